@@ -1,0 +1,16 @@
+find_package(benchmark REQUIRED)
+
+add_library(bench_support STATIC cases.cpp cohort.cpp grm_commands.cpp)
+bitkin_target(bench_support)
+target_link_libraries(bench_support PUBLIC benchmark::benchmark)
+
+add_executable(bench_grm bench_grm.cpp grm_bench.cpp grm_sweep.cpp)
+bitkin_target(bench_grm KOKKOS)
+target_link_libraries(bench_grm PRIVATE bench_support bitkin::bitkin CLI11::CLI11)
+
+if(BITKIN_HAS_CUDA)
+  target_sources(bench_support PRIVATE grm_baselines.cu)
+  set_target_properties(bench_support PROPERTIES CUDA_STANDARD 17)
+  target_link_libraries(bench_support PUBLIC CUDA::cublas ${BITKIN_CUDA_RUNTIME})
+  target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUDA)
+endif()

@@ -1,0 +1,131 @@
+#include "cohort.hpp"
+
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/host_tiles.hpp>
+
+#include <cmath>
+#include <fstream>
+#include <mutex>
+
+namespace bitkin::bench {
+namespace {
+
+/// A well-mixed function of its argument: two rounds of multiply and fold.
+std::uint64_t scramble(std::uint64_t value) {
+  for (int round = 0; round < 2; ++round) {
+    __uint128_t const product = static_cast<__uint128_t>(value + 0x9E3779B97F4A7C15U) * 0xD1342543DE82EF95U;
+    value = static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
+  }
+  return value;
+}
+
+double probe(Index sample) { return static_cast<double>(512 + scramble(sample) % 512); }
+
+void draw_variant(Index variant, Index samples, double missing_rate, std::uint8_t* row) {
+  std::uint64_t const key = scramble(~variant);
+  double const p = 0.01 * std::pow(50.0, std::ldexp(static_cast<double>(key), -64));
+  auto const limit = [&](double share) { return static_cast<unsigned>(65536 * (missing_rate + (1 - missing_rate) * share)); };
+  unsigned const missing = limit(0);
+  unsigned const two = limit(p * p);
+  unsigned const one = limit(p * (2 - p));
+  for (Index byte = 0; byte < bed_bytes(samples); ++byte) {
+    std::uint64_t const draws = scramble(key + byte);
+    unsigned codes = 0;
+    for (int field = 0; field < 4; ++field) {
+      unsigned const draw = draws >> 16 * field & 0xFFFFU;
+      codes |= (unsigned{draw < missing} + 2 * unsigned{draw >= two} + unsigned{draw >= one}) << 2 * field;
+    }
+    row[byte] = static_cast<std::uint8_t>(codes);
+  }
+  if (samples % 4 != 0) row[samples / 4] &= (1U << 2 * (samples % 4)) - 1;
+}
+
+}  // namespace
+
+Cohort::Cohort(Index samples, Index variants, double missing_rate)
+    : rows_(variants * row_pitch(samples)), source_{samples, variants, rows_.data(), false, {}} {
+  for_each_piece({0, variants}, 1024, 0, [&](Range some) {
+    for (Index v = some.begin; v < some.end; ++v) draw_variant(v, samples, missing_rate, rows_.data() + v * source_.pitch());
+  });
+}
+
+void Cohort::write_plink(std::string const& prefix) const {
+  std::ofstream fam(prefix + ".fam");
+  std::ofstream bim(prefix + ".bim");
+  std::ofstream bed(prefix + ".bed", std::ios::binary);
+  for (Index s = 0; s < samples(); ++s) fam << "0\ts" << s << "\t0\t0\t0\t-9\n";
+  bed << "\x6c\x1b\x01";
+  for (Index v = 0; v < variants(); ++v) {
+    bim << 1 + v * 22 / variants() << "\tv" << v << "\t0\t" << v + 1 << "\tA\tG\n";
+    bed.write(reinterpret_cast<char const*>(source_.rows + v * source_.pitch()), bed_bytes(samples()));
+  }
+  if (!fam.flush() || !bim.flush() || !bed.flush()) throw Error("cannot write " + prefix + ".bed, .bim and .fam");
+}
+
+Cohort::Projection const& Cohort::projection(bool centered) {
+  Projection& all = projections_[centered];
+  if (!all.values.empty()) return all;
+  all.values.resize(samples());
+  Index const bytes = bed_bytes(samples());
+  std::vector<Index> weights(4 * bytes);
+  for (Index s = 0; s < samples(); ++s) weights[s] = static_cast<Index>(probe(s)) << 28 | 1;
+  std::mutex mutex;
+  for_each_piece({0, variants()}, 2048, 0, [&](Range some) {
+    Projection own{std::vector<double>(4 * bytes)};
+    for (Index v = some.begin; v < some.end; ++v) {
+      std::uint8_t const* const row = source_.rows + v * source_.pitch();
+      // By code: the sum of r above bit 28, the number of samples below.
+      Index tally[4][4] = {};
+      for (Index byte = 0; byte < bytes; ++byte) {
+        for (int f = 0; f < 4; ++f) tally[f][row[byte] >> 2 * f & 3] += weights[4 * byte + f];
+      }
+      double count[4];
+      double probed[4];
+      for (int code = 0; code < 4; ++code) {
+        Index const both = tally[0][code] + tally[1][code] + tally[2][code] + tally[3][code];
+        count[code] = static_cast<double>(both % (1 << 28));
+        probed[code] = static_cast<double>(both >> 28);
+      }
+      double const mean = centered ? (2 * count[0] + count[2]) / std::fmax(count[0] + count[2] + count[3], 1) : 0;
+      double z[4] = {2 - mean, 0, 1 - mean, -mean};
+      double const along = z[0] * probed[0] + z[2] * probed[2] + z[3] * probed[3];
+      for (double& value : z) value *= along;
+      for (Index byte = 0; byte < bytes; ++byte) {
+        for (int f = 0; f < 4; ++f) own.values[4 * byte + f] += z[row[byte] >> 2 * f & 3];
+      }
+      own.variance_sum += mean * (1 - mean / 2);
+    }
+    std::lock_guard const lock(mutex);
+    for (Index s = 0; s < samples(); ++s) all.values[s] += own.values[s];
+    all.variance_sum += own.variance_sum;
+  });
+  return all;
+}
+
+double Cohort::variance_sum() { return projection(true).variance_sum; }
+
+void Cohort::check(GrmMethod method, std::function<double(Index, Index)> const& matrix, double rounding) {
+  Projection const& expected = projection(method != GrmMethod::raw);
+  double const divisor = method == GrmMethod::vanraden ? expected.variance_sum : 1;
+  double const slack = method == GrmMethod::raw ? 0 : 1e-10 * expected.variance_sum / divisor;
+  constexpr Index band = 16;
+  for_each_piece({0, samples()}, band, 0, [&](Range rows) {
+    double sum[band] = {};
+    double tolerance[band] = {};
+    for (Index j = 0; j < samples(); ++j) {
+      double const r = probe(j);
+      for (Index i = 0; i < rows.size(); ++i) {
+        double const value = matrix(rows.begin + i, j);
+        sum[i] += value * r;
+        tolerance[i] += (slack + rounding * std::abs(value)) * r;
+      }
+    }
+    for (Index i = 0; i < rows.size(); ++i) {
+      double const wanted = expected.values[rows.begin + i] / divisor;
+      if (std::isfinite(sum[i]) && std::abs(sum[i] - wanted) <= tolerance[i]) continue;
+      throw Error(concat("wrong result: row ", rows.begin + i, " of G r is off by ", sum[i] - wanted));
+    }
+  });
+}
+
+}  // namespace bitkin::bench

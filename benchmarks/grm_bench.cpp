@@ -1,0 +1,114 @@
+#include "grm_bench.hpp"
+
+#include <bitkin/core/host_tiles.hpp>
+#include <bitkin/worklets/grm.hpp>
+
+#ifdef BITKIN_HAS_CUDA
+#include <bitkin/core/cuda/runtime.hpp>
+#endif
+
+#include <cstring>
+
+namespace bitkin::bench {
+
+Bytes allocate([[maybe_unused]] Memory memory, Index bytes) {
+  Bytes result;
+#ifdef BITKIN_HAS_CUDA
+  if (memory == Memory::device) {
+    result = cuda::allocate_device(bytes);
+    cuda::check(cudaMemset(result.get(), 0xFF, bytes), "poisoning a buffer");
+    cuda::check(cudaDeviceSynchronize(), "poisoning a buffer");
+    return result;
+  }
+  if (memory == Memory::pinned) result = cuda::allocate_pinned(bytes);
+#endif
+  if (!result) result = Bytes(new std::byte[bytes], std::default_delete<std::byte[]>());
+  for_each_piece({0, bytes}, 1 << 22, 0, [&](Range some) { std::memset(result.get() + some.begin, 0xFF, some.size()); });
+  return result;
+}
+
+void copy_bytes(void* to, void const* from, Index bytes) {
+#ifdef BITKIN_HAS_CUDA
+  cuda::check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying");
+  cuda::check(cudaDeviceSynchronize(), "copying");
+#else
+  std::memcpy(to, from, bytes);
+#endif
+}
+
+Cohort& GrmBench::cohort(double missing_rate) {
+  return cohorts_.try_emplace(missing_rate, samples, variants, missing_rate).first->second;
+}
+
+GenotypeSource GrmBench::source_in(Memory memory, double missing_rate) {
+  Cohort const& original = cohort(missing_rate);
+  GenotypeSource source = original.source();
+  if (memory == Memory::pageable) return source;
+  Bytes& copy = copies_[{memory, missing_rate}];
+  if (!copy) {
+    copy = allocate(memory, original.bytes());
+    copy_bytes(copy.get(), source.rows, original.bytes());
+  }
+  source.rows = reinterpret_cast<std::uint8_t const*>(copy.get());
+  source.on_device = memory == Memory::device;
+  return source;
+}
+
+Trial GrmBench::product(GrmOptions const& chosen, Memory memory, GrmLayout layout, double missing_rate) {
+  bool const square = layout == GrmLayout::square;
+  Index const bytes = (square ? samples * samples : triangle_size(samples)) * Index{sizeof(double)};
+  Bytes const result = allocate(memory, bytes);
+  GenotypeSource const source = source_in(memory, missing_rate);
+  GrmOutput const output{layout, result.get(), false, samples, memory == Memory::device, {}};
+  auto const run = [=] { grm(Kokkos::DefaultExecutionSpace(), source, output, chosen); };
+  auto const check = [this, result, memory, bytes, square, missing_rate, method = chosen.method] {
+    Bytes const host = memory == Memory::device ? allocate(Memory::pageable, bytes) : result;
+    if (host != result) copy_bytes(host.get(), result.get(), bytes);
+    auto const* const values = reinterpret_cast<double const*>(host.get());
+    cohort(missing_rate).check(method, [&](Index i, Index j) {
+      return values[square ? i * samples + j : triangle_size(larger(i, j)) + smaller(i, j)];
+    });
+  };
+  return {run, check};
+}
+
+void add_targets(GrmBench& bench) {
+  auto const add = [&](std::string name, double target_ms, GrmOptions const& options, Memory memory,
+                       GrmLayout layout = GrmLayout::triangle, double missing_rate = 0) {
+    auto const prepare = [=, &bench] { return bench.product(options, memory, layout, missing_rate); };
+    bench.cases.push_back({std::move(name), prepare, why_unavailable(options.kernel, bench.plan.gpu), "", bench.target(target_ms)});
+  };
+  GrmOptions const raw = bench.options;
+  GrmOptions vanraden = raw;
+  vanraden.method = GrmMethod::vanraden;
+
+  if (bench.plan.gpu >= 0) {
+    GrmOptions options = raw;
+    options.kernel = GrmKernel::wgmma;
+    add("device/raw/wgmma", 25, options, Memory::device);
+    for (GrmKernel const kernel : {GrmKernel::mma, GrmKernel::wmma}) {
+      options.kernel = kernel;
+      options.shape = "";
+      GrmPlan const usual = plan_grm(Kokkos::DefaultExecutionSpace(), GenotypeSource{}, GrmOutput{}, options);
+      for (std::string const& shape : grm_shapes()) {
+        options.shape = shape;
+        double const target_ms = !usual.team_policy || shape != usual.shape ? 0 : kernel == GrmKernel::mma ? 50 : 115;
+        add(concat("device/raw/", name_of(kernel), usual.team_policy ? "/team_policy/" : "/plain_launch/", shape), target_ms,
+            options, Memory::device);
+      }
+    }
+    add("device/vanraden", 0, vanraden, Memory::device);
+    add("device/vanraden/missing", 150, vanraden, Memory::device, GrmLayout::triangle, 0.01);
+    add("pinned/raw/triangle", 60, raw, Memory::pinned);
+    add("pinned/vanraden/triangle", 60, vanraden, Memory::pinned);
+#ifdef BITKIN_HAS_CUDA
+    add_gpu_baselines(bench);
+#endif
+  }
+  add("pageable/raw/square", 110, raw, Memory::pageable, GrmLayout::square);
+  add("pageable/vanraden/square", 110, vanraden, Memory::pageable, GrmLayout::square);
+  vanraden.workspace.reset();
+  add("pageable/vanraden/square/no_workspace", 0, vanraden, Memory::pageable, GrmLayout::square);
+}
+
+}  // namespace bitkin::bench

@@ -1,0 +1,30 @@
+# Sets BITKIN_HAS_CUDA and BITKIN_CUDA_RUNTIME.
+set(BITKIN_HAS_CUDA OFF)
+if(Kokkos_ENABLE_CUDA OR BITKIN_CUDA STREQUAL "ON")
+  set(cuda_required REQUIRED)
+elseif(NOT BITKIN_CUDA OR Kokkos_ENABLE_HIP)
+  return()
+endif()
+
+find_package(CUDAToolkit 12.0 ${cuda_required})
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  message(STATUS "No nvcc 12 or later: building without the tensor-core kernels")
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES ${BITKIN_CUDA_ARCHITECTURES})
+endif()
+enable_language(CUDA)
+set(BITKIN_HAS_CUDA ON)
+
+# A process must have one CUDA runtime. Ours is static, so that the command starts where CUDA is not installed.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+if(Kokkos_ENABLE_CUDA)
+  set(BITKIN_CUDA_RUNTIME CUDA::cudart)
+else()
+  set(BITKIN_CUDA_RUNTIME CUDA::cudart_static)
+endif()

@@ -1,0 +1,57 @@
+#include <bitkin/core/cuda/runtime.hpp>
+#include <bitkin/core/devices.hpp>
+#include <bitkin/core/errors.hpp>
+
+namespace bitkin {
+namespace {
+
+GpuList find_gpus() {
+  int count = 0;
+  cudaError_t const status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    return {{},
+            concat("no GPU is usable (", cudaGetErrorString(status), "); it takes an NVIDIA GPU, a driver for CUDA ",
+                   cuda_version(), " and a CUDA_VISIBLE_DEVICES that does not hide it")};
+  }
+  GpuList list;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp gpu{};
+    cuda::check(cudaGetDeviceProperties(&gpu, index), "describing a GPU");
+    list.gpus.push_back(
+        {index, gpu.name, 10 * gpu.major + gpu.minor, gpu.multiProcessorCount, static_cast<Index>(gpu.totalGlobalMem)});
+  }
+  return list;
+}
+
+}  // namespace
+
+GpuList const& visible_gpus() {
+  static GpuList const list = find_gpus();
+  return list;
+}
+
+std::string cuda_version() { return concat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10); }
+
+int current_gpu() {
+  int gpu = 0;
+  cuda::check(cudaGetDevice(&gpu), "asking for the current GPU");
+  return gpu;
+}
+
+Index free_gpu_memory(int gpu) {
+  cuda::ScopedDevice const device(gpu);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cuda::check(cudaMemGetInfo(&free, &total), "asking for free device memory");
+  return static_cast<Index>(free);
+}
+
+int gpu_holding(void const* pointer) {
+  if (visible_gpus().gpus.empty()) return -1;
+  cudaPointerAttributes attributes{};
+  cuda::check(cudaPointerGetAttributes(&attributes, pointer), "locating a pointer");
+  return attributes.type == cudaMemoryTypeDevice ? attributes.device : -1;
+}
+
+}  // namespace bitkin

@@ -1,0 +1,76 @@
+#pragma once
+
+// The one place that knows how Kokkos 3.4, 4 and 5 differ.
+
+#include <bitkin/core/bits.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <string>
+
+#ifdef KOKKOS_ENABLE_SERIAL
+#define BITKIN_IF_SERIAL(apply) apply(Kokkos::Serial)
+#else
+#define BITKIN_IF_SERIAL(apply)
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+#define BITKIN_IF_OPENMP(apply) apply(Kokkos::OpenMP)
+#else
+#define BITKIN_IF_OPENMP(apply)
+#endif
+#ifdef KOKKOS_ENABLE_THREADS
+#define BITKIN_IF_THREADS(apply) apply(Kokkos::Threads)
+#else
+#define BITKIN_IF_THREADS(apply)
+#endif
+#ifdef KOKKOS_ENABLE_CUDA
+#define BITKIN_IF_CUDA(apply) apply(Kokkos::Cuda)
+#else
+#define BITKIN_IF_CUDA(apply)
+#endif
+#ifdef KOKKOS_ENABLE_HIP
+#define BITKIN_IF_HIP(apply) apply(Kokkos::HIP)
+#else
+#define BITKIN_IF_HIP(apply)
+#endif
+
+/// Expands apply(Space) for each execution space that Kokkos has enabled and bitkin supports.
+#define BITKIN_FOR_EACH_SPACE(apply) BITKIN_IF_SERIAL(apply) BITKIN_IF_OPENMP(apply) BITKIN_IF_THREADS(apply) BITKIN_IF_CUDA(apply) BITKIN_IF_HIP(apply)
+
+namespace bitkin {
+
+/// Kokkos's command-line flags for its thread count and its GPU.
+inline constexpr char const* kokkos_threads_flag = KOKKOS_VERSION >= 30700 ? "--kokkos-num-threads" : "--kokkos-threads";
+inline constexpr char const* kokkos_device_flag = "--kokkos-device-id";
+
+template <class Space>
+void fence(Space const& space, [[maybe_unused]] std::string const& label) {
+#if KOKKOS_VERSION >= 30600
+  space.fence(label);
+#else
+  space.fence();
+#endif
+}
+
+/// A profiling region that an exception cannot leave open.
+class ScopedRegion {
+ public:
+  explicit ScopedRegion(std::string const& label) { Kokkos::Profiling::pushRegion(label); }
+  ~ScopedRegion() { Kokkos::Profiling::popRegion(); }
+  ScopedRegion(ScopedRegion const&) = delete;
+  ScopedRegion& operator=(ScopedRegion const&) = delete;
+};
+
+/// [0, count) on `space`, with 64-bit indices.
+template <class Space>
+auto range_policy(Space const& space, Index count) {
+  return Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>(space, 0, count);
+}
+
+template <class Space, class MemorySpace>
+inline constexpr bool can_access = Kokkos::SpaceAccessibility<Space, MemorySpace>::accessible;
+
+template <class MemorySpace>
+inline constexpr bool host_can_access = can_access<Kokkos::DefaultHostExecutionSpace, MemorySpace>;
+
+}  // namespace bitkin

@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+add_executable(unit_tests main.cpp reference.cpp test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp
+               test_work_division.cpp)
+bitkin_target(unit_tests KOKKOS)
+target_link_libraries(unit_tests PRIVATE bitkin::bitkin GTest::gtest)
+if(BITKIN_HAS_CUDA)
+  target_sources(unit_tests PRIVATE test_grm_gpu.cpp)
+  target_link_libraries(unit_tests PRIVATE ${BITKIN_CUDA_RUNTIME})
+endif()
+
+include(GoogleTest)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)

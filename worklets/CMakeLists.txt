@@ -1,0 +1,22 @@
+target_sources(bitkin PRIVATE grm.cpp)
+bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/avx2.cpp grm/simd/avx512.cpp)
+  # -O3 in every build type: the micro-kernels' arrays reach registers only when their loops are unrolled.
+  set_source_files_properties(grm/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
+  set_source_files_properties(grm/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx512f;-mavx512vpopcntdq;-mpopcnt")
+  target_compile_definitions(bitkin PRIVATE BITKIN_HAS_SIMD)
+  target_compile_definitions(bitkin_grm PRIVATE BITKIN_HAS_SIMD)
+endif()
+
+if(BITKIN_HAS_CUDA)
+  bitkin_cuda_objects(bitkin_grm_cuda grm/cuda/gpu_engine.cpp grm/cuda/missing_terms.cu grm/cuda/prepare.cu
+                      grm/cuda/results.cu grm/cuda/warp_product.cu)
+  bitkin_cuda_objects(bitkin_grm_wgmma grm/cuda/wgmma_product.cu)
+  set_target_properties(bitkin_grm_wgmma PROPERTIES CUDA_ARCHITECTURES 90a-real)
+endif()
+
+if(Kokkos_ENABLE_CUDA)
+  target_sources(bitkin PRIVATE grm/kokkos/tensor_worklet.cu.cpp)
+endif()

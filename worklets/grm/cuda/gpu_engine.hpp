@@ -1,0 +1,16 @@
+#pragma once
+
+#include <bitkin/worklets/grm/engine.hpp>
+#include <bitkin/worklets/grm/shapes.hpp>
+
+struct CUstream_st;
+
+namespace bitkin::grm_detail {
+
+/// Enqueues a wmma or mma product on the caller's stream, in place of the plain CUDA launch.
+using WarpLauncher = std::function<void(WarpKernelChoice const&, ProductJob const&)>;
+
+/// The tensor-core pipeline. Products and results run on `stream`, or on one of its own if there is none.
+std::unique_ptr<Engine> make_gpu_engine(Task const& task, std::optional<CUstream_st*> stream, WarpLauncher launcher);
+
+}  // namespace bitkin::grm_detail

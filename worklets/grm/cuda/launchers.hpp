@@ -1,0 +1,34 @@
+#pragma once
+
+// Each function enqueues its kernels on `stream` of the current GPU. All pointers are device addresses.
+
+#include <bitkin/worklets/grm/planes.hpp>
+#include <bitkin/worklets/grm/shapes.hpp>
+
+#include <cuda_runtime_api.h>
+
+namespace bitkin::grm_detail {
+
+/// Sets each variant's weights and adds it to the totals.
+void launch_weigh(Chunk const& chunk, int fraction_bits, Totals* totals, cudaStream_t stream);
+
+/// Fills the chunk's first `planes` planes and counts the missing calls.
+void launch_split(Chunk const& chunk, int planes, Totals* totals, cudaStream_t stream);
+
+/// Adds the chunk to u.
+void launch_sample_terms(Chunk const& chunk, PanelSums const& sums, cudaStream_t stream);
+
+/// Adds the chunk to one block of D.
+void launch_missing_terms(Chunk const& chunk, PanelSums const& sums, Block const& block, Totals const* totals,
+                          cudaStream_t stream);
+
+void launch_warp_product(WarpKernelChoice const& choice, ProductJob const& job, cudaStream_t stream);
+
+/// The blocks that the wgmma kernel works on at once.
+Index wgmma_slots();
+void launch_wgmma_product(ProductJob const& job, Index slots, cudaStream_t stream);
+
+void launch_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
+                    cudaStream_t stream);
+
+}  // namespace bitkin::grm_detail

@@ -1,0 +1,122 @@
+// From packed rows to weights and bit planes. Both kernels are bound by device memory.
+
+#include <bitkin/worklets/grm/cuda/launchers.hpp>
+#include <bitkin/worklets/grm/cuda/warp.cuh>
+
+namespace bitkin::grm_detail {
+namespace {
+
+constexpr int weigh_warps = 4;
+constexpr int variants_per_warp = 8;
+
+/// A warp counts its variants one after another; then a lane weighs each.
+__global__ void __launch_bounds__(weigh_warps* warp_size) weigh(Chunk const chunk, int fraction_bits, Totals* totals) {
+  int const lane = threadIdx.x % warp_size;
+  Index const first = (Index{blockIdx.x} * weigh_warps + threadIdx.x / warp_size) * variants_per_warp;
+  int const whole_vectors = static_cast<int>(chunk.num_samples / (4 * samples_per_word));
+
+  VariantStatistics mine;
+  for (int v = 0; v < variants_per_warp && first + v < chunk.num_variants; ++v) {
+    auto const* const row = reinterpret_cast<uint4 const*>(chunk.rows + (first + v) * chunk.pitch);
+    int alleles = 0;
+    int missing = 0;
+    auto const count = [&](std::uint32_t codes) {
+      alleles += count_alleles(codes);
+      missing += popcount(missing_bits(codes));
+    };
+#pragma unroll 4
+    for (int i = lane; i < whole_vectors; i += warp_size) {
+      uint4 const codes = __ldg(row + i);
+      count(codes.x);
+      count(codes.y);
+      count(codes.z);
+      count(codes.w);
+    }
+    if (lane < 4) count(chunk.codes(first + v, 4 * whole_vectors + lane));
+    alleles = warp_sum(alleles);
+    missing = warp_sum(missing);
+    if (lane == v) {
+      mine = variant_statistics(alleles, chunk.num_samples - missing, fraction_bits);
+      chunk.weights[first + v] = mine.weights;
+    }
+  }
+  Fixed const squares = warp_sum(2 * mine.weights.half_square);
+  Fixed const variances = warp_sum(mine.variance);
+  Fixed const polymorphic = warp_sum(int{mine.polymorphic});
+  if (lane != 0) return;
+  atomicAdd(&totals->squares, squares);
+  atomicAdd(&totals->variances, variances);
+  atomicAdd(&totals->polymorphic, polymorphic);
+}
+
+constexpr int split_warps = 4;
+constexpr int warp_words = warp_size / slice_words;
+constexpr int warp_samples = warp_words * samples_per_word;
+
+/// A warp turns one slice of 128 samples round: each lane transposes 32 variants of 16 samples in registers, and shared
+/// memory regroups the words so that the planes are written in whole lines.
+template <int NumPlanes>
+__global__ void __launch_bounds__(split_warps* warp_size) split(Chunk const chunk, Totals* totals) {
+  constexpr int padded_samples = samples_per_word + 1;  // Spreads a warp's stores over all banks.
+  __shared__ uint4 regrouped[split_warps][2][warp_words][padded_samples];
+
+  int const warp = threadIdx.x / warp_size;
+  int const lane = threadIdx.x % warp_size;
+  Index const first_sample = (Index{blockIdx.x} * split_warps + warp) * warp_samples;
+  if (first_sample >= chunk.planes.samples) return;
+  Index const slice = blockIdx.y;
+  Index const word = first_sample / samples_per_word + lane / slice_words;
+  Index const first_variant = slice * slice_variants + 32 * (lane % slice_words);
+
+  std::uint32_t const padding = without_padding(0, word, chunk.num_samples);
+  int const variants = padding == 0xFFFFFFFFU ? 0 : static_cast<int>(smaller(chunk.num_variants - first_variant, 32));
+  std::uint8_t const* row = chunk.rows + first_variant * chunk.pitch + 4 * word;
+  std::uint32_t bits[32];
+#pragma unroll
+  for (int v = 0; v < 32; ++v, row += chunk.pitch) {
+    bits[v] = v < variants ? __ldg(reinterpret_cast<std::uint32_t const*>(row)) : 0xFFFFFFFFU;
+  }
+  transpose_bits(bits);
+#pragma unroll
+  for (int b = 0; b < 32; ++b) {
+    auto* const words = reinterpret_cast<std::uint32_t*>(&regrouped[warp][b % 2][lane / slice_words][b / 2]);
+    words[lane % slice_words] = (padding >> b & 1U) != 0 ? 0xFFFFFFFFU : bits[b];
+  }
+  __syncwarp();
+
+  int missing = 0;
+#pragma unroll
+  for (int s = lane; s < warp_samples; s += warp_size) {
+    uint4 const low = regrouped[warp][0][s / samples_per_word][s % samples_per_word];
+    uint4 const high = regrouped[warp][1][s / samples_per_word][s % samples_per_word];
+    auto const bits_of = [&](int plane) {
+      return uint4{plane_bits(plane, low.x, high.x), plane_bits(plane, low.y, high.y), plane_bits(plane, low.z, high.z),
+                   plane_bits(plane, low.w, high.w)};
+    };
+#pragma unroll
+    for (int plane = 0; plane < NumPlanes; ++plane) {
+      *reinterpret_cast<uint4*>(chunk.planes.at(plane, first_sample + s, slice)) = bits_of(plane);
+    }
+    uint4 const absent = bits_of(missing_plane);
+    missing += popcount(absent.x) + popcount(absent.y) + popcount(absent.z) + popcount(absent.w);
+  }
+  missing = warp_sum(missing);
+  if (lane == 0 && missing != 0) atomicAdd(&totals->missing_calls, static_cast<Fixed>(missing));
+}
+
+}  // namespace
+
+void launch_weigh(Chunk const& chunk, int fraction_bits, Totals* totals, cudaStream_t stream) {
+  dim3 const grid = grid_of(ceil_div(chunk.num_variants, weigh_warps * variants_per_warp));
+  weigh<<<grid, weigh_warps * warp_size, 0, stream>>>(chunk, fraction_bits, totals);
+  cuda::check(cudaGetLastError(), "launching the allele counts");
+}
+
+void launch_split(Chunk const& chunk, int planes, Totals* totals, cudaStream_t stream) {
+  dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_warps * warp_samples), chunk.planes.slices());
+  auto* const kernel = planes == num_planes(true) ? split<num_planes(true)> : split<num_planes(false)>;
+  kernel<<<grid, split_warps * warp_size, 0, stream>>>(chunk, totals);
+  cuda::check(cudaGetLastError(), "launching the split into bit planes");
+}
+
+}  // namespace bitkin::grm_detail

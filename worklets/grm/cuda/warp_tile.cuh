@@ -1,0 +1,240 @@
+#pragma once
+
+// A thread block's share of a ProductJob on warp-level tensor-core instructions. The plain CUDA launch and the Kokkos
+// TeamPolicy worklet both call WarpTile::multiply.
+
+#include <bitkin/worklets/grm/cuda/instructions.cuh>
+#include <bitkin/worklets/grm/shapes.hpp>
+
+#include <cuda_pipeline_primitives.h>
+
+#include <utility>
+
+namespace bitkin::grm_detail {
+
+/// One warp's sums, `Down` x `Across` instructions large.
+template <class Instruction, int Down, int Across>
+class WarpSums {
+ public:
+  struct Operands {
+    typename Instruction::Rows rows[Down];
+    typename Instruction::Columns columns[Across];
+  };
+
+  static __device__ Operands load(std::uint8_t const* rows, std::uint8_t const* columns, int lane) {
+    constexpr int bytes = Instruction::side * sample_bytes;
+    Operands operands;
+#pragma unroll
+    for (int j = 0; j < Across; ++j) operands.columns[j] = Instruction::load_columns(columns + j * bytes, lane);
+#pragma unroll
+    for (int i = 0; i < Down; ++i) operands.rows[i] = Instruction::load_rows(rows + i * bytes, lane);
+    return operands;
+  }
+
+  __device__ void multiply(Operands const& operands) {
+#pragma unroll
+    for (int i = 0; i < Down + margin; ++i) {
+#pragma unroll
+      for (int j = 0; j < Across + margin; ++j) {
+        if (i == Down && j == Across) continue;
+        Instruction::multiply(sums_[i][j], i < Down ? operands.rows[i] : typename Instruction::Rows{},
+                              j < Across ? operands.columns[j] : typename Instruction::Columns{});
+      }
+    }
+  }
+
+  __device__ void scale(int factor) {
+#pragma unroll
+    for (int i = 0; i < Down + margin; ++i) {
+#pragma unroll
+      for (int j = 0; j < Across + margin; ++j) {
+#pragma unroll
+        for (int e = 0; e < Instruction::sums_per_lane; ++e) sums_[i][j].x[e] *= factor;
+      }
+    }
+  }
+
+  __device__ void add_to(std::int32_t* corner, Index stride, int lane, int* scratch) {
+#pragma unroll
+    for (int i = 0; i < Down; ++i) {
+#pragma unroll
+      for (int j = 0; j < Across; ++j) {
+        if constexpr (counts_xor) {
+#pragma unroll
+          for (int e = 0; e < Instruction::sums_per_lane; ++e) {
+            sums_[i][j].x[e] = (sums_[i][Across].x[e] + sums_[Down][j].x[e] - sums_[i][j].x[e]) / 2;
+          }
+        }
+        Instruction::add_to(corner + (i * stride + j) * Instruction::side, stride, sums_[i][j], lane, scratch);
+      }
+    }
+  }
+
+ private:
+  /// |a AND b| = (|a XOR 0| + |0 XOR b| - |a XOR b|) / 2, so XOR takes one more row and column, of zeros.
+  static constexpr int margin = counts_xor ? 1 : 0;
+
+  typename Instruction::Sums sums_[Down + margin][Across + margin] = {};
+};
+
+template <class Instruction, std::size_t Shape, bool Pipelined>
+struct WarpTile {
+  static constexpr int rows = tile_shapes[Shape].rows;
+  static constexpr int columns = tile_shapes[Shape].columns;
+  static constexpr int warp_rows = tile_shapes[Shape].warp_rows;
+  static constexpr int warp_columns = tile_shapes[Shape].warp_columns;
+  static constexpr int threads = rows / warp_rows * (columns / warp_columns) * warp_size;
+  /// Half of a multiprocessor's registers hold sums.
+  static constexpr int blocks_per_processor = static_cast<int>(smaller(32768 / (rows * columns), larger(512 / threads, 1)));
+
+  static constexpr int stage_bytes = (rows + columns) * sample_bytes;
+  /// Kokkos grants a team 40,936 bytes of scratch, whatever the GPU has.
+  static constexpr int stages = Pipelined ? static_cast<int>(smaller(40000 / stage_bytes, 6)) : 1;
+  static constexpr int shared_bytes = stages * stage_bytes;
+  static constexpr int shared_alignment = 128;
+
+  static_assert(block_side % rows == 0 && block_side % columns == 0);
+  static_assert(!Pipelined || stages >= 3);
+  static_assert(threads * 2 * sizeof(int) <= shared_bytes, "the epilogue borrows the stages");
+
+  /// All `threads` threads of a block call this; `number` is below job.num_tiles<rows, columns>().
+  static __device__ void multiply(ProductJob const& job, Index number, int thread, std::uint8_t* shared) {
+    __builtin_assume(__isShared(shared));
+    WorkUnit const work = job.tile<rows, columns>(number);
+    if (!job.needs(work, rows)) return;
+    int const lane = thread % warp_size;
+    int const warp_row = thread / warp_size % (rows / warp_rows) * warp_rows;
+    int const warp_column = thread / warp_size / (rows / warp_rows) * warp_columns;
+
+    using Sums = WarpSums<Instruction, warp_rows / Instruction::side, warp_columns / Instruction::side>;
+    Sums sums;
+    Loader loader(job.planes, work, thread);
+    auto const operands_of = [&](int stage) {
+      std::uint8_t const* const buffer = shared + stage * stage_bytes;
+      return Sums::load(buffer + warp_row * sample_bytes, buffer + (rows + warp_column) * sample_bytes, lane);
+    };
+
+    // Calls two_rounds for all three planes, leaving the sums at x x'.
+    int const rounds = static_cast<int>(work.steps.size()) * step_slices / stage_slices;
+    auto const over_planes = [&](auto const& two_rounds) {
+#pragma unroll 1
+      for (int planes = 2; planes > 0; --planes) {
+#pragma unroll 1
+        for (int round = 0; round < planes * rounds; round += 2) two_rounds();
+        sums.scale(-planes);
+      }
+    };
+
+    if constexpr (Pipelined) {
+      // While one round multiplies from registers, the next is read from shared memory and `stages` more are on their way.
+      int stage = 0;
+      for (int s = 0; s < stages; ++s) loader.copy_next(shared + s * stage_bytes);
+      __pipeline_wait_prior(stages - 1);
+      __syncthreads();
+      auto const advance = [&] {
+        __pipeline_wait_prior(stages - 2);
+        __syncthreads();
+        loader.copy_next(shared + stage * stage_bytes);
+        stage = stage + 1 == stages ? 0 : stage + 1;
+        return operands_of(stage);
+      };
+      typename Sums::Operands even = operands_of(0);
+      over_planes([&] {
+        typename Sums::Operands const odd = advance();
+        sums.multiply(even);
+        even = advance();
+        sums.multiply(odd);
+      });
+    } else {
+      auto const one_round = [&] {
+        __syncthreads();
+        loader.copy_next(shared);
+        __pipeline_wait_prior(0);
+        __syncthreads();
+        sums.multiply(operands_of(0));
+      };
+      over_planes([&] {
+        one_round();
+        one_round();
+      });
+    }
+
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    sums.add_to(&job.sums.product(work.row + warp_row, work.column + warp_column), job.sums.width(), lane,
+                reinterpret_cast<int*>(shared) + 2 * (thread - lane));
+  }
+
+ private:
+  /// Walks through the three planes, copying two slices of the tile's rows and columns at a time.
+  class Loader {
+   public:
+    __device__ Loader(Planes const& planes, WorkUnit const& work, int thread)
+        : source_(planes.at(0, work.row + thread / group_pieces * group_samples, work.steps.begin * step_slices) +
+                  thread % group_pieces * slice_words),
+          to_columns_(static_cast<int>((work.column - work.row) * step_slices * slice_words)),
+          words_per_step_(static_cast<int>(planes.words_per_step())),
+          skipped_steps_(static_cast<int>(planes.steps - work.steps.size())),
+          rounds_(static_cast<int>(work.steps.size()) * rounds_per_step),
+          thread_(thread) {}
+
+    /// Past the end it commits an empty group, which keeps the count of groups in flight the same.
+    __device__ void copy_next(std::uint8_t* stage) {
+      if (plane_ <= heterozygous_plane) {
+        copy<rows>(stage, source_);
+        copy<columns>(stage + rows * sample_bytes, source_ + to_columns_);
+        source_ += round_words;
+        if (++round_ % rounds_per_step == 0) source_ += words_per_step_ - rounds_per_step * round_words;
+        if (round_ == rounds_) {
+          source_ += Index{skipped_steps_} * words_per_step_;
+          round_ = 0;
+          ++plane_;
+        }
+      }
+      __pipeline_commit();
+    }
+
+   private:
+    static constexpr int piece_bytes = 16;
+    static constexpr int group_pieces = stage_slices * matrix_bytes / piece_bytes;
+    static constexpr int rounds_per_step = step_slices / stage_slices;
+    static constexpr int round_words = stage_slices * matrix_bytes / 4;
+
+    template <int Samples>
+    __device__ void copy(std::uint8_t* to, std::uint32_t const* from) const {
+      constexpr int pieces = Samples * sample_bytes / piece_bytes;
+#pragma unroll
+      for (int piece = 0; piece < pieces; piece += threads) {
+        if (pieces % threads != 0 && thread_ >= pieces - piece) break;
+        __pipeline_memcpy_async(to + (piece + thread_) * piece_bytes,
+                                from + piece / group_pieces * rounds_per_step * round_words, piece_bytes);
+      }
+    }
+
+    std::uint32_t const* source_;
+    int to_columns_;
+    int words_per_step_;
+    int skipped_steps_;
+    int rounds_;
+    int thread_;
+    int round_ = 0;
+    int plane_ = 0;
+  };
+};
+
+template <class Instruction, bool Pipelined, class Use, std::size_t... Shapes>
+void with_shape(std::size_t shape, Use const& use, std::index_sequence<Shapes...> /*shapes*/) {
+  ((shape == Shapes ? use(WarpTile<Instruction, Shapes, Pipelined>{}) : void()), ...);
+}
+
+/// Calls use(tile) with the chosen WarpTile.
+template <class Use>
+void with_warp_tile(WarpKernelChoice const& choice, Use const& use) {
+  constexpr auto shapes = std::make_index_sequence<tile_shapes.size()>();
+  if (choice.wmma && choice.pipelined) return with_shape<Wmma, true>(choice.shape, use, shapes);
+  if (choice.wmma) return with_shape<Wmma, false>(choice.shape, use, shapes);
+  if (choice.pipelined) return with_shape<MmaSync, true>(choice.shape, use, shapes);
+  with_shape<MmaSync, false>(choice.shape, use, shapes);
+}
+
+}  // namespace bitkin::grm_detail

@@ -1,0 +1,100 @@
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/host_tiles.hpp>
+#include <bitkin/worklets/grm/engine.hpp>
+
+#include <algorithm>
+
+namespace bitkin::grm_detail {
+namespace {
+
+Scaling scaling_for(Task const& task, Totals const& totals) {
+  auto const variances = static_cast<double>(totals.variances);
+  // Rounding the weights moves a result by at most four last bits a polymorphic variant.
+  constexpr double tolerance = 1e-6;
+  if (4 * static_cast<double>(totals.polymorphic) > tolerance * variances) {
+    throw InputError("grm: the variants are too many and too rare for an accuracy of 1e-6; leave out the rarest");
+  }
+  bool const normalized = task.options.method == GrmMethod::vanraden;
+  if (normalized && totals.polymorphic == 0) {
+    throw InputError(concat("no usable variant: none of the ", task.source.num_variants,
+                            " is polymorphic, so vanraden would divide by zero"));
+  }
+  return {true, totals.missing_calls != 0, task.fraction_bits(), totals.squares,
+          normalized ? variances : std::ldexp(1.0, task.fraction_bits())};
+}
+
+/// Emits the band's part of the lower triangle, and for a square its mirror, in blocks `width` columns wide.
+void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range band, Index width) {
+  Range const left{0, band.begin};
+  for (Index piece = 0; piece < ceil_div(left.size(), width); ++piece) {
+    Range const columns = piece_of(left, width, piece);
+    engine.emit({band, columns}, scaling);
+    if (task.output.layout == GrmLayout::square) engine.emit({columns, band}, scaling);
+  }
+  engine.emit({band, band}, scaling);
+}
+
+}  // namespace
+
+void Task::deliver(Block const& tile, double const* values) const {
+  GrmTile const view{tile.rows, tile.columns, values};
+  std::optional<Destination> const to = destination();
+  if (!to) {
+    output.callback(view);
+    return;
+  }
+  constexpr Index rows_per_piece = 16;
+  for_each_piece(tile.rows, rows_per_piece, options.threads, [&](Range rows) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      Index const count = (to->stride == 0 ? smaller(tile.columns.end, row + 1) : tile.columns.end) - tile.columns.begin;
+      double const* const from = &view(row, tile.columns.begin);
+      Index const position = to->position(row, tile.columns.begin);
+      if (to->is_float) {
+        std::transform(from, from + count, static_cast<float*>(to->data) + position,
+                       [](double value) { return static_cast<float>(value); });
+      } else {
+        std::copy_n(from, count, static_cast<double*>(to->data) + position);
+      }
+    }
+  });
+}
+
+GrmSummary run(Engine& engine, Task const& task) {
+  Range const samples{0, task.source.num_samples};
+  Range const variants{0, task.source.num_variants};
+  Index const chunks = ceil_div(variants.size(), task.plan.chunk_variants);
+  Index const side = engine.writes_in_place() ? samples.size() : task.options.tile;
+
+  double done = 0;
+  auto const multiply = [&](Range rows, Range chunk) {
+    engine.multiply(rows);
+    done += static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)) /
+            static_cast<double>(triangle_size(samples.end)) * static_cast<double>(chunk.size()) /
+            static_cast<double>(variants.size());
+    if (task.options.progress) task.options.progress(std::min(done, 1.0));
+  };
+
+  for (Index p = 0; p < ceil_div(samples.size(), task.plan.panel_rows); ++p) {
+    Range const panel = piece_of(samples, task.plan.panel_rows, p);
+    engine.start_panel(panel);
+    Range chunk;
+    for (Index c = 0; c < chunks; ++c) {
+      chunk = piece_of(variants, task.plan.chunk_variants, c);
+      engine.load(chunk);
+      if (c + 1 < chunks) multiply(panel, chunk);
+    }
+    Scaling const scaling = task.centered() ? scaling_for(task, engine.totals()) : Scaling{};
+    // The last chunk goes band by band, so that one band leaves while the next is computed.
+    for (Index b = 0; b < ceil_div(panel.size(), side); ++b) {
+      Range const band = piece_of(panel, side, b);
+      if (chunks > 0) multiply(band, chunk);
+      emit_band(engine, task, scaling, band, side);
+    }
+  }
+  engine.finish();
+  Totals const totals = engine.totals();
+  return {task.plan, static_cast<Index>(totals.missing_calls),
+          std::ldexp(static_cast<double>(totals.variances), -task.fraction_bits())};
+}
+
+}  // namespace bitkin::grm_detail

@@ -1,0 +1,107 @@
+#include <bitkin/core/devices.hpp>
+#include <bitkin/worklets/grm/plan.hpp>
+#include <bitkin/worklets/grm/planes.hpp>
+
+#include <cstdlib>
+
+namespace bitkin::grm_detail {
+namespace {
+
+constexpr Index mebibyte = Index{1} << 20;
+
+/// A GPU rewrites all of C once a chunk, which favours long chunks; but streamed chunks leave the last one's product
+/// uncovered by transfers. On the CPU a chunk should stay in the last-level cache.
+Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source) {
+  if (char const* tuning = std::getenv("TUNE_CHUNK")) return std::atol(tuning);
+  if (!uses_tensor_cores(plan.kernel)) return 16384;
+  return source.on_device ? 262144 : 65536;
+}
+
+/// What the engines allocate.
+class Footprint {
+ public:
+  Footprint(GrmPlan const& plan, GenotypeSource const& source, GrmOptions const& options)
+      : width_(round_up(source.num_samples, block_side)), centered_(options.method != GrmMethod::raw) {
+    bool const simd = plan.kernel == GrmKernel::avx2 || plan.kernel == GrmKernel::avx512;
+    bool const rows_in_place = source.rows != nullptr && source.on_device == plan.on_device;
+    Index const operand_bits = simd ? 5 : num_planes(centered_);
+    per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 +
+                   Index{sizeof(VariantWeights)} * (simd ? 5 : 1);
+    Index const tile = uses_tensor_cores(plan.kernel) ? 0 : smaller(options.tile, source.num_samples);
+    fixed_ = 256 + width_ * Index{sizeof(Fixed)} + tile * tile * Index{sizeof(double)};
+  }
+
+  Index width() const { return width_; }
+  Index chunks(GrmPlan const& plan) const { return plan.chunks_in_flight * plan.chunk_variants * per_variant_; }
+
+  /// The last panel is the widest.
+  Index sums(Index panel_rows) const {
+    PanelSums const last{{width_ - panel_rows, width_}};
+    return fixed_ + last.num_products() * Index{sizeof(std::int32_t)} +
+           (centered_ ? last.num_missing_terms() * Index{sizeof(Fixed)} : 0);
+  }
+
+ private:
+  Index width_;
+  bool centered_;
+  Index per_variant_ = 0;
+  Index fixed_ = 0;
+};
+
+Index device_budget(GrmPlan const& plan, GrmOptions const& options, Index wanted) {
+  // Kokkos has no portable way to ask a device for its free memory.
+  if (plan.gpu < 0) return options.device_memory > 0 ? options.device_memory : 4096 * mebibyte;
+  if (options.device_memory > 0) return options.device_memory;
+  bool const reuses = uses_tensor_cores(plan.kernel) && options.workspace && options.workspace->state().gpu == plan.gpu;
+  Index const held = reuses ? options.workspace->state().device_bytes : 0;
+  return wanted <= held ? held : (free_gpu_memory(plan.gpu) + held) / 5 * 4;
+}
+
+/// Gives up what costs the least speed. False if nothing is left.
+bool shrink_chunks(GrmPlan& plan) {
+  bool const long_chunks = plan.chunk_variants > 32768;
+  if (!long_chunks && plan.chunks_in_flight > 2) {
+    --plan.chunks_in_flight;
+  } else if (plan.chunk_variants > step_variants) {
+    plan.chunk_variants = round_up(plan.chunk_variants / 2, step_variants);
+  } else if (plan.chunks_in_flight > 1) {
+    plan.chunks_in_flight = 1;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options) {
+  Footprint const footprint(plan, source, options);
+  Index const variants = larger(source.num_variants, 1);
+  Index const chunks = ceil_div(variants, preferred_chunk(plan, source));
+  plan.chunk_variants = round_up(ceil_div(variants, chunks), step_variants);
+  plan.chunks_in_flight = uses_tensor_cores(plan.kernel) ? static_cast<int>(smaller(options.streams, chunks)) : 1;
+
+  Index const whole = footprint.sums(footprint.width());
+  Index const least = footprint.sums(smaller(block_side, footprint.width()));
+  Index const budget = plan.on_device            ? device_budget(plan, options, whole + footprint.chunks(plan))
+                       : options.host_memory > 0 ? options.host_memory
+                                                 : larger(1024 * mebibyte, 2 * least);
+
+  // Each further panel is another pass over the genotypes, so the sums get up to three quarters.
+  Index const for_chunks = smaller(larger(budget - whole, budget / 4), budget - least);
+  while (footprint.chunks(plan) > for_chunks) {
+    if (shrink_chunks(plan)) continue;
+    if (footprint.chunks(plan) + least <= budget) break;
+    throw InputError(concat("grm: ", source.num_samples, " samples need at least ",
+                            ceil_div(footprint.chunks(plan) + least, mebibyte), " MiB of ",
+                            plan.on_device ? "device" : "host", " memory, and ", budget / mebibyte, " MiB may be used"));
+  }
+
+  Index rows = footprint.width();
+  while (footprint.chunks(plan) + footprint.sums(rows) > budget) rows -= block_side;
+  if (rows < footprint.width() && rows > options.tile) rows -= rows % options.tile;
+  plan.panel_rows = rows;
+  plan.working_bytes = footprint.chunks(plan) + footprint.sums(rows);
+}
+
+}  // namespace bitkin::grm_detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/worklets/grm/shapes.hpp>
+#include <bitkin/worklets/grm/types.hpp>
+
+namespace bitkin::grm_detail {
+
+/// What planning needs to know of the caller's execution space.
+struct SpaceFacts {
+  std::string name;
+  bool is_device = false;
+  /// Of Kokkos::Cuda; otherwise -1.
+  int gpu = -1;
+  /// Threads of the host space on which the portable kernel would run.
+  int host_concurrency = 1;
+};
+
+/// Checks the arguments, picks device and kernel, and fits chunks and panels into memory. Allocates nothing.
+GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output,
+                  GrmOptions const& options);
+
+inline bool uses_tensor_cores(GrmKernel kernel) {
+  return kernel == GrmKernel::wmma || kernel == GrmKernel::mma || kernel == GrmKernel::wgmma;
+}
+
+WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
+
+/// Sets the plan's chunk_variants, chunks_in_flight, panel_rows and working_bytes.
+void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options);
+
+}  // namespace bitkin::grm_detail

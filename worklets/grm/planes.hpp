@@ -1,0 +1,150 @@
+#pragma once
+
+// The bit planes that the portable and tensor-core kernels multiply, and how their work is cut up.
+//
+// With carrier = [x >= 1], homozygous = [x = 2] and heterozygous = [x = 1], all 0 for a missing call or padding:
+//
+//   x x' = 2 (carrier & carrier' + homozygous & homozygous') - heterozygous & heterozygous'
+
+#include <bitkin/worklets/grm/arithmetic.hpp>
+
+namespace bitkin::grm_detail {
+
+enum Plane : int { carrier_plane, homozygous_plane, heterozygous_plane, missing_plane };
+
+/// Only the centred methods store the missing plane.
+BITKIN_INLINE constexpr int num_planes(bool centered) { return centered ? 4 : 3; }
+
+/// A plane's bits for 32 variants, from the low and the high bits of their codes.
+template <class Word>
+BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
+  return plane == carrier_plane        ? ~low
+         : plane == homozygous_plane   ? ~low & ~high
+         : plane == heterozygous_plane ? ~low & high
+                                       : low & ~high;
+}
+
+// A plane is stored as [step][group of 8 samples][slice][sample of the group][128 variants]. The innermost two make the
+// 128-byte matrix that wgmma, ldmatrix and WMMA all take as it is, and a step of adjacent samples is one linear copy.
+inline constexpr Index group_samples = 8;
+inline constexpr Index slice_variants = 128;
+inline constexpr Index step_slices = 8;
+inline constexpr Index step_variants = step_slices * slice_variants;
+inline constexpr Index slice_words = slice_variants / 32;
+
+/// One chunk of variants, padded with zeros to whole steps.
+struct Planes {
+  std::uint32_t* words = nullptr;
+  /// A multiple of block_side.
+  Index samples = 0;
+  Index steps = 0;
+
+  BITKIN_INLINE Index slices() const { return steps * step_slices; }
+  BITKIN_INLINE Index words_per_step() const { return samples * step_slices * slice_words; }
+  BITKIN_INLINE Index words_per_plane() const { return steps * words_per_step(); }
+
+  /// A sample's 16 bytes of one slice.
+  BITKIN_INLINE std::uint32_t* at(int plane, Index sample, Index slice) const {
+    Index const matrix = sample / group_samples * step_slices + slice % step_slices;
+    return words + plane * words_per_plane() + slice / step_slices * words_per_step() +
+           (matrix * group_samples + sample % group_samples) * slice_words;
+  }
+};
+
+/// One chunk of variants as packed rows, with the room for what is derived from them.
+struct Chunk {
+  std::uint8_t const* rows = nullptr;
+  Index pitch = 0;
+  Index num_samples = 0;
+  Index num_variants = 0;
+  VariantWeights* weights = nullptr;
+  Planes planes;
+
+  /// The codes of 16 samples; beyond the last sample or variant, calls of no copy.
+  BITKIN_INLINE std::uint32_t codes(Index variant, Index word) const {
+    if (variant >= num_variants || word * samples_per_word >= num_samples) return 0xFFFFFFFFU;
+    return without_padding(reinterpret_cast<std::uint32_t const*>(rows + variant * pitch)[word], word, num_samples);
+  }
+};
+
+/// A block's corner and the steps that one unit of work adds to it.
+struct WorkUnit {
+  Index row;
+  Index column;
+  Range steps;
+};
+
+/// Adds one chunk to C for the blocks on or below the diagonal in `rows`.
+struct ProductJob {
+  Planes planes;
+  PanelSums sums;
+  Range rows;
+  /// Blocks are numbered down the columns of bands this many samples high, so that those running together share operands.
+  Index band = block_side;
+  /// The last `split_blocks` blocks are each cut into `pieces` runs of steps, to occupy processors that would idle.
+  Index split_blocks = 0;
+  Index pieces = 1;
+
+  BITKIN_INLINE Index num_blocks() const {
+    return triangle_size(ceil_div(rows.end, block_side)) - triangle_size(rows.begin / block_side);
+  }
+  BITKIN_INLINE Index num_units() const { return num_blocks() + split_blocks * (pieces - 1); }
+
+  /// Splits the last, partial wave of `slots` concurrent blocks so that it takes the least time.
+  void balance(Index slots) {
+    constexpr Index least_steps = 4;
+    constexpr Index overhead_steps = 2;
+    split_blocks = num_blocks() % slots;
+    auto const time = [&](Index cuts) {
+      return ceil_div(split_blocks * cuts, slots) * (ceil_div(planes.steps, cuts) + overhead_steps);
+    };
+    pieces = 1;
+    for (Index cuts = 2; cuts <= smaller(slots, planes.steps / least_steps); ++cuts) {
+      if (time(cuts) < time(pieces)) pieces = cuts;
+    }
+  }
+
+  BITKIN_INLINE WorkUnit unit(Index number) const {
+    Range steps{0, planes.steps};
+    Index const whole_blocks = num_blocks() - split_blocks;
+    if (number >= whole_blocks) {
+      Index const piece = (number - whole_blocks) / split_blocks;
+      steps = {planes.steps * piece / pieces, planes.steps * (piece + 1) / pieces};
+      number -= piece * split_blocks;
+    }
+    Index const bottom = ceil_div(rows.end, block_side);
+    Index top = rows.begin / block_side;
+    Index height = smaller(band / block_side, bottom - top);
+    while (number >= top * height + triangle_size(height)) {
+      number -= top * height + triangle_size(height);
+      top += height;
+      height = smaller(height, bottom - top);
+    }
+    if (number < top * height) return {(top + number % height) * block_side, number / height * block_side, steps};
+    for (number -= top * height; number >= height; ++top, --height) number -= height;
+    return {(top + number) * block_side, top * block_side, steps};
+  }
+
+  /// For kernels that cover a block with several tiles: tile number `number` of num_tiles().
+  template <int TileRows, int TileColumns>
+  BITKIN_INLINE WorkUnit tile(Index number) const {
+    constexpr Index down = block_side / TileRows;
+    constexpr Index across = block_side / TileColumns;
+    WorkUnit work = unit(number / (down * across));
+    work.row += number % down * TileRows;
+    work.column += number / down % across * TileColumns;
+    return work;
+  }
+
+  template <int TileRows, int TileColumns>
+  Index num_tiles() const {
+    return num_units() * (block_side / TileRows) * (block_side / TileColumns);
+  }
+
+  /// Whether a tile of `height` rows reaches the lower triangle and holds more than padding.
+  BITKIN_INLINE bool needs(WorkUnit const& work, Index height) const {
+    return work.row < rows.end && work.column < smaller(work.row + height, rows.end);
+  }
+};
+
+}  // namespace bitkin::grm_detail

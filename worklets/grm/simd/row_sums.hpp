@@ -1,0 +1,101 @@
+#pragma once
+
+// SimdKernel's count and add_terms, for any vector width. `Isa` is private to the including file, and so are they.
+
+#include <bitkin/worklets/grm/simd/simd_kernel.hpp>
+
+#include <cstring>
+
+namespace bitkin::grm_detail {
+
+template <class Isa>
+struct RowSums {
+  using Words = typename Isa::Words;
+  static constexpr Index lanes = sizeof(Words) / sizeof(std::uint32_t);
+  static constexpr Index vector_samples = lanes * samples_per_word;
+
+  static AlleleCounts count(std::uint8_t const* row, Index num_samples) {
+    constexpr std::uint64_t low_bits = 0x5555555555555555U;
+    AlleleCounts counts{0, 0};
+    for (Index first = 0; first < num_samples; first += 32) {
+      std::uint64_t codes = 0;
+      std::memcpy(&codes, row + first / 4, sizeof codes);
+      if (num_samples - first < 32) codes |= ~std::uint64_t{0} << 2 * (num_samples - first);
+      std::uint64_t const carriers = ~codes & low_bits;
+      counts.alleles += __builtin_popcountll(carriers | ((carriers << 1) & ~codes));
+      counts.missing += __builtin_popcountll(codes & ~(codes >> 1) & low_bits);
+    }
+    return counts;
+  }
+
+  static void add_terms(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTable const* tables,
+                        Fixed* sums) {
+    for (Index first = 0; first < samples; first += span_samples) {
+      for (Index item = 0; item < count; item += batch_items) {
+        add_batch({rows.first + first / 4, rows.pitch}, smaller(span_samples, samples - first), list + item,
+                  smaller(batch_items, count - item), tables, sums + first);
+      }
+    }
+  }
+
+ private:
+  /// The partial sums of a span stay in L1, and those of a batch within 32 bits.
+  static constexpr Index span_samples = 2048;
+  static constexpr Index batch_items = Index{1} << (32 - low_term_bits);
+  static constexpr int items_at_once = 4;
+
+  /// Lane l of `low[f]` belongs to sample 16 l + f of a vector.
+  struct PartialSums {
+    Words low[samples_per_word];
+    Words high[samples_per_word];
+  };
+
+  static void add_batch(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTable const* tables,
+                        Fixed* sums) {
+    Index const vectors = ceil_div(samples, vector_samples);
+    PartialSums partial[span_samples / vector_samples];
+    std::memset(partial, 0, vectors * sizeof(PartialSums));
+
+    for (Index item = 0; item < count; item += items_at_once) {
+      std::uint8_t const* row[items_at_once];
+      std::uint8_t const* upcoming[items_at_once];
+      Words low[items_at_once];
+      Words high[items_at_once];
+      for (int i = 0; i < items_at_once; ++i) {
+        Index const variant = list[smaller(item + i, count - 1)];
+        row[i] = rows.first + variant * rows.pitch;
+        upcoming[i] = rows.first + list[smaller(item + i + 2 * Index{items_at_once}, count - 1)] * rows.pitch;
+        low[i] = item + i < count ? Isa::table(tables[variant].low) : Words{};
+        high[i] = item + i < count ? Isa::table(tables[variant].high) : Words{};
+      }
+      for (Index v = 0; v < vectors; ++v) {
+        Words codes[items_at_once];
+        for (int i = 0; i < items_at_once; ++i) {
+          codes[i] = Isa::load_strips(row[i] + v * sizeof(Words), samples - v * vector_samples);
+          __builtin_prefetch(upcoming[i] + v * sizeof(Words));
+        }
+        for (Index field = 0; field < samples_per_word; ++field) {
+          Words low_sum = partial[v].low[field];
+          Words high_sum = partial[v].high[field];
+          for (int i = 0; i < items_at_once; ++i) {
+            low_sum += Isa::look_up(low[i], codes[i]);
+            high_sum += Isa::look_up(high[i], codes[i]);
+            codes[i] >>= 2;
+          }
+          partial[v].low[field] = low_sum;
+          partial[v].high[field] = high_sum;
+        }
+      }
+    }
+
+    for (Index first = 0; first < samples; first += samples_per_word) {
+      PartialSums const& part = partial[first / vector_samples];
+      Index const lane = first % vector_samples / samples_per_word;
+      for (Index field = 0; field < smaller(samples_per_word, samples - first); ++field) {
+        sums[first + field] += part.low[field][lane] + (Fixed{part.high[field][lane]} << low_term_bits);
+      }
+    }
+  }
+};
+
+}  // namespace bitkin::grm_detail

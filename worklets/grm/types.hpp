@@ -1,0 +1,161 @@
+#pragma once
+
+#include <bitkin/core/bits.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bitkin {
+
+/// With X the allele counts, p each variant's frequency over its calls, and Z = X - 2p (0 for a missing call):
+enum class GrmMethod {
+  raw,       ///< X X', exact; a missing call is 0.
+  centered,  ///< Z Z'.
+  vanraden,  ///< Z Z' / sum of 2p(1 - p).
+};
+
+enum class GrmDevice { automatic, cpu, gpu };
+
+/// Every kernel gives the same bytes.
+enum class GrmKernel { automatic, portable, avx2, avx512, wmma, mma, wgmma };
+
+inline constexpr Index grm_max_samples = Index{1} << 24;
+/// Keeps X X' within 32-bit sums.
+inline constexpr Index grm_max_variants = Index{1} << 28;
+
+namespace grm_detail {
+struct GpuResources;
+
+struct WorkspaceState {
+  int gpu = -1;
+  Index device_bytes = 0;
+  std::shared_ptr<GpuResources> resources;
+};
+}  // namespace grm_detail
+
+/// Keeps a GPU's buffers, streams and pinned memory from one call to the next. Copies share them; the last one frees
+/// them. It serves one call at a time.
+class GrmWorkspace {
+ public:
+  /// For bitkin's own use.
+  grm_detail::WorkspaceState& state() const { return *state_; }
+
+ private:
+  std::shared_ptr<grm_detail::WorkspaceState> state_ = std::make_shared<grm_detail::WorkspaceState>();
+};
+
+/// Only `method` bears on the result.
+struct GrmOptions {
+  explicit GrmOptions(GrmMethod chosen) : method(chosen) {}
+
+  GrmMethod method;
+  GrmDevice device = GrmDevice::automatic;
+  /// Index of the GPU. -1: that of the execution space or of the data, else the current one.
+  int gpu = -1;
+  /// Host threads; 0 for all.
+  int threads = 0;
+
+  GrmKernel kernel = GrmKernel::automatic;
+  /// For wmma and mma: one of grm_shapes(), or empty for the fastest known.
+  std::string shape;
+  /// For wmma and mma: load and multiply in turn, to see what pipelining is worth.
+  bool naive = false;
+  /// Samples along a tile's side: a multiple of 256 up to 4096.
+  Index tile = 2048;
+  /// Chunks of variants in flight on a GPU, 1 to 32.
+  int streams = 6;
+
+  /// Most bytes of working memory on a GPU; 0 for 80% of what is free.
+  Index device_memory = 0;
+  /// Most bytes of working memory when the CPU computes; 0 for 1 GiB or the least that will do, whichever is more.
+  Index host_memory = 0;
+
+  /// Without one, each call allocates and frees its own.
+  std::optional<GrmWorkspace> workspace;
+  /// Told the share of the work that is done, on the calling thread.
+  std::function<void(double)> progress;
+};
+
+/// How a product is carried out.
+struct GrmPlan {
+  GrmKernel kernel = GrmKernel::automatic;
+  /// Empty unless the kernel has shapes.
+  std::string shape;
+  /// Index of the NVIDIA GPU, or -1.
+  int gpu = -1;
+  /// The GPU's name, or the number of threads.
+  std::string device_name;
+  /// Whether the product is launched as a Kokkos TeamPolicy.
+  bool team_policy = false;
+  /// Whether the working memory is a device's.
+  bool on_device = false;
+  Index chunk_variants = 0;
+  int chunks_in_flight = 1;
+  /// Rows of the result that one pass over the genotypes yields.
+  Index panel_rows = 0;
+  Index working_bytes = 0;
+};
+
+struct GrmSummary {
+  GrmPlan plan;
+  Index missing_calls = 0;
+  /// Sum of 2p(1 - p) over the variants; 0 for `raw`.
+  double variance_sum = 0;
+};
+
+/// Part of the result in host memory, valid until the callback returns.
+struct GrmTile {
+  Range rows;
+  Range columns;
+  /// By rows, without gaps.
+  double const* values = nullptr;
+
+  /// Both indices count from the corner of the whole matrix.
+  double const& operator()(Index row, Index column) const {
+    return values[(row - rows.begin) * columns.size() + (column - columns.begin)];
+  }
+};
+
+enum class GrmLayout { triangle, square };
+
+/// Where the result goes.
+struct GrmOutput {
+  GrmLayout layout = GrmLayout::triangle;
+
+  /// Memory that the caller owns: a lower triangle by rows without gaps, or a square with rows `stride` values apart.
+  void* data = nullptr;
+  bool is_float = false;
+  Index stride = 0;
+  /// Whether `data` is device memory, which the host cannot write.
+  bool on_device = false;
+
+  /// If set, it gets the result in place of `data`.
+  std::function<void(GrmTile const&)> callback;
+};
+
+/// The result tile by tile, on the calling thread, while later tiles are computed. The tiles of the lower triangle come
+/// band by band, left to right; one on the diagonal is whole. For a square, each other tile is followed by its mirror.
+inline GrmOutput grm_tiles(GrmLayout layout, std::function<void(GrmTile const&)> callback) {
+  return {layout, nullptr, false, 0, false, std::move(callback)};
+}
+
+struct GrmKernelInfo {
+  GrmKernel kernel;
+  char const* name;
+  char const* description;
+};
+
+/// All kernels, usable here or not, slowest first.
+std::vector<GrmKernelInfo> const& grm_kernels();
+char const* name_of(GrmKernel kernel);
+
+/// Why this build or machine cannot run `kernel` (on GPU number `gpu`, if it needs one); empty if it can.
+std::string why_unavailable(GrmKernel kernel, int gpu = 0);
+
+/// The shapes of the wmma and mma kernels, as BLOCKxBLOCK/WARPxWARP in samples.
+std::vector<std::string> grm_shapes();
+
+}  // namespace bitkin
