@@ -1,0 +1,8 @@
+add_library(bitkin_app OBJECT grm.cpp info.cpp main.cpp reporter.cpp signals.cpp)
+bitkin_target(bitkin_app)
+target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
+
+add_executable(bitkin_command kokkos_side.cpp $<TARGET_OBJECTS:bitkin_app>)
+bitkin_target(bitkin_command KOKKOS)
+set_target_properties(bitkin_command PROPERTIES OUTPUT_NAME bitkin)
+target_link_libraries(bitkin_command PRIVATE bitkin::io)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace CLI {
+class App;
+}
+
+namespace bitkin::app {
+
+/// What every subcommand takes.
+struct CommonFlags {
+  /// auto, cpu, gpu or an index.
+  std::string device = "auto";
+  int threads = 0;
+  bool quiet = false;
+  /// As typed, for the log.
+  std::string command_line;
+
+  /// The index given to --device, or -1.
+  int gpu() const { return device.find_first_not_of("0123456789") == std::string::npos ? std::stoi(device) : -1; }
+};
+
+struct Subcommand {
+  CLI::App* parser;
+  /// Called while Kokkos is initialized.
+  std::function<void(CommonFlags const&)> run;
+};
+
+Subcommand add_grm(CLI::App& app);
+Subcommand add_info(CLI::App& app);
+
+}  // namespace bitkin::app

@@ -1,0 +1,52 @@
+#include "kokkos_side.hpp"
+
+#include <bitkin/core/devices.hpp>
+#include <bitkin/worklets/grm.hpp>
+
+namespace bitkin::app {
+
+void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, std::function<void()> const& work) {
+  if (flags.threads > 0) arguments.push_back(concat(kokkos_threads_flag, '=', flags.threads));
+#ifdef KOKKOS_ENABLE_CUDA
+  // Kokkos would abort.
+  GpuList const& visible = visible_gpus();
+  if (visible.gpus.empty()) throw DeviceError("this build's Kokkos needs a GPU to start, but " + visible.why_none);
+  if (flags.gpu() >= static_cast<int>(visible.gpus.size()))
+    throw DeviceError(why_unavailable(GrmKernel::mma, flags.gpu()));
+#endif
+  if (flags.gpu() >= 0 && !can_access<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>) {
+    arguments.push_back(concat(kokkos_device_flag, '=', flags.gpu()));
+  }
+  int count = static_cast<int>(arguments.size());
+  std::vector<char*> pointers(count + 1);
+  for (int i = 0; i < count; ++i) pointers[i] = arguments[i].data();
+  Kokkos::ScopeGuard const kokkos(count, pointers.data());
+  work();
+}
+
+std::string describe_kokkos() {
+  std::string spaces;
+#define BITKIN_LIST_SPACE(Space) spaces += concat(' ', Space::name());
+  BITKIN_FOR_EACH_SPACE(BITKIN_LIST_SPACE)
+  return concat(KOKKOS_VERSION / 10000, '.', KOKKOS_VERSION / 100 % 100, '.', KOKKOS_VERSION % 100,
+                "; back ends:", spaces, "; default: ", Kokkos::DefaultExecutionSpace::name());
+}
+
+void apply(CommonFlags const& flags, GrmOptions& options) {
+  options.device = flags.device == "auto"  ? GrmDevice::automatic
+                   : flags.device == "cpu" ? GrmDevice::cpu
+                                           : GrmDevice::gpu;
+  options.gpu = flags.gpu();
+  options.threads = flags.threads;
+}
+
+GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOptions const& options) {
+  return plan_grm(Kokkos::DefaultExecutionSpace(), genotypes, grm_tiles(GrmLayout::triangle, [](GrmTile const&) {}),
+                  options);
+}
+
+GrmSummary grm_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options) {
+  return grm(Kokkos::DefaultExecutionSpace(), genotypes, output, options);
+}
+
+}  // namespace bitkin::app

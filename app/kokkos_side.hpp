@@ -1,0 +1,26 @@
+#pragma once
+
+// All that the command needs of Kokkos, so that the other files compile without it.
+
+#include "command.hpp"
+
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/worklets/grm/types.hpp>
+
+#include <vector>
+
+namespace bitkin::app {
+
+/// Runs `work` between Kokkos's initialization and finalization. `arguments` are the program's name and Kokkos's flags.
+void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, std::function<void()> const& work);
+
+/// Kokkos's version and execution spaces.
+std::string describe_kokkos();
+
+/// Copies --device and --threads to the options.
+void apply(CommonFlags const& flags, GrmOptions& options);
+
+GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOptions const& options);
+GrmSummary grm_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options);
+
+}  // namespace bitkin::app

@@ -1,0 +1,38 @@
+#include "signals.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <vector>
+
+namespace bitkin::app {
+namespace {
+
+constexpr int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+// Set before the handler is installed and never freed, so that the handler may read it at any time.
+std::vector<std::string> const* temporary_paths = nullptr;
+
+void remove_and_stop(int signal) {
+  for (std::string const& path : *temporary_paths) unlink(path.c_str());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+void remove_on_signal(io::OutputFiles const& files) {
+  auto* const paths = new std::vector<std::string>;
+  for (io::OutputFile const& file : files.all()) paths->push_back(file.temporary_path());
+  temporary_paths = paths;
+  for (int const signal : stopping_signals) {
+    // What nohup or a shell has us ignore stays ignored.
+    if (std::signal(signal, remove_and_stop) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+void finish_despite_signals() {
+  for (int const signal : stopping_signals) std::signal(signal, SIG_IGN);
+}
+
+}  // namespace bitkin::app

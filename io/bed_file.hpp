@@ -1,0 +1,41 @@
+#pragma once
+
+#include <bitkin/core/genotype_codes.hpp>
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace bitkin::io {
+
+/// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed into memory when it is opened.
+class BedFile {
+ public:
+  /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them.
+  BedFile(std::string const& prefix, Index num_samples, Index num_variants);
+
+  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
+  void read(Range variants, std::uint8_t* rows) const;
+
+  /// Whether the bits after the last sample are set in any of the first variants, as when the .fam lost a line.
+  bool has_stray_bits() const;
+
+ private:
+  struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
+  void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
+  void transpose_into_memory();
+
+  std::string path_;
+  std::unique_ptr<std::FILE, Closer> file_;
+  Index num_samples_;
+  Index num_variants_;
+  /// Of a sample-major file: its genotypes as a variant-major one would hold them.
+  std::vector<std::uint8_t> transposed_;
+};
+
+}  // namespace bitkin::io

@@ -1,0 +1,77 @@
+#include <bitkin/core/errors.hpp>
+#include <bitkin/io/output_files.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <random>
+#include <utility>
+#include <vector>
+
+namespace bitkin::io {
+
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), temporary_path_(concat(path_, ".partial-", std::hex, std::random_device()())) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path_, ignored))
+    throw InputError(concat("cannot write ", path_, ": it is a folder"));
+  descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ >= 0) return;
+  if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG) {
+    throw InputError(
+        concat("cannot write ", path_, ": ", std::strerror(errno), "; choose a folder that exists and is writable"));
+  }
+  fail(errno);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  unlink(temporary_path_.c_str());
+}
+
+void OutputFile::reserve(Index bytes) const {
+  // Where a file system cannot reserve, the writes report a lack of space.
+  if (fallocate(descriptor_, 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    throw Error(concat("cannot write ", path_, ", which takes ", bytes, " bytes: ", std::strerror(errno)));
+  }
+}
+
+void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
+  for (Index done = 0; done < bytes;) {
+    ssize_t const written = pwrite(descriptor_, static_cast<char const*>(data) + done, bytes - done, offset + done);
+    if (written < 0 && errno != EINTR) fail(errno);
+    done += larger(written, 0);
+  }
+}
+
+void OutputFile::append(std::string_view text) {
+  write_at(appended_, text.data(), static_cast<Index>(text.size()));
+  appended_ += static_cast<Index>(text.size());
+}
+
+void OutputFile::fail(int code) const { throw Error(concat("cannot write ", path_, ": ", std::strerror(code))); }
+
+void OutputFiles::commit() {
+  // A network file system may report a failed write only now.
+  for (OutputFile& file : files_) {
+    if (close(std::exchange(file.descriptor_, -1)) != 0) file.fail(errno);
+  }
+  // Earlier files step aside first, so that even a kill here cannot leave a set that mixes two runs.
+  std::vector<std::pair<std::string, std::string>> renamed;
+  auto const move = [&](OutputFile const& file, std::string const& from, std::string const& to, bool may_be_absent) {
+    if (std::rename(from.c_str(), to.c_str()) == 0) return void(renamed.emplace_back(from, to));
+    int const code = errno;
+    if (may_be_absent && code == ENOENT) return;
+    for (auto undo = renamed.rbegin(); undo != renamed.rend(); ++undo)
+      std::rename(undo->second.c_str(), undo->first.c_str());
+    file.fail(code);
+  };
+  auto const aside = [](OutputFile const& file) { return file.temporary_path_ + ".old"; };
+  for (OutputFile const& file : files_) move(file, file.path_, aside(file), true);
+  for (OutputFile const& file : files_) move(file, file.temporary_path_, file.path_, false);
+  for (OutputFile const& file : files_) unlink(aside(file).c_str());
+}
+
+}  // namespace bitkin::io
