@@ -14,3 +14,6 @@ if(BITKIN_HAS_CUDA)
   target_link_libraries(bench_support PUBLIC CUDA::cublas ${BITKIN_CUDA_RUNTIME})
   target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUDA)
 endif()
+
+add_dependencies(bench_grm bitkin_command)
+add_test(NAME bench_grm.quick COMMAND bench_grm --quick)

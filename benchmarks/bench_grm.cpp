@@ -106,16 +106,18 @@ int run(int argc, char** argv) {
   if (flags.only.empty() || flags.only == "targets") add_targets(bench);
   if (flags.only.empty() || flags.only == "commands") add_commands(bench);
   if (flags.only.empty() || flags.only == "sweep") add_sweep(bench, flags.axes);
-  std::string const setup = concat("bitkin ", version, "; ", bench.plan.device_name, "; ", host_threads(bench.options.threads),
-                                   " host threads; Kokkos ", KOKKOS_VERSION, ' ', Kokkos::DefaultExecutionSpace::name(), "; ",
-                                   bench.samples, " samples x ", bench.variants, " variants; ", flags.runs, " runs");
+  std::string const setup =
+      concat("bitkin ", version, "; ", bench.plan.device_name, "; ", host_threads(bench.options.threads),
+             " host threads; Kokkos ", KOKKOS_VERSION, ' ', Kokkos::DefaultExecutionSpace::name(), "; ", bench.samples,
+             " samples x ", bench.variants, " variants; ", flags.runs, " runs");
   std::cout << setup << "; " << bench.cases.size() << " cases" << std::endl;
   benchmark::AddCustomContext("bitkin", setup);
   save_table({}, setup, flags.table);  // A path that cannot be written should not cost a whole sweep.
   run_cases(bench.cases, flags.runs);
   save_table(bench.cases, setup, flags.table);
   print_conclusions(bench.cases);
-  return std::all_of(bench.cases.begin(), bench.cases.end(), [](Case const& one) { return one.failure.empty(); }) ? 0 : 1;
+  return std::all_of(bench.cases.begin(), bench.cases.end(), [](Case const& one) { return one.failure.empty(); }) ? 0
+                                                                                                                  : 1;
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ void print(Case const& one) {
   if (!one.times_ms.empty()) {
     auto const [least, most] = std::minmax_element(one.times_ms.begin(), one.times_ms.end());
     std::printf(" %9.2f ms (%.2f to %.2f)", one.median_ms(), *least, *most);
-    if (one.target_ms > 0) std::printf("  target %g: %s;", one.target_ms, one.median_ms() <= one.target_ms ? "met" : "missed");
+    if (one.target_ms > 0)
+      std::printf("  target %g: %s;", one.target_ms, one.median_ms() <= one.target_ms ? "met" : "missed");
   }
   std::printf(" %s\n", status_of(one).c_str());
   std::fflush(stdout);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
-#include <functional>
 #include <deque>
+#include <functional>
+#include <string>
 #include <vector>
 
 namespace bitkin::bench {

@@ -24,7 +24,9 @@ double probe(Index sample) { return static_cast<double>(512 + scramble(sample) %
 void draw_variant(Index variant, Index samples, double missing_rate, std::uint8_t* row) {
   std::uint64_t const key = scramble(~variant);
   double const p = 0.01 * std::pow(50.0, std::ldexp(static_cast<double>(key), -64));
-  auto const limit = [&](double share) { return static_cast<unsigned>(65536 * (missing_rate + (1 - missing_rate) * share)); };
+  auto const limit = [&](double share) {
+    return static_cast<unsigned>(65536 * (missing_rate + (1 - missing_rate) * share));
+  };
   unsigned const missing = limit(0);
   unsigned const two = limit(p * p);
   unsigned const one = limit(p * (2 - p));
@@ -45,7 +47,8 @@ void draw_variant(Index variant, Index samples, double missing_rate, std::uint8_
 Cohort::Cohort(Index samples, Index variants, double missing_rate)
     : rows_(variants * row_pitch(samples)), source_{samples, variants, rows_.data(), false, {}} {
   for_each_piece({0, variants}, 1024, 0, [&](Range some) {
-    for (Index v = some.begin; v < some.end; ++v) draw_variant(v, samples, missing_rate, rows_.data() + v * source_.pitch());
+    for (Index v = some.begin; v < some.end; ++v)
+      draw_variant(v, samples, missing_rate, rows_.data() + v * source_.pitch());
   });
 }
 

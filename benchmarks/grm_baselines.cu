@@ -57,10 +57,10 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
   return {run, verify, {}};
 }
 
-/// The genotypes up, then as many bytes down as a float64 triangle has.
-Trial link_alone(GrmBench& bench) {
+/// The genotypes up, then as many bytes down as a triangle has.
+Trial link_alone(GrmBench& bench, Index bits) {
   Index const up = bench.cohort(0).bytes();
-  Index const down = triangle_size(bench.samples) * 8;
+  Index const down = triangle_size(bench.samples) * bits / 8;
   std::uint8_t const* const rows = bench.source_in(Memory::pinned, 0).rows;
   Bytes const device = allocate(Memory::device, larger(up, down));
   Bytes const back = allocate(Memory::pinned, down);
@@ -77,10 +77,14 @@ Trial link_alone(GrmBench& bench) {
 }  // namespace
 
 void add_gpu_baselines(GrmBench& bench) {
-  for (Index const band : {512, 1024, 2048}) {
-    bench.cases.push_back({concat("baseline/cublas_int8/band:", band), [&bench, band] { return cublas_triangle(bench, band); }});
+  for (Index const band : {1024, 2048, 2560}) {
+    bench.cases.push_back(
+        {concat("baseline/cublas_int8/band:", band), [&bench, band] { return cublas_triangle(bench, band); }});
   }
-  bench.cases.push_back({"baseline/link_alone", [&bench] { return link_alone(bench); }});
+  for (Index const bits : {32, 64}) {
+    bench.cases.push_back(
+        {concat("baseline/link_alone/float", bits), [&bench, bits] { return link_alone(bench, bits); }});
+  }
 }
 
 }  // namespace bitkin::bench

@@ -23,7 +23,8 @@ Bytes allocate([[maybe_unused]] Memory memory, Index bytes) {
   if (memory == Memory::pinned) result = cuda::allocate_pinned(bytes);
 #endif
   if (!result) result = Bytes(new std::byte[bytes], std::default_delete<std::byte[]>());
-  for_each_piece({0, bytes}, 1 << 22, 0, [&](Range some) { std::memset(result.get() + some.begin, 0xFF, some.size()); });
+  for_each_piece({0, bytes}, 1 << 22, 0,
+                 [&](Range some) { std::memset(result.get() + some.begin, 0xFF, some.size()); });
   return result;
 }
 
@@ -54,29 +55,35 @@ GenotypeSource GrmBench::source_in(Memory memory, double missing_rate) {
   return source;
 }
 
-Trial GrmBench::product(GrmOptions const& chosen, Memory memory, GrmLayout layout, double missing_rate) {
-  bool const square = layout == GrmLayout::square;
-  Index const bytes = (square ? samples * samples : triangle_size(samples)) * Index{sizeof(double)};
-  Bytes const result = allocate(memory, bytes);
+Trial GrmBench::product(GrmOptions const& chosen, Memory memory, Result result, double missing_rate) {
+  bool const square = result == Result::float64_square;
+  bool const is_float = result == Result::float32_triangle;
+  Index const bytes = (square ? samples * samples : triangle_size(samples)) * (is_float ? 4 : 8);
+  Bytes const buffer = allocate(memory, bytes);
   GenotypeSource const source = source_in(memory, missing_rate);
-  GrmOutput const output{layout, result.get(), false, samples, memory == Memory::device, {}};
+  GrmOutput const output{square ? GrmLayout::square : GrmLayout::triangle, buffer.get(), is_float, samples,
+                         memory == Memory::device};
   auto const run = [=] { grm(Kokkos::DefaultExecutionSpace(), source, output, chosen); };
-  auto const check = [this, result, memory, bytes, square, missing_rate, method = chosen.method] {
-    Bytes const host = memory == Memory::device ? allocate(Memory::pageable, bytes) : result;
-    if (host != result) copy_bytes(host.get(), result.get(), bytes);
-    auto const* const values = reinterpret_cast<double const*>(host.get());
-    cohort(missing_rate).check(method, [&](Index i, Index j) {
-      return values[square ? i * samples + j : triangle_size(larger(i, j)) + smaller(i, j)];
-    });
+  auto const check = [this, buffer, memory, bytes, square, is_float, missing_rate, method = chosen.method] {
+    Bytes const host = memory == Memory::device ? allocate(Memory::pageable, bytes) : buffer;
+    if (host != buffer) copy_bytes(host.get(), buffer.get(), bytes);
+    auto const value = [&](Index i, Index j) {
+      Index const at = square ? i * samples + j : triangle_size(larger(i, j)) + smaller(i, j);
+      return is_float ? reinterpret_cast<float const*>(host.get())[at]
+                      : reinterpret_cast<double const*>(host.get())[at];
+    };
+    bool const exact = !is_float || (method == GrmMethod::raw && 4 * variants <= 1 << 24);
+    cohort(missing_rate).check(method, value, exact ? 0 : 1e-7);
   };
   return {run, check};
 }
 
 void add_targets(GrmBench& bench) {
   auto const add = [&](std::string name, double target_ms, GrmOptions const& options, Memory memory,
-                       GrmLayout layout = GrmLayout::triangle, double missing_rate = 0) {
-    auto const prepare = [=, &bench] { return bench.product(options, memory, layout, missing_rate); };
-    bench.cases.push_back({std::move(name), prepare, why_unavailable(options.kernel, bench.plan.gpu), "", bench.target(target_ms)});
+                       Result result = Result::float64_triangle, double missing_rate = 0) {
+    auto const prepare = [=, &bench] { return bench.product(options, memory, result, missing_rate); };
+    bench.cases.push_back(
+        {std::move(name), prepare, why_unavailable(options.kernel, bench.plan.gpu), "", bench.target(target_ms)});
   };
   GrmOptions const raw = bench.options;
   GrmOptions vanraden = raw;
@@ -93,22 +100,23 @@ void add_targets(GrmBench& bench) {
       for (std::string const& shape : grm_shapes()) {
         options.shape = shape;
         double const target_ms = !usual.team_policy || shape != usual.shape ? 0 : kernel == GrmKernel::mma ? 50 : 115;
-        add(concat("device/raw/", name_of(kernel), usual.team_policy ? "/team_policy/" : "/plain_launch/", shape), target_ms,
-            options, Memory::device);
+        add(concat("device/raw/", name_of(kernel), usual.team_policy ? "/team_policy/" : "/plain_launch/", shape),
+            target_ms, options, Memory::device);
       }
     }
     add("device/vanraden", 0, vanraden, Memory::device);
-    add("device/vanraden/missing", 150, vanraden, Memory::device, GrmLayout::triangle, 0.01);
-    add("pinned/raw/triangle", 60, raw, Memory::pinned);
-    add("pinned/vanraden/triangle", 60, vanraden, Memory::pinned);
+    add("device/vanraden/missing", 150, vanraden, Memory::device, Result::float64_triangle, 0.01);
+    add("pinned/raw/float32", 60, raw, Memory::pinned, Result::float32_triangle);
+    add("pinned/raw/float64", 60, raw, Memory::pinned);
+    add("pinned/vanraden/float64", 60, vanraden, Memory::pinned);
 #ifdef BITKIN_HAS_CUDA
     add_gpu_baselines(bench);
 #endif
   }
-  add("pageable/raw/square", 110, raw, Memory::pageable, GrmLayout::square);
-  add("pageable/vanraden/square", 110, vanraden, Memory::pageable, GrmLayout::square);
+  add("pageable/raw/square", 110, raw, Memory::pageable, Result::float64_square);
+  add("pageable/vanraden/square", 110, vanraden, Memory::pageable, Result::float64_square);
   vanraden.workspace.reset();
-  add("pageable/vanraden/square/no_workspace", 0, vanraden, Memory::pageable, GrmLayout::square);
+  add("pageable/vanraden/square/no_workspace", 0, vanraden, Memory::pageable, Result::float64_square);
 }
 
 }  // namespace bitkin::bench

@@ -10,6 +10,8 @@ namespace bitkin::bench {
 
 enum class Memory { pageable, pinned, device };
 
+enum class Result { float32_triangle, float64_triangle, float64_square };
+
 using Bytes = std::shared_ptr<std::byte>;
 
 /// Touched already, and filled with bytes that read as NaN.
@@ -34,8 +36,8 @@ struct GrmBench {
   Cohort& cohort(double missing_rate);
   GenotypeSource source_in(Memory memory, double missing_rate);
 
-  /// Times grm from genotypes in one kind of memory to a float64 result in the same kind.
-  Trial product(GrmOptions const& chosen, Memory memory, GrmLayout layout, double missing_rate = 0);
+  /// Times grm from genotypes in one kind of memory to a result in the same kind.
+  Trial product(GrmOptions const& chosen, Memory memory, Result result, double missing_rate = 0);
 
  private:
   std::map<double, Cohort> cohorts_;

@@ -89,7 +89,9 @@ Trial command(Cohort& cohort, Words words, char const* result, double scale) {
     if (!file.read(reinterpret_cast<char*>(values.data()), 4 * triangle_size(cohort.samples()))) {
       throw Error(concat(result, " is too short"));
     }
-    cohort.check(GrmMethod::vanraden, [&](Index i, Index j) { return scale * values[triangle_size(larger(i, j)) + smaller(i, j)]; }, 1e-7);
+    cohort.check(
+        GrmMethod::vanraden,
+        [&](Index i, Index j) { return scale * values[triangle_size(larger(i, j)) + smaller(i, j)]; }, 1e-7);
   };
   return {run, check, [=] { return concat("peak host memory ", *peak_kib >> 10, " MiB"); }};
 }
@@ -99,20 +101,34 @@ Trial command(Cohort& cohort, Words words, char const* result, double scale) {
 void add_commands(GrmBench& bench) {
   std::string const threads = concat(host_threads(bench.options.threads));
   auto const bitkin_on = [&](std::string const& device) {
-    return Words{fs::read_symlink("/proc/self/exe").replace_filename("bitkin"), "grm", "--method", "vanraden", "--device", device, "--threads", threads};
+    return Words{fs::read_symlink("/proc/self/exe").replace_filename("bitkin"),
+                 "grm",
+                 "--method",
+                 "vanraden",
+                 "--device",
+                 device,
+                 "--threads",
+                 threads};
   };
   if (bench.plan.gpu >= 0) {
-    auto const prepare = [&bench, words = bitkin_on(concat(bench.plan.gpu))] { return command(bench.cohort(0), words, "out.grm.bin", 1); };
+    auto const prepare = [&bench, words = bitkin_on(concat(bench.plan.gpu))] {
+      return command(bench.cohort(0), words, "out.grm.bin", 1);
+    };
     bench.cases.push_back({"command/gpu", prepare, "", "", bench.target(2500)});
   }
 
-  auto const cohort = bench.quick ? std::make_shared<Cohort>(100, 2000, 0.01) : std::make_shared<Cohort>(3000, 40000, 0.01);
+  auto const cohort =
+      bench.quick ? std::make_shared<Cohort>(100, 2000, 0.01) : std::make_shared<Cohort>(3000, 40000, 0.01);
   std::string const size = concat(cohort->samples(), 'x', cohort->variants());
-  bench.cases.push_back({"command/cpu/" + size, [cohort, words = bitkin_on("cpu")] { return command(*cohort, words, "out.grm.bin", 1); }});
+  bench.cases.push_back({"command/cpu/" + size,
+                         [cohort, words = bitkin_on("cpu")] { return command(*cohort, words, "out.grm.bin", 1); }});
 
   Case peer{"command/plink2/" + size, [cohort, threads] {
-              return command(*cohort, {"plink2", "--make-rel", "cov", "meanimpute", "triangle", "bin4", "--threads", threads},
-                             "out.rel.bin", static_cast<double>(cohort->variants()) / cohort->variance_sum());
+              Trial trial = command(
+                  *cohort, {"plink2", "--make-rel", "cov", "meanimpute", "triangle", "bin4", "--threads", threads},
+                  "out.rel.bin", static_cast<double>(cohort->variants()) / cohort->variance_sum());
+              trial.remark = nullptr;  // Debian's plink2 is a wrapper script, whose memory says nothing.
+              return trial;
             }};
   try {
     execute({"plink2", "--version"}, "/dev/null");

@@ -25,8 +25,8 @@ std::string obstacle(GrmBench const& bench, SweepAxes const& axes, GrmOptions op
   GenotypeSource const sizes{bench.samples, bench.variants, nullptr, false, [](Range, std::uint8_t*) {}};
   options.device_memory = std::numeric_limits<Index>::max();
   try {
-    GrmPlan const plan =
-        plan_grm(Kokkos::DefaultExecutionSpace(), sizes, grm_tiles(GrmLayout::triangle, [](GrmTile const&) {}), options);
+    GrmPlan const plan = plan_grm(Kokkos::DefaultExecutionSpace(), sizes,
+                                  grm_tiles(GrmLayout::triangle, [](GrmTile const&) {}), options);
     if (plan.gpu < 0) return "";
     Index const memory = axes.device_bytes > 0 ? axes.device_bytes : visible_gpus().gpus[plan.gpu].memory_bytes;
     if (plan.working_bytes <= memory / 5 * 4) return "";
@@ -50,7 +50,7 @@ void add_setting(GrmBench& bench, SweepAxes const& axes, GrmOptions const& optio
     flags += concat(" --streams ", options.streams);
   }
   Memory const memory = on_tensor_cores(options.kernel) ? Memory::pinned : Memory::pageable;
-  auto const prepare = [=, &bench] { return bench.product(options, memory, GrmLayout::triangle); };
+  auto const prepare = [=, &bench] { return bench.product(options, memory, Result::float64_triangle); };
   bench.cases.push_back({name, prepare, obstacle(bench, axes, options), flags});
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Genotypes are packed as in a PLINK .bed file: a row a variant, two bits a sample, the first sample in the lowest bits.
-// Code 0 is two copies of the counted allele, 1 a missing call, 2 one copy, 3 none.
+// Genotypes are packed as in a PLINK .bed file: a row a variant, two bits a sample, the first sample in the lowest
+// bits. Code 0 is two copies of the counted allele, 1 a missing call, 2 one copy, 3 none.
 
 #include <bitkin/core/bits.hpp>
 

@@ -35,12 +35,14 @@
 #endif
 
 /// Expands apply(Space) for each execution space that Kokkos has enabled and bitkin supports.
-#define BITKIN_FOR_EACH_SPACE(apply) BITKIN_IF_SERIAL(apply) BITKIN_IF_OPENMP(apply) BITKIN_IF_THREADS(apply) BITKIN_IF_CUDA(apply) BITKIN_IF_HIP(apply)
+#define BITKIN_FOR_EACH_SPACE(apply) \
+  BITKIN_IF_SERIAL(apply) BITKIN_IF_OPENMP(apply) BITKIN_IF_THREADS(apply) BITKIN_IF_CUDA(apply) BITKIN_IF_HIP(apply)
 
 namespace bitkin {
 
 /// Kokkos's command-line flags for its thread count and its GPU.
-inline constexpr char const* kokkos_threads_flag = KOKKOS_VERSION >= 30700 ? "--kokkos-num-threads" : "--kokkos-threads";
+inline constexpr char const* kokkos_threads_flag =
+    KOKKOS_VERSION >= 30700 ? "--kokkos-num-threads" : "--kokkos-threads";
 inline constexpr char const* kokkos_device_flag = "--kokkos-device-id";
 
 template <class Space>

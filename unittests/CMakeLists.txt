@@ -12,3 +12,18 @@ endif()
 
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+
+function(bitkin_command_test name)
+  add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+  set_tests_properties(command.${name} PROPERTIES ENVIRONMENT BITKIN=$<TARGET_FILE:bitkin_command>
+                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endfunction()
+
+foreach(name test_results test_input test_failures)
+  bitkin_command_test(${name})
+endforeach()
+# One by one, so that each skip shows.
+foreach(name test_generated_cattle test_mice test_hapmap)
+  bitkin_command_test(test_against_plink2.Plink2.${name})
+endforeach()

@@ -103,7 +103,8 @@ GrmOutput into_square(std::vector<double>& square, Index samples) {
 
 std::vector<double> square_of(GenotypeSource const& source, GrmOptions const& options, GrmSummary* summary) {
   std::vector<double> square;
-  GrmSummary const result = grm(Kokkos::DefaultExecutionSpace(), source, into_square(square, source.num_samples), options);
+  GrmSummary const result =
+      grm(Kokkos::DefaultExecutionSpace(), source, into_square(square, source.num_samples), options);
   if (summary != nullptr) *summary = result;
   return square;
 }

@@ -45,7 +45,9 @@ int all_missing(Index /*sample*/, Index /*variant*/) { return missing_call; }
 /// Writes rows [first, first + rows) of the cohort in one of the four ways.
 void fill(Matrix const& matrix, Cohort const& cohort, bool by_variant, bool packed, Index first, Index rows) {
   Index const length = by_variant ? cohort.samples() : cohort.variants();
-  auto const call = [&](Index r, Index c) { return by_variant ? cohort.call(c, first + r) : cohort.call(first + r, c); };
+  auto const call = [&](Index r, Index c) {
+    return by_variant ? cohort.call(c, first + r) : cohort.call(first + r, c);
+  };
   if (!packed) {
     auto const calls = block_of<int>(rows, length, call);
     return by_variant ? matrix.set_variants(Space(), first, calls) : matrix.set_samples(Space(), first, calls);

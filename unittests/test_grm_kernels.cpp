@@ -40,14 +40,27 @@ TEST_P(Kernel, GivesAResultWorkedOutOnPaper) {
   // The means are 1 and 1/2, so Z = (1, -1/2; 0, 0; -1, 1/2), and the variances sum to 1/2 + 3/8.
   using Square = std::vector<double>;
   EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::raw)), (Square{4, 2, 0, 2, 1, 0, 0, 0, 1}));
-  EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::centered)), (Square{1.25, 0, -1.25, 0, 0, 0, -1.25, 0, 1.25}));
+  EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::centered)),
+            (Square{1.25, 0, -1.25, 0, 0, 0, -1.25, 0, 1.25}));
   EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::vanraden))[0], 10.0 / 7);
 }
 
 TEST_P(Kernel, MatchesTheReferenceOnAwkwardSizes) {
   unsigned seed = 0;
-  for (auto const& [samples, variants] : {std::pair{1, 1}, {5, 0}, {2, 63}, {3, 64}, {17, 65}, {63, 1023}, {64, 1024},
-                                          {65, 1025}, {127, 33}, {129, 255}, {255, 31}, {256, 129}, {257, 2049}, {1025, 70}}) {
+  for (auto const& [samples, variants] : {std::pair{1, 1},
+                                          {5, 0},
+                                          {2, 63},
+                                          {3, 64},
+                                          {17, 65},
+                                          {63, 1023},
+                                          {64, 1024},
+                                          {65, 1025},
+                                          {127, 33},
+                                          {129, 255},
+                                          {255, 31},
+                                          {256, 129},
+                                          {257, 2049},
+                                          {1025, 70}}) {
     expect_every_method(Cohort(samples, variants, 0, ++seed));
     expect_every_method(Cohort(samples, variants, 0.03, ++seed));
   }
@@ -89,7 +102,8 @@ TEST_P(Kernel, GivesASampleWithoutCallsExactZeros) {
 TEST_P(Kernel, HoldsItsAccuracyOnSingletonsOfEitherAllele) {
   Cohort cohort(701, 900, 0, 9);
   for (Index v = 0; v < 900; ++v) {
-    for (Index s = 0; s < 701; ++s) cohort.set(s, v, s == v % 3 ? 1 : (s + v) % 9 < 4 ? missing_call : v % 2 == 0 ? 0 : 2);
+    for (Index s = 0; s < 701; ++s)
+      cohort.set(s, v, s == v % 3 ? 1 : (s + v) % 9 < 4 ? missing_call : v % 2 == 0 ? 0 : 2);
   }
   expect_every_method(cohort);
 }
@@ -137,7 +151,8 @@ TEST_P(Kernel, DeliversEachTileOnceOnTheCallingThread) {
       EXPECT_EQ(std::this_thread::get_id(), caller);
       corners.emplace_back(tile.rows.begin, tile.columns.begin);
       for (Index i = tile.rows.begin; i < tile.rows.end; ++i) {
-        for (Index j = tile.columns.begin; j < tile.columns.end; ++j) agreeing += tile(i, j) == expected[i * 600 + j] ? 1 : 0;
+        for (Index j = tile.columns.begin; j < tile.columns.end; ++j)
+          agreeing += tile(i, j) == expected[i * 600 + j] ? 1 : 0;
       }
     };
     GrmOptions tiled = options(GrmMethod::centered);
@@ -147,7 +162,8 @@ TEST_P(Kernel, DeliversEachTileOnceOnTheCallingThread) {
 
     using Corners = decltype(corners);
     bool const square = layout == GrmLayout::square;
-    EXPECT_EQ(corners, square ? (Corners{{0, 0}, {512, 0}, {0, 512}, {512, 512}}) : (Corners{{0, 0}, {512, 0}, {512, 512}}));
+    EXPECT_EQ(corners,
+              square ? (Corners{{0, 0}, {512, 0}, {0, 512}, {512, 512}}) : (Corners{{0, 0}, {512, 0}, {512, 512}}));
     EXPECT_EQ(agreeing, 600 * 600 - (square ? 0 : 512 * 88));
     ASSERT_FALSE(shares.empty());
     EXPECT_TRUE(std::is_sorted(shares.begin(), shares.end()));
@@ -161,14 +177,16 @@ TEST_P(Kernel, PassesOnTheCallersExceptionsAndWorksAfterwards) {
   reusing.workspace.emplace();
   reusing.tile = 256;
   GrmOutput const failing = grm_tiles(GrmLayout::square, [](GrmTile const&) { throw InputError("disk full"); });
-  EXPECT_TRUE(refuses("disk full", [&] { grm(Kokkos::DefaultExecutionSpace(), cohort.in_memory(), failing, reusing); }));
+  EXPECT_TRUE(
+      refuses("disk full", [&] { grm(Kokkos::DefaultExecutionSpace(), cohort.in_memory(), failing, reusing); }));
   GenotypeSource unreadable = cohort.streamed();
   unreadable.read = [](Range, std::uint8_t*) { throw InputError("unreadable"); };
   EXPECT_TRUE(refuses("unreadable", [&] { square_of(unreadable, reusing); }));
   EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.streamed(), reusing)));
 }
 
-INSTANTIATE_TEST_SUITE_P(Grm, Kernel, testing::ValuesIn(grm_kernels()), [](auto const& kernel) { return kernel.param.name; });
+INSTANTIATE_TEST_SUITE_P(Grm, Kernel, testing::ValuesIn(grm_kernels()),
+                         [](auto const& kernel) { return kernel.param.name; });
 
 }  // namespace
 }  // namespace bitkin::test

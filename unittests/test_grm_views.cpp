@@ -76,7 +76,8 @@ TEST(GrmViews, RunsThePortableKernelOnTheHostWhenAsked) {
 
 TEST(GrmViews, TakesNoSamples) {
   GenotypeMatrix<> const matrix(Space(), 0, 10);
-  EXPECT_EQ(grm(Space(), matrix, Kokkos::View<double**>("none", 0, 0), GrmOptions(GrmMethod::vanraden)).missing_calls, 0);
+  EXPECT_EQ(grm(Space(), matrix, Kokkos::View<double**>("none", 0, 0), GrmOptions(GrmMethod::vanraden)).missing_calls,
+            0);
 }
 
 TEST(GrmViews, RefusesResultsOfTheWrongShape) {
@@ -109,7 +110,8 @@ TEST(GrmPlan, RefusesBadOptionsAndSizes) {
       o.shape = "7x7";
     });
   }));
-  EXPECT_TRUE(refuses("need at least", [] { plan_with(100000, 9, [](auto& o) { o.host_memory = o.device_memory = 1 << 20; }); }));
+  EXPECT_TRUE(refuses("need at least",
+                      [] { plan_with(100000, 9, [](auto& o) { o.host_memory = o.device_memory = 1 << 20; }); }));
 }
 
 TEST(GrmPlan, FitsABiobankIntoItsLimit) {

@@ -79,9 +79,7 @@ TEST(Arithmetic, TheLargestResultFitsItsFixedPoint) {
   EXPECT_EQ(fraction_bits_for(grm_max_variants), 32);
 }
 
-TEST(Arithmetic, TrianglePositionsPassTwoToThe31) {
-  EXPECT_EQ(Destination{}.position(500000, 7), 125000250007);
-}
+TEST(Arithmetic, TrianglePositionsPassTwoToThe31) { EXPECT_EQ(Destination{}.position(500000, 7), 125000250007); }
 
 }  // namespace
 }  // namespace bitkin::test

@@ -74,7 +74,8 @@ GrmPlan plan_grm(Space const& space, GenotypeSource const& genotypes, GrmOutput 
 }
 
 template <class Space>
-GrmSummary grm(Space const& space, GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options) {
+GrmSummary grm(Space const& space, GenotypeSource const& genotypes, GrmOutput const& output,
+               GrmOptions const& options) {
   ScopedRegion const region("bitkin::grm");
   grm_detail::Task const task{genotypes, output, options, plan_grm(space, genotypes, output, options)};
   if (genotypes.num_samples == 0) return {task.plan};

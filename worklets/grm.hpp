@@ -41,8 +41,8 @@ GrmOutput grm_into(View const& result, Index num_samples) {
     if (rows > 1 && result.stride(0) != 1) throw InputError("grm: the result's elements are not adjacent");
   } else {
     if (rows != num_samples || static_cast<Index>(result.extent(1)) != num_samples) {
-      throw InputError(concat("grm: the result is ", rows, " x ", result.extent(1), "; expected ", num_samples, " x ",
-                              num_samples));
+      throw InputError(
+          concat("grm: the result is ", rows, " x ", result.extent(1), "; expected ", num_samples, " x ", num_samples));
     }
     // The matrix is symmetric, so rows and columns may trade places.
     auto const down = static_cast<Index>(result.stride(0));

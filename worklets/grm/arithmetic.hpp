@@ -118,7 +118,8 @@ struct Scaling {
     Index const j = smaller(row, column);
     std::int32_t const product = sums.product(i, j);
     if (!centered) return product;
-    Fixed total = (static_cast<Fixed>(product) << fraction_bits) - sums.sample_terms[i] - sums.sample_terms[j] + squares;
+    Fixed total =
+        (static_cast<Fixed>(product) << fraction_bits) - sums.sample_terms[i] - sums.sample_terms[j] + squares;
     if (has_missing) total += sums.missing_term(i, j) + sums.missing_term(j, i);
     return static_cast<double>(static_cast<long long>(total)) / divisor;
   }

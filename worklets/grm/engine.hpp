@@ -18,7 +18,9 @@ struct Task {
   bool centered() const { return options.method != GrmMethod::raw; }
   int fraction_bits() const { return fraction_bits_for(source.num_variants); }
   /// Values in the largest tile.
-  Index tile_values() const { return smaller(options.tile, source.num_samples) * smaller(options.tile, source.num_samples); }
+  Index tile_values() const {
+    return smaller(options.tile, source.num_samples) * smaller(options.tile, source.num_samples);
+  }
 
   /// The extents, without memory, of the panel that needs the most.
   PanelSums widest_panel() const {

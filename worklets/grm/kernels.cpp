@@ -44,7 +44,8 @@ std::vector<GrmKernelInfo> const& grm_kernels() {
 
 char const* name_of(GrmKernel kernel) {
   auto const& kernels = grm_kernels();
-  auto const found = std::find_if(kernels.begin(), kernels.end(), [&](auto const& info) { return info.kernel == kernel; });
+  auto const found =
+      std::find_if(kernels.begin(), kernels.end(), [&](auto const& info) { return info.kernel == kernel; });
   return found == kernels.end() ? "auto" : found->name;
 }
 

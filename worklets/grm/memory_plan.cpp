@@ -2,8 +2,6 @@
 #include <bitkin/worklets/grm/plan.hpp>
 #include <bitkin/worklets/grm/planes.hpp>
 
-#include <cstdlib>
-
 namespace bitkin::grm_detail {
 namespace {
 
@@ -12,7 +10,6 @@ constexpr Index mebibyte = Index{1} << 20;
 /// A GPU rewrites all of C once a chunk, which favours long chunks; but streamed chunks leave the last one's product
 /// uncovered by transfers. On the CPU a chunk should stay in the last-level cache.
 Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source) {
-  if (char const* tuning = std::getenv("TUNE_CHUNK")) return std::atol(tuning);
   if (!uses_tensor_cores(plan.kernel)) return 16384;
   return source.on_device ? 262144 : 65536;
 }
@@ -92,9 +89,9 @@ void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions con
   while (footprint.chunks(plan) > for_chunks) {
     if (shrink_chunks(plan)) continue;
     if (footprint.chunks(plan) + least <= budget) break;
-    throw InputError(concat("grm: ", source.num_samples, " samples need at least ",
-                            ceil_div(footprint.chunks(plan) + least, mebibyte), " MiB of ",
-                            plan.on_device ? "device" : "host", " memory, and ", budget / mebibyte, " MiB may be used"));
+    throw InputError(concat(
+        "grm: ", source.num_samples, " samples need at least ", ceil_div(footprint.chunks(plan) + least, mebibyte),
+        " MiB of ", plan.on_device ? "device" : "host", " memory, and ", budget / mebibyte, " MiB may be used"));
   }
 
   Index rows = footprint.width();

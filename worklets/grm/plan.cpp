@@ -84,13 +84,15 @@ GrmPlan choose_kernel(SpaceFacts const& space, GenotypeSource const& source, Grm
   if (plan.kernel == GrmKernel::automatic && !needs_cpu && space.is_device && space.gpu < 0) {
     plan.kernel = GrmKernel::portable;
   }
-  if (!needs_cpu && plan.kernel != GrmKernel::portable && gpu < 0) gpu = visible_gpus().gpus.empty() ? 0 : current_gpu();
+  if (!needs_cpu && plan.kernel != GrmKernel::portable && gpu < 0)
+    gpu = visible_gpus().gpus.empty() ? 0 : current_gpu();
   if (plan.kernel == GrmKernel::automatic) {
-    plan.kernel = needs_cpu ? first_available({GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu)
-                  : needs_gpu || data_on_device
-                      ? first_available({GrmKernel::wgmma, GrmKernel::mma}, gpu)
-                      : first_available(
-                            {GrmKernel::wgmma, GrmKernel::mma, GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu);
+    plan.kernel =
+        needs_cpu ? first_available({GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu)
+        : needs_gpu || data_on_device
+            ? first_available({GrmKernel::wgmma, GrmKernel::mma}, gpu)
+            : first_available(
+                  {GrmKernel::wgmma, GrmKernel::mma, GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu);
   }
   if (std::string const why = why_unavailable(plan.kernel, gpu); !why.empty()) {
     throw DeviceError(options.kernel == GrmKernel::automatic

@@ -79,7 +79,8 @@ struct ProductJob {
   Planes planes;
   PanelSums sums;
   Range rows;
-  /// Blocks are numbered down the columns of bands this many samples high, so that those running together share operands.
+  /// Blocks are numbered down the columns of bands this many samples high, so that those running together share
+  /// operands.
   Index band = block_side;
   /// The last `split_blocks` blocks are each cut into `pieces` runs of steps, to occupy processors that would idle.
   Index split_blocks = 0;

@@ -28,9 +28,9 @@ inline constexpr std::array<TileShape, 8> tile_shapes{{
     {128, 256, 64, 64},
 }};
 
-// The fastest in bench_grm's sweep on an H100.
-inline constexpr std::size_t default_wmma_shape = 5;
-inline constexpr std::size_t default_mma_shape = 7;
+// The fastest in bench_grm's sweep on Hopper.
+inline constexpr std::size_t default_wmma_shape = 2;
+inline constexpr std::size_t default_mma_shape = 5;
 
 /// One of the warp-level kernels.
 struct WarpKernelChoice {

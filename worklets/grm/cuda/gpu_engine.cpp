@@ -8,8 +8,6 @@
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
 
-#include <cstdlib>
-
 namespace bitkin::grm_detail {
 
 struct Lane {
@@ -32,8 +30,8 @@ struct GpuResources {
 
 namespace {
 
-constexpr Index upload_piece_bytes = Index{8} << 20;
-constexpr Index upload_pieces = 4;
+constexpr Index piece_bytes = Index{8} << 20;
+constexpr Index ring_pieces = 4;
 
 class GpuEngine final : public Engine {
  public:
@@ -51,8 +49,9 @@ class GpuEngine final : public Engine {
     if (in_place_) in_place_->data = cuda::device_address(in_place_->data);
     if (in_place_ && in_place_->data == nullptr) in_place_.reset();
     divide_memory();
-    Index const upload_bytes = upload_pieces * round_up(variants_per_piece() * task.source.pitch(), 256);
-    Index const download_bytes = 2 * round_up(task.tile_values() * Index{sizeof(double)}, 256);
+    Index const upload_bytes = ring_pieces * round_up(variants_per_piece() * task.source.pitch(), 256);
+    Index const tile_bytes = round_up(task.tile_values() * Index{sizeof(double)}, 256);
+    Index const download_bytes = task.output.callback ? 2 * tile_bytes : ring_pieces * smaller(tile_bytes, piece_bytes);
     gpu_.ring.reserve(larger(direct_upload_ ? 0 : upload_bytes, in_place_ ? 0 : download_bytes));
   }
 
@@ -132,10 +131,16 @@ class GpuEngine final : public Engine {
 
   void emit(Block const& block, Scaling const& scaling) override {
     if (in_place_) return launch_results(sums_, scaling, block, *in_place_, main_);
-    gpu_.ring.download(
-        block.rows.size() * block.columns.size() * Index{sizeof(double)}, main_,
-        [&](std::byte* piece) { launch_results(sums_, scaling, block, Destination::of_tile(piece, block), main_); },
-        [this, block](std::byte* piece) { task_.deliver(block, reinterpret_cast<double const*>(piece)); });
+    // A callback takes whole tiles; pageable memory can take less at a time, which needs less pinned memory.
+    Index const row_bytes = block.columns.size() * Index{sizeof(double)};
+    Index const height = task_.output.callback ? block.rows.size() : piece_bytes / row_bytes;
+    for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
+      Block const part{piece_of(block.rows, height, p), block.columns};
+      gpu_.ring.download(
+          part.rows.size() * row_bytes, main_,
+          [&](std::byte* piece) { launch_results(sums_, scaling, part, Destination::of_tile(piece, part), main_); },
+          [this, part](std::byte* piece) { task_.deliver(part, reinterpret_cast<double const*>(piece)); });
+    }
   }
 
   void finish() override {
@@ -185,7 +190,7 @@ class GpuEngine final : public Engine {
   }
 
   Index variants_per_piece() const {
-    return smaller(ceil_div(upload_piece_bytes, task_.source.pitch()), task_.plan.chunk_variants);
+    return smaller(ceil_div(piece_bytes, task_.source.pitch()), task_.plan.chunk_variants);
   }
 
   void upload(Range variants, Lane const& lane) {

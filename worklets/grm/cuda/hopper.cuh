@@ -18,7 +18,8 @@ __device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; ba
 /// Returns once the phase of this parity is complete. On a new barrier, parity 1 is.
 __device__ inline void wait_barrier(std::uint32_t barrier, std::uint32_t parity) {
   asm volatile(
-      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(barrier),
+      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
+          barrier),
       "r"(parity)
       : "memory");
 }
@@ -30,7 +31,8 @@ __device__ inline void arrive_expecting(std::uint32_t barrier, int bytes) {
 /// Arrives at the barrier that lies at this address in block `rank` of the cluster.
 __device__ inline void arrive_in(int rank, std::uint32_t barrier) {
   asm volatile(
-      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [remote]; "
+      "}" ::"r"(barrier),
       "r"(rank)
       : "memory");
 }
@@ -45,7 +47,8 @@ __device__ inline void copy(std::uint32_t to, void const* from, int bytes, std::
 /// The same into both blocks of a cluster of two, for one read of L2.
 __device__ inline void copy_to_both(std::uint32_t to, void const* from, int bytes, std::uint32_t barrier) {
   asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(to),
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], "
+      "%4;" ::"r"(to),
       "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier), "h"(std::uint16_t{3})
       : "memory");
 }
@@ -75,10 +78,11 @@ __device__ inline void pin(int (&sums)[sums_per_thread]) {
 
 #define BITKIN_4_SUMS(i) "+r"(sums[i]), "+r"(sums[(i) + 1]), "+r"(sums[(i) + 2]), "+r"(sums[(i) + 3])
 #define BITKIN_16_SUMS(i) BITKIN_4_SUMS(i), BITKIN_4_SUMS((i) + 4), BITKIN_4_SUMS((i) + 8), BITKIN_4_SUMS((i) + 12)
-#define BITKIN_64_SUMS(i) BITKIN_16_SUMS(i), BITKIN_16_SUMS((i) + 16), BITKIN_16_SUMS((i) + 32), BITKIN_16_SUMS((i) + 48)
+#define BITKIN_64_SUMS(i) \
+  BITKIN_16_SUMS(i), BITKIN_16_SUMS((i) + 16), BITKIN_16_SUMS((i) + 32), BITKIN_16_SUMS((i) + 48)
 
-/// Four warps start adding 64 x 256 popcounts of AND over 256 variants. In warp w, lane 4g + t holds in sums[4c + 2h + e]
-/// row 16w + 8h + g, column 8c + 2t + e.
+/// Four warps start adding 64 x 256 popcounts of AND over 256 variants. In warp w, lane 4g + t holds in sums[4c + 2h +
+/// e] row 16w + 8h + g, column 8c + 2t + e.
 __device__ inline void multiply(int (&sums)[sums_per_thread], std::uint64_t rows, std::uint64_t columns) {
   asm volatile(
       "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc {"

@@ -91,8 +91,10 @@ class StripSums {
         parts[field] = ((pair[0] >> 2 * field) + (Fixed{pair[1] >> 2 * field} << 8)) << 16 * t;
       }
       // Lane t of the four collects field t.
-      Fixed const low = (t % 2 != 0 ? parts[1] : parts[0]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[0] : parts[1], 1);
-      Fixed const high = (t % 2 != 0 ? parts[3] : parts[2]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[2] : parts[3], 1);
+      Fixed const low =
+          (t % 2 != 0 ? parts[1] : parts[0]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[0] : parts[1], 1);
+      Fixed const high =
+          (t % 2 != 0 ? parts[3] : parts[2]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[2] : parts[3], 1);
       Fixed const sum = (t >= 2 ? high : low) + __shfl_xor_sync(all_lanes, t >= 2 ? low : high, 2);
       Index const sample = first_sample_ + 4 * byte + t;
       if (sample < end_sample_) atomicAdd(to + (sample - origin), sum);
@@ -217,8 +219,9 @@ __global__ void __launch_bounds__(threads, 4)
   constexpr int thread_slices = slab_variants / slice_variants / threads;
   auto const missing_in = [&](int part) {
     Index const slice = first_variant / slice_variants + part * threads + threadIdx.x;
-    return slice < chunk.planes.slices() ? __ldg(reinterpret_cast<ulonglong2 const*>(chunk.planes.at(missing_plane, row, slice)))
-                                         : ulonglong2{};
+    return slice < chunk.planes.slices()
+               ? __ldg(reinterpret_cast<ulonglong2 const*>(chunk.planes.at(missing_plane, row, slice)))
+               : ulonglong2{};
   };
   int count = 0;
 #pragma unroll

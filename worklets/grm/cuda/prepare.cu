@@ -49,24 +49,22 @@ __global__ void __launch_bounds__(weigh_warps* warp_size) weigh(Chunk const chun
   atomicAdd(&totals->polymorphic, polymorphic);
 }
 
-constexpr int split_warps = 4;
-constexpr int warp_words = warp_size / slice_words;
-constexpr int warp_samples = warp_words * samples_per_word;
+constexpr int split_threads = slice_words * warp_size;
+constexpr int split_samples = warp_size * samples_per_word;
 
-/// A warp turns one slice of 128 samples round: each lane transposes 32 variants of 16 samples in registers, and shared
-/// memory regroups the words so that the planes are written in whole lines.
+/// A block turns one slice of 512 samples round. Each thread transposes 32 variants of 16 samples in registers, and
+/// shared memory regroups the words, so that both the rows and the planes move in whole cache lines.
 template <int NumPlanes>
-__global__ void __launch_bounds__(split_warps* warp_size) split(Chunk const chunk, Totals* totals) {
-  constexpr int padded_samples = samples_per_word + 1;  // Spreads a warp's stores over all banks.
-  __shared__ uint4 regrouped[split_warps][2][warp_words][padded_samples];
+__global__ void __launch_bounds__(split_threads) split(Chunk const chunk, Totals* totals) {
+  constexpr int padded_lanes = warp_size + 2;  // Spreads a warp's loads over all banks.
+  __shared__ std::uint32_t regrouped[2][slice_words][samples_per_word][padded_lanes];
 
   int const warp = threadIdx.x / warp_size;
   int const lane = threadIdx.x % warp_size;
-  Index const first_sample = (Index{blockIdx.x} * split_warps + warp) * warp_samples;
-  if (first_sample >= chunk.planes.samples) return;
+  Index const first_sample = Index{blockIdx.x} * split_samples;
   Index const slice = blockIdx.y;
-  Index const word = first_sample / samples_per_word + lane / slice_words;
-  Index const first_variant = slice * slice_variants + 32 * (lane % slice_words);
+  Index const word = first_sample / samples_per_word + lane;
+  Index const first_variant = slice * slice_variants + 32 * warp;
 
   std::uint32_t const padding = without_padding(0, word, chunk.num_samples);
   int const variants = padding == 0xFFFFFFFFU ? 0 : static_cast<int>(smaller(chunk.num_variants - first_variant, 32));
@@ -78,20 +76,20 @@ __global__ void __launch_bounds__(split_warps* warp_size) split(Chunk const chun
   }
   transpose_bits(bits);
 #pragma unroll
-  for (int b = 0; b < 32; ++b) {
-    auto* const words = reinterpret_cast<std::uint32_t*>(&regrouped[warp][b % 2][lane / slice_words][b / 2]);
-    words[lane % slice_words] = (padding >> b & 1U) != 0 ? 0xFFFFFFFFU : bits[b];
-  }
-  __syncwarp();
+  for (int b = 0; b < 32; ++b) regrouped[b % 2][warp][b / 2][lane] = (padding >> b & 1U) != 0 ? 0xFFFFFFFFU : bits[b];
+  __syncthreads();
 
   int missing = 0;
 #pragma unroll
-  for (int s = lane; s < warp_samples; s += warp_size) {
-    uint4 const low = regrouped[warp][0][s / samples_per_word][s % samples_per_word];
-    uint4 const high = regrouped[warp][1][s / samples_per_word][s % samples_per_word];
+  for (int round = 0; round < split_samples / split_threads; ++round) {
+    int const s = round * split_threads + threadIdx.x;
+    if (first_sample + s >= chunk.planes.samples) break;
     auto const bits_of = [&](int plane) {
-      return uint4{plane_bits(plane, low.x, high.x), plane_bits(plane, low.y, high.y), plane_bits(plane, low.z, high.z),
-                   plane_bits(plane, low.w, high.w)};
+      auto const of_word = [&](int w) {
+        return plane_bits(plane, regrouped[0][w][s % samples_per_word][s / samples_per_word],
+                          regrouped[1][w][s % samples_per_word][s / samples_per_word]);
+      };
+      return uint4{of_word(0), of_word(1), of_word(2), of_word(3)};
     };
 #pragma unroll
     for (int plane = 0; plane < NumPlanes; ++plane) {
@@ -113,9 +111,9 @@ void launch_weigh(Chunk const& chunk, int fraction_bits, Totals* totals, cudaStr
 }
 
 void launch_split(Chunk const& chunk, int planes, Totals* totals, cudaStream_t stream) {
-  dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_warps * warp_samples), chunk.planes.slices());
+  dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_samples), chunk.planes.slices());
   auto* const kernel = planes == num_planes(true) ? split<num_planes(true)> : split<num_planes(false)>;
-  kernel<<<grid, split_warps * warp_size, 0, stream>>>(chunk, totals);
+  kernel<<<grid, split_threads, 0, stream>>>(chunk, totals);
   cuda::check(cudaGetLastError(), "launching the split into bit planes");
 }
 

@@ -85,7 +85,8 @@ struct WarpTile {
   static constexpr int warp_columns = tile_shapes[Shape].warp_columns;
   static constexpr int threads = rows / warp_rows * (columns / warp_columns) * warp_size;
   /// Half of a multiprocessor's registers hold sums.
-  static constexpr int blocks_per_processor = static_cast<int>(smaller(32768 / (rows * columns), larger(512 / threads, 1)));
+  static constexpr int blocks_per_processor =
+      static_cast<int>(smaller(32768 / (rows * columns), larger(512 / threads, 1)));
 
   static constexpr int stage_bytes = (rows + columns) * sample_bytes;
   /// Kokkos grants a team 40,936 bytes of scratch, whatever the GPU has.
@@ -126,7 +127,8 @@ struct WarpTile {
     };
 
     if constexpr (Pipelined) {
-      // While one round multiplies from registers, the next is read from shared memory and `stages` more are on their way.
+      // While one round multiplies from registers, the next is read from shared memory and `stages` more are on their
+      // way.
       int stage = 0;
       for (int s = 0; s < stages; ++s) loader.copy_next(shared + s * stage_bytes);
       __pipeline_wait_prior(stages - 1);

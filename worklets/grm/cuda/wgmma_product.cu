@@ -1,6 +1,6 @@
-// The product on Hopper. A cluster of two thread blocks stays resident and takes one 256 x 256 block of C after another,
-// 128 rows each. In a thread block one thread feeds a ring of stages through TMA and two warpgroups multiply. The
-// columns are multicast, since L2 could not feed the tensor cores if each thread block fetched them for itself.
+// The product on Hopper. A cluster of two thread blocks stays resident and takes one 256 x 256 block of C after
+// another, 128 rows each. In a thread block one thread feeds a ring of stages through TMA and two warpgroups multiply.
+// The columns are multicast, since L2 could not feed the tensor cores if each thread block fetched them for itself.
 
 #include <bitkin/worklets/grm/cuda/hopper.cuh>
 #include <bitkin/worklets/grm/cuda/launchers.hpp>

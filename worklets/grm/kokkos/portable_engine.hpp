@@ -59,7 +59,8 @@ class PortableEngine final : public Engine {
   void multiply(Range rows) override {
     ProductWorklet<Space>{{chunk_.planes, sums_, rows, task_.options.tile}}.launch(space_);
     if (!task_.centered()) return;
-    for (Block const& block : MissingBlocks(rows).parts) add_missing_terms(space_, chunk_, sums_, block, totals_.data());
+    for (Block const& block : MissingBlocks(rows).parts)
+      add_missing_terms(space_, chunk_, sums_, block, totals_.data());
   }
 
   Totals totals() override {

@@ -20,7 +20,9 @@ struct Avx2 {
     return Words(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<__m128i const*>(entries))));
   }
   /// Each lane's entry for its lowest two bits.
-  static Words look_up(Words entries, Words codes) { return Words(_mm256_permutevar_ps(__m256(entries), __m256i(codes))); }
+  static Words look_up(Words entries, Words codes) {
+    return Words(_mm256_permutevar_ps(__m256(entries), __m256i(codes)));
+  }
 };
 
 using Words = Avx2::Words;
@@ -51,7 +53,8 @@ void pack(PackedRows rows, Index variants, std::uint8_t* operand) {
   auto* out = reinterpret_cast<Words*>(operand);
   for (Index v = 0; v < variants; v += 2) {
     Words const first = Avx2::load_strips(rows.first + v * rows.pitch, strip_samples);
-    Words const second = v + 1 < variants ? Avx2::load_strips(rows.first + (v + 1) * rows.pitch, strip_samples) : ~Words{};
+    Words const second =
+        v + 1 < variants ? Avx2::load_strips(rows.first + (v + 1) * rows.pitch, strip_samples) : ~Words{};
     for (int f = 0; f < fields; ++f) *out++ = (first >> 2 * f & 0x03030303U) | (second >> 2 * f & 0x03030303U) << 2;
   }
 }

@@ -70,7 +70,8 @@ void pack(PackedRows rows, Index variants, std::uint8_t* operand) {
       }
     }
     for (Index s = 0; s < strip_samples; s += lanes) {
-      add_to(totals + s, popcounts(load(run + s)) + popcounts(load(run + strip_samples + s)) - std::uint32_t{run_variants});
+      add_to(totals + s,
+             popcounts(load(run + s)) + popcounts(load(run + strip_samples + s)) - std::uint32_t{run_variants});
     }
   }
 }

@@ -50,8 +50,12 @@ class SimdEngine final : public Engine {
   void load(Range variants) override {
     GenotypeSource const& source = task_.source;
     if (source.rows == nullptr) fetch_rows(source, variants, rows_.data(), threads_);
-    chunk_ = {source.rows != nullptr ? source.rows + variants.begin * source.pitch() : rows_.data(), source.pitch(),
-              source.num_samples, variants.size(), nullptr, {}};
+    chunk_ = {source.rows != nullptr ? source.rows + variants.begin * source.pitch() : rows_.data(),
+              source.pitch(),
+              source.num_samples,
+              variants.size(),
+              nullptr,
+              {}};
     if (task_.centered()) for_each_piece({0, variants.size()}, 256, threads_, [&](Range some) { weigh(some); });
     Fixed const missing_before = totals_.missing_calls;
     for_each_piece({0, sums_.rows.end}, strip_samples, threads_, [&](Range strip) { prepare(strip); });
@@ -136,7 +140,8 @@ class SimdEngine final : public Engine {
     Fixed missing_calls = 0;
     for (Index v = 0; v < chunk_.num_variants; ++v) {
       for (Index first = strip.begin; first < strip.end; first += samples_per_word) {
-        for (std::uint32_t bits = missing_bits(chunk_.codes(v, first / samples_per_word)); bits != 0; bits &= bits - 1) {
+        for (std::uint32_t bits = missing_bits(chunk_.codes(v, first / samples_per_word)); bits != 0;
+             bits &= bits - 1) {
           ++missing_calls;
           if (task_.centered()) missing_in(first + lowest_bit(bits) / 2)[v / 32] |= 1U << v % 32;
         }

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by scripts/run, scripts/test and .ci/run. All that these functions print goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# Installs those of the given Debian or Ubuntu packages that are missing, and says which.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not Debian or Ubuntu, so nothing is installed; the build needs the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing missing packages: ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable repository need not stop the install.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2; then
+    echo "Could not install them. Ask an administrator to, or see docs/building.md." >&2
+    return 1
+  fi
+}
+
+# Installs what the command needs, and any further packages given.
+install_build_packages() {
+  install_missing g++ cmake ninja-build libtrilinos-kokkos-dev libcli11-dev libfast-float-dev "$@"
+}
+
+configure() {
+  cmake -S "$root" --preset default --log-level=WARNING "$@" >&2
+}
+
+# Builds quietly if there is nothing to do.
+build_targets() {
+  [[ $(ninja -C "$build" -n "$@" 2>/dev/null) == *"no work to do"* ]] || ninja -C "$build" "$@" >&2
+}

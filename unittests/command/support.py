@@ -1,0 +1,120 @@
+"""Small PLINK file sets, a plain reference, and readers for what the command writes."""
+
+import array
+import ast
+import os
+import random
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BITKIN = os.environ.get("BITKIN", str(ROOT / "build" / "bin" / "bitkin"))
+BED_CODE = {2: 0, None: 1, 1: 2, 0: 3}
+
+
+def random_calls(samples, variants, missing=0.03, seed=1):
+    """A list for each variant."""
+    draw = random.Random(seed).random
+    return [
+        [None if draw() < missing else (draw() < p) + (draw() < p) for _ in range(samples)]
+        for p in (0.02 + 0.9 * draw() for _ in range(variants))
+    ]
+
+
+def pack(calls):
+    return bytes(sum(BED_CODE[c] << 2 * f for f, c in enumerate(calls[i : i + 4])) for i in range(0, len(calls), 4))
+
+
+def reference(calls, method):
+    """The lower triangle by rows."""
+    columns, variance_sum = [], 0
+    for variant in calls:
+        called = [c for c in variant if c is not None]
+        mean = 0 if method == "raw" or not called else sum(called) / len(called)
+        columns.append([0 if c is None else c - mean for c in variant])
+        variance_sum += mean * (1 - mean / 2)
+    z = list(zip(*columns))
+    divisor = variance_sum if method == "vanraden" else 1
+    return [sum(a * b for a, b in zip(z[i], z[j])) / divisor for i in range(len(z)) for j in range(i + 1)]
+
+
+def read_array(path, kind):
+    return array.array(kind, Path(path).read_bytes())
+
+
+def read_npy(path):
+    data = Path(path).read_bytes()
+    start = 10 + int.from_bytes(data[8:10], "little")
+    header = ast.literal_eval(data[10:start].decode())
+    assert data[:8] == b"\x93NUMPY\x01\x00" and start % 64 == 0 and data[start - 1 : start] == b"\n"
+    side = header["shape"][0]
+    assert header == {"descr": "<f8", "fortran_order": False, "shape": (side, side)}
+    values = array.array("d", data[start:])
+    assert len(values) == side * side
+    return [values[i * side : (i + 1) * side] for i in range(side)]
+
+
+def lower_triangle(square):
+    return [value for i, row in enumerate(square) for value in row[: i + 1]]
+
+
+class CommandTest(unittest.TestCase):
+    """Works in a fresh folder, with input prefix `in` and output prefix `out`."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write_plink(self, calls, chromosomes=None, positions=None):
+        chromosomes = chromosomes or ["1"] * len(calls)
+        positions = positions or range(1, len(calls) + 1)
+        self.write("in.fam", "".join(f"f{s // 3} s{s} 0 0 {1 + s % 2} -9\n" for s in range(len(calls[0]))))
+        self.write(
+            "in.bim", "".join(f"{c}\tv{v}\t0.5\t{p}\tA\tG\n" for v, (c, p) in enumerate(zip(chromosomes, positions)))
+        )
+        self.write("in.bed", b"\x6c\x1b\x01" + b"".join(map(pack, calls)))
+
+    def write(self, name, content):
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
+    def snapshot(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
+
+    def bitkin(self, *arguments, **options):
+        return subprocess.run(
+            [BITKIN, *arguments], cwd=self.folder, capture_output=True, text=True, check=False, **options
+        )
+
+    def grm_arguments(self, *flags, method="vanraden", bfile="in", out="out", device="cpu"):
+        """The CPU by default: starting a GPU takes longer than most of these tests."""
+        return ["grm", "--bfile", str(bfile), "--method", method, "--out", out, "--device", device, *flags]
+
+    def grm(self, *flags, **choices):
+        """Returns what the command said."""
+        run = self.bitkin(*self.grm_arguments(*flags, **choices))
+        self.assertEqual((run.returncode, run.stdout), (0, ""), run.stderr)
+        return run.stderr
+
+    def assert_refused(self, arguments, *words, status=2, **options):
+        """One message with all the words, and no file touched."""
+        before = self.snapshot()
+        run = self.bitkin(*arguments, **options)
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertEqual(run.stderr.count("bitkin: error: "), 1, run.stderr)
+        for word in words:
+            self.assertIn(word, run.stderr.partition("bitkin: error: ")[2])
+        self.assertEqual(self.snapshot(), before)
+
+    def assert_close(self, values, expected, tolerance):
+        self.assertEqual(len(values), len(expected))
+        wrong = [i for i, (a, b) in enumerate(zip(values, expected)) if not abs(a - b) <= tolerance * max(1, abs(b))]
+        self.assertEqual([(i, values[i], expected[i]) for i in wrong[:3]], [])
+
+    def assert_grm_of(self, calls):
+        self.assert_close(read_array(self.folder / "out.grm.bin", "f"), reference(calls, "vanraden"), 1e-7)

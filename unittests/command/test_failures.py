@@ -1,0 +1,72 @@
+"""Bad usage, output that cannot be written, and runs that are stopped."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+
+from support import BITKIN, CommandTest, random_calls
+
+
+class Usage(CommandTest):
+    def test_bad_flags_are_named(self):
+        self.write_plink(random_calls(6, 9))
+        cases = [
+            ([], "subcommand"),
+            (["grm", "--bfile", "in", "--out", "out"], "--method"),
+            (self.grm_arguments(method="other"), "vanraden"),
+            (self.grm_arguments(bfile="in.bed"), "without its extension"),
+            (self.grm_arguments(out="results/"), "--out"),
+            (self.grm_arguments(out="absent/out"), "absent/out.grm.bin"),
+            (self.grm_arguments(device="tpu"), "--device"),
+            (self.grm_arguments("--format", "csv"), "--format"),
+            (self.grm_arguments("--threads", "0"), "--threads"),
+            (self.grm_arguments("--chr-set", "96"), "--chr-set"),
+            (self.grm_arguments("--tile", "100"), "multiple of 256"),
+            (self.grm_arguments("--naive"), "wmma and mma"),
+            (self.grm_arguments("--kernel", "mma"), "does not run on the device"),
+            (self.grm_arguments("--no-such-flag"), "--no-such-flag"),
+        ]
+        for arguments, word in cases:
+            with self.subTest(arguments):
+                self.assert_refused(arguments, word)
+
+    def test_gpu_never_falls_back(self):
+        self.write_plink(random_calls(6, 9))
+        hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+        self.assert_refused(self.grm_arguments(device="gpu"), "GPU", "CUDA", status=1, env=hidden)
+        self.assert_refused(self.grm_arguments(device="99"), "GPU", status=1)
+
+
+class Output(CommandTest):
+    def test_a_lack_of_space_leaves_earlier_results_alone(self):
+        self.write_plink(random_calls(90, 9))
+
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
+
+        for name, file in (("grm-bin", "out.grm.bin"), ("rel", "out.rel"), ("npy", "out.npy")):
+            self.grm("--format", name, method="raw")
+            self.assert_refused(self.grm_arguments("--format", name), file, status=1, preexec_fn=limit_file_size)
+
+    def test_a_folder_in_the_way(self):
+        self.write_plink(random_calls(6, 9))
+        (self.folder / "out.grm.id").mkdir()
+        self.assert_refused(self.grm_arguments(), "out.grm.id", "folder")
+
+    def test_a_terminated_run_leaves_nothing(self):
+        samples, variants = 2000, 400000
+        self.write("in.fam", "".join(f"f s{s} 0 0 0 -9\n" for s in range(samples)))
+        self.write("in.bim", "1 v 1 A G\n" * variants)
+        self.write("in.bed", b"\x6c\x1b\x01")
+        os.truncate(self.folder / "in.bed", 3 + samples // 4 * variants)
+        arguments = self.grm_arguments("--kernel", "portable", "--threads", "1", "--quiet", method="raw")
+        with subprocess.Popen([BITKIN, *arguments], cwd=self.folder) as run:
+            while run.poll() is None and not list(self.folder.glob("out.log.partial-*")):
+                time.sleep(0.01)
+            time.sleep(0.2)
+            self.assertFalse((self.folder / "out.grm.bin").exists())
+            run.terminate()
+        self.assertEqual(run.returncode, -signal.SIGTERM)
+        self.assertEqual(sorted(os.listdir(self.folder)), ["in.bed", "in.bim", "in.fam"])
