@@ -8,7 +8,7 @@ configure_file(core/version.hpp.in include/bitkin/version.hpp)
 # Gives a target our headers, standard and warnings. KOKKOS: it includes Kokkos, and so needs Kokkos's compiler.
 function(bitkin_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg KOKKOS "" "")
-  target_include_directories(${target} PUBLIC ${PROJECT_BINARY_DIR}/include)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"

@@ -3,10 +3,7 @@ bitkin_plain_objects(bitkin_core genotype_source.cpp)
 
 if(NOT Kokkos_ENABLE_OPENMP AND NOT Kokkos_ENABLE_THREADS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
-  # By flags, since the imported target is not visible outside this directory.
-  separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
-  set_source_files_properties(host_tiles.cpp TARGET_DIRECTORY bitkin PROPERTIES COMPILE_OPTIONS "${openmp_flags}")
-  target_link_libraries(bitkin PRIVATE ${OpenMP_CXX_LIBRARIES})
+  target_link_libraries(bitkin PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
 if(BITKIN_HAS_CUDA)

@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+# shellcheck disable=SC2034  # The sourcing scripts use it.
+command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libcli11-dev libfast-float-dev)
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 install_missing() {
@@ -23,11 +25,6 @@ install_missing() {
     echo "Could not install them. Ask an administrator to, or see docs/building.md." >&2
     return 1
   fi
-}
-
-# Installs what the command needs, and any further packages given.
-install_build_packages() {
-  install_missing g++ cmake ninja-build libtrilinos-kokkos-dev libcli11-dev libfast-float-dev "$@"
 }
 
 configure() {

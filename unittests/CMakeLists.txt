@@ -27,3 +27,14 @@ endforeach()
 foreach(name test_generated_cattle test_mice test_hapmap)
   bitkin_command_test(test_against_plink2.Plink2.${name})
 endforeach()
+
+set(installed ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${installed})
+add_test(NAME package.find_package
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer consumer
+                 --build-generator ${CMAKE_GENERATOR}
+                 --build-options -DCMAKE_PREFIX_PATH=${installed} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                 --test-command grm_in_memory)
+set_tests_properties(package.install PROPERTIES FIXTURES_SETUP package)
+set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED package
+                     PASS_REGULAR_EXPRESSION "G\\(0, 2\\) = -1\\.42857,")

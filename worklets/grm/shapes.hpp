@@ -29,7 +29,7 @@ inline constexpr std::array<TileShape, 8> tile_shapes{{
 }};
 
 // The fastest in bench_grm's sweep on Hopper.
-inline constexpr std::size_t default_wmma_shape = 2;
+inline constexpr std::size_t default_wmma_shape = 5;
 inline constexpr std::size_t default_mma_shape = 5;
 
 /// One of the warp-level kernels.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Two ways for a warp to add `side` x `side` popcounts over 256 variants. An operand lies in shared memory as
-// [group of 8 samples][2 slices][128 bytes].
+// Two ways for a warp to add `side` x `side` popcounts over 256 variants, in `passes` calls. An operand lies in shared
+// memory as [group of 8 samples][2 slices][128 bytes].
 
 #include <bitkin/worklets/grm/cuda/warp.cuh>
 
@@ -23,6 +23,7 @@ inline constexpr bool counts_xor = false;
 struct MmaSync {
   static constexpr int side = 16;
   static constexpr int sums_per_lane = 8;
+  static constexpr int passes = 1;
 
   struct Matrices {
     std::uint32_t x[4];
@@ -39,7 +40,7 @@ struct MmaSync {
   }
   static __device__ Columns load_columns(std::uint8_t const* operand, int lane) { return load(operand + lane * 16); }
 
-  static __device__ void multiply(Sums& sums, Rows const& a, Columns const& b) {
+  static __device__ void multiply(Sums& sums, Rows const& a, Columns const& b, int /*pass*/) {
 #pragma unroll
     for (int group = 0; group < 2; ++group) {
       int* const c = sums.x + 4 * group;
@@ -81,6 +82,7 @@ struct MmaSync {
 struct Wmma {
   static constexpr int side = 8;
   static constexpr int sums_per_lane = 2;
+  static constexpr int passes = stage_slices;
 
   template <class Use, class Layout>
   struct Operand {
@@ -94,14 +96,13 @@ struct Wmma {
   static __device__ Rows load_rows(std::uint8_t const* operand, int /*lane*/) { return load<Rows>(operand); }
   static __device__ Columns load_columns(std::uint8_t const* operand, int /*lane*/) { return load<Columns>(operand); }
 
-  static __device__ void multiply(Sums& sums, Rows const& a, Columns const& b) {
+  static __device__ void multiply(Sums& sums, Rows const& a, Columns const& b, int pass) {
 #if __CUDA_ARCH__ >= 800
     constexpr auto operation = nvcuda::wmma::experimental::bmmaBitOpAND;
 #else
     constexpr auto operation = nvcuda::wmma::experimental::bmmaBitOpXOR;
 #endif
-#pragma unroll
-    for (int s = 0; s < stage_slices; ++s) nvcuda::wmma::bmma_sync(sums, a.slices[s], b.slices[s], sums, operation);
+    nvcuda::wmma::bmma_sync(sums, a.slices[pass], b.slices[pass], sums, operation);
   }
 
   /// A fragment's layout is unspecified, so it passes through 64 sums of `scratch`.

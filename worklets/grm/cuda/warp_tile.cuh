@@ -31,14 +31,18 @@ class WarpSums {
     return operands;
   }
 
+  /// Passes are outermost, so that no instruction waits for the sums of the one before it.
   __device__ void multiply(Operands const& operands) {
 #pragma unroll
-    for (int i = 0; i < Down + margin; ++i) {
+    for (int pass = 0; pass < Instruction::passes; ++pass) {
 #pragma unroll
-      for (int j = 0; j < Across + margin; ++j) {
-        if (i == Down && j == Across) continue;
-        Instruction::multiply(sums_[i][j], i < Down ? operands.rows[i] : typename Instruction::Rows{},
-                              j < Across ? operands.columns[j] : typename Instruction::Columns{});
+      for (int i = 0; i < Down + margin; ++i) {
+#pragma unroll
+        for (int j = 0; j < Across + margin; ++j) {
+          if (i == Down && j == Across) continue;
+          Instruction::multiply(sums_[i][j], i < Down ? operands.rows[i] : typename Instruction::Rows{},
+                                j < Across ? operands.columns[j] : typename Instruction::Columns{}, pass);
+        }
       }
     }
   }

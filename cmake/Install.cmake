@@ -1,0 +1,21 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bitkin)
+
+set_target_properties(bitkin_io PROPERTIES EXPORT_NAME io)
+install(TARGETS bitkin bitkin_io EXPORT bitkinTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT bitkinTargets NAMESPACE bitkin:: DESTINATION ${package_folder})
+if(TARGET bitkin_command)
+  set_target_properties(bitkin_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS bitkin_command)
+endif()
+
+install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
+install(FILES worklets/grm.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
+install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
+
+configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(bitkinConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/KokkosIncludes.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
+              ${PROJECT_BINARY_DIR}/bitkinConfigVersion.cmake DESTINATION ${package_folder})

@@ -1,0 +1,7 @@
+# A user's project, built against the installed package.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+find_package(bitkin REQUIRED)
+add_executable(grm_in_memory ../../examples/grm_in_memory.cpp)
+target_link_libraries(grm_in_memory PRIVATE bitkin::bitkin bitkin::io)
