@@ -49,12 +49,26 @@ void BedFile::read(Range variants, std::uint8_t* rows) const {
 
 bool BedFile::has_stray_bits() const {
   if (num_samples_ % 4 == 0) return false;
-  std::vector<std::uint8_t> row(row_pitch(num_samples_));
   for (Index v = 0; v < smaller(num_variants_, 100); ++v) {
-    read({v, v + 1}, row.data());
-    if (row[num_samples_ / 4] >> 2 * (num_samples_ % 4) != 0) return true;
+    if (last_byte(v) >> 2 * (num_samples_ % 4) != 0) return true;
   }
   return false;
+}
+
+bool BedFile::last_sample_looks_like_padding() const {
+  if (num_samples_ % 4 == 1 || num_variants_ < 20) return false;
+  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, 100000)) {
+    if (code_at(last_byte(v), num_samples_ - 1) != 0) return false;
+  }
+  return true;
+}
+
+std::uint8_t BedFile::last_byte(Index variant) const {
+  Index const position = (variant + 1) * bed_bytes(num_samples_) - 1;
+  if (!transposed_.empty()) return transposed_[position];
+  std::uint8_t byte = 0;
+  read_records(header_bytes + position, 1, 1, &byte, 1);
+  return byte;
 }
 
 void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const {

@@ -21,6 +21,9 @@ class BedFile {
   /// Whether the bits after the last sample are set in any of the first variants, as when the .fam lost a line.
   bool has_stray_bits() const;
 
+  /// Whether the last sample shares a byte and is all zero bits in many variants, as when the .fam gained a line.
+  bool last_sample_looks_like_padding() const;
+
  private:
   struct Closer {
     void operator()(std::FILE* file) const { std::fclose(file); }
@@ -29,6 +32,8 @@ class BedFile {
   /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
   void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
   void transpose_into_memory();
+  /// The byte that holds the last sample.
+  std::uint8_t last_byte(Index variant) const;
 
   std::string path_;
   std::unique_ptr<std::FILE, Closer> file_;

@@ -87,10 +87,8 @@ GrmOutput npy(OutputFile& file, Index side) {
   });
 }
 
-}  // namespace
-
-GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFormat format,
-                       std::vector<SampleId> const& samples, Index num_variants, GrmOptions const& options) {
+GrmOutput add_files(OutputFiles& files, std::string const& prefix, GrmFormat format,
+                    std::vector<SampleId> const& samples, Index num_variants, GrmOptions const& options) {
   auto const num_samples = static_cast<Index>(samples.size());
   if (format == GrmFormat::grm_bin) {
     OutputFile const& values = files.add(prefix + ".grm.bin");
@@ -107,6 +105,15 @@ GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFormat 
   OutputFile& values = files.add(prefix + ".npy");
   write_ids(files.add(prefix + ".id"), "", samples);
   return npy(values, num_samples);
+}
+
+}  // namespace
+
+GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFormat format,
+                       std::vector<SampleId> const& samples, Index num_variants, GrmOptions const& options) {
+  GrmOutput output = add_files(files, prefix, format, samples, num_variants, options);
+  output.num_samples = static_cast<Index>(samples.size());
+  return output;
 }
 
 }  // namespace bitkin::io

@@ -20,12 +20,13 @@ struct Run {
 
 /// One too many samples may not change the size of the .bed, so a header must never pass for a sample.
 bool is_fam_header(std::vector<std::string_view> const& fields) {
-  return equal_ignoring_case(fields[1], "iid") || equal_ignoring_case(fields[4], "sex") ||
+  bool const numbered = fields[3] == "3" && fields[4] == "4" && fields[5] == "5";
+  return numbered || equal_ignoring_case(fields[1], "iid") || equal_ignoring_case(fields[4], "sex") ||
          equal_ignoring_case(fields[4], "gender") || equal_ignoring_case(fields[4], "v5");
 }
 
 void read_fam(std::string const& path, PlinkData& data) {
-  TextRecords fam(path, "family, individual, father, mother, sex and phenotype");
+  TextRecords fam(path, 6, "family, individual, father, mother, sex and phenotype");
   std::unordered_map<std::string, Index> line_of;
   Index repeats = 0;
   std::string first_repeat;
@@ -33,6 +34,8 @@ void read_fam(std::string const& path, PlinkData& data) {
     if (fam.is_first() && is_fam_header(fam.fields())) continue;
     if (static_cast<Index>(data.samples.size()) == grm_max_samples)
       throw fam.error("the limit is ", grm_max_samples, " samples");
+    if (fam.fields()[1] == "0")
+      throw fam.error("the individual ID is 0, which means none; is the family column missing?");
     SampleId const& id =
         data.samples.emplace_back(SampleId{std::string(fam.fields()[0]), std::string(fam.fields()[1])});
     auto const [earlier, is_new] = line_of.emplace(id.family + ' ' + id.individual, fam.line_number());
@@ -54,13 +57,13 @@ bool has_negative_position(TextRecords const& bim) {
   auto const parsed = fast_float::from_chars(text.data(), text.data() + text.size(), position);
   if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || !std::isfinite(position)) {
     throw bim.error("the position ", quoted_text(text), " is not a number",
-                    bim.is_first() ? "; a .bim has no header" : "");
+                    bim.is_first() ? "; if this is a header, remove it" : "");
   }
   return position < 0;
 }
 
 std::vector<Run> read_bim(std::string const& path, int autosomes, PlinkData& data) {
-  TextRecords bim(path, "chromosome, ID, centimorgans (optional), position and two alleles");
+  TextRecords bim(path, 5, "chromosome, ID, centimorgans (optional), position and two alleles");
   std::vector<Run> runs;
   Index& kept = data.genotypes.num_variants;
   for (Index& variant = data.variants_in_file; bim.next(); ++variant) {
@@ -70,7 +73,8 @@ std::vector<Run> read_bim(std::string const& path, int autosomes, PlinkData& dat
     if (chromosome == Chromosome::malformed) throw bim.error(quoted_text(code), " is not a chromosome code");
     if (chromosome == Chromosome::beyond_set) {
       throw bim.error("chromosome ", quoted_text(code), " lies beyond a set of ", autosomes,
-                      " autosomes; give the species' number of autosomes with --chr-set");
+                      " autosomes; give the species' number of autosomes with --chr-set, or give a contig a name that "
+                      "is not a number");
     }
     if (has_negative_position(bim)) {
       ++data.with_negative_position;
@@ -106,6 +110,12 @@ PlinkData read_plink(std::string const& prefix, int autosomes) {
   if (bed->has_stray_bits()) {
     data.warnings.push_back(concat(prefix, ".bed has bits set after the last sample, which are ignored; check that ",
                                    prefix, ".fam has not lost a line"));
+  }
+  if (bed->last_sample_looks_like_padding()) {
+    data.warnings.push_back(
+        concat("the last sample has two copies of A1 at every variant, as the padding of a .bed would; "
+               "check that ",
+               prefix, ".fam has no header or other extra line"));
   }
 
   data.genotypes.read = [runs, bed, pitch = data.genotypes.pitch()](Range wanted, std::uint8_t* rows) {

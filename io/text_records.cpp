@@ -8,8 +8,6 @@
 namespace bitkin::io {
 namespace {
 
-constexpr std::size_t least_fields = 5;
-
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }
 bool has_blank(std::string_view text) { return std::any_of(text.begin(), text.end(), is_blank); }
@@ -52,8 +50,8 @@ bool equal_ignoring_case(std::string_view text, std::string_view lower_case) {
                     [](unsigned char a, char b) { return std::tolower(a) == b; });
 }
 
-TextRecords::TextRecords(std::string path, char const* columns)
-    : path_(std::move(path)), columns_(columns), file_(open_input(path_)) {}
+TextRecords::TextRecords(std::string path, std::size_t least_fields, char const* columns)
+    : path_(std::move(path)), least_fields_(least_fields), columns_(columns), file_(open_input(path_)) {}
 
 bool TextRecords::next() {
   for (std::string_view line; next_line(line);) {
@@ -61,7 +59,7 @@ bool TextRecords::next() {
       throw error("this is not plain text; if it is UTF-16 or compressed, save it as UTF-8");
     }
     line = trimmed(line);
-    if (line.find_first_not_of(" \t,;|") == std::string_view::npos) continue;
+    if (line.find_first_not_of(" \t,;") == std::string_view::npos) continue;
     if (first_line_ == 0) {
       if (line.front() == '#') continue;
       first_line_ = line_number_;
@@ -90,10 +88,14 @@ bool TextRecords::next_line(std::string_view& line) {
 }
 
 void TextRecords::choose_separator(std::string_view line) {
-  for (char const candidate : {'|', ',', ';'}) {
-    auto const fields = static_cast<std::size_t>(1 + std::count(line.begin(), line.end(), candidate));
-    // A blank in the first field would mean that they are merely part of a later one.
-    if (fields >= least_fields && !has_blank(trimmed(line.substr(0, line.find(candidate))))) separator_ = candidate;
+  // Blanks are PLINK's own separator, and its IDs may contain the others: those count only if no blank stands alone.
+  for (char const candidate : {',', ';'}) {
+    std::size_t cells = 0;
+    std::size_t with_blanks = 0;
+    for (std::string_view rest = line; !rest.empty() && cells < least_fields_; ++cells) {
+      if (has_blank(trimmed(take_until(rest, [&](char c) { return c == candidate; })))) ++with_blanks;
+    }
+    if (cells == least_fields_ && with_blanks == 0) separator_ = candidate;
   }
 }
 
@@ -123,7 +125,7 @@ void TextRecords::split(std::string_view line) {
 }
 
 void TextRecords::check_count() {
-  if (fields_.size() < least_fields) throw error("found ", fields_.size(), " fields; expected ", columns_);
+  if (fields_.size() < least_fields_) throw error("found ", fields_.size(), " fields; expected ", columns_);
   if (is_first()) first_count_ = fields_.size();
   if (fields_.size() != first_count_) {
     throw error("found ", fields_.size(), " fields, but line ", first_line_, " has ", first_count_,

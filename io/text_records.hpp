@@ -17,16 +17,16 @@ std::string quoted_text(std::string_view text);
 
 bool equal_ignoring_case(std::string_view text, std::string_view lower_case);
 
-/// Reads a table of at least five columns, a record a line.
+/// Reads a table, a record a line.
 ///
-/// Fields are separated by tabs and spaces, or by the commas, semicolons or bars of the first record, and may stand in
+/// Fields are separated by tabs and spaces, or by the commas or semicolons of the first record, and may stand in
 /// double quotes. Any line ending, a UTF-8 byte-order mark, blank lines and leading # lines are fine.
 class TextRecords {
  public:
   /// `columns` describes a record, for messages.
-  TextRecords(std::string path, char const* columns);
+  TextRecords(std::string path, std::size_t least_fields, char const* columns);
 
-  /// False at the end. Throws if the record has fewer than five fields, or not as many as the first.
+  /// False at the end. Throws if the record has too few fields, or not as many as the first.
   bool next();
 
   std::vector<std::string_view> const& fields() const { return fields_; }
@@ -46,6 +46,7 @@ class TextRecords {
   void check_count();
 
   std::string path_;
+  std::size_t least_fields_;
   char const* columns_;
   std::ifstream file_;
   std::string buffer_;

@@ -34,7 +34,12 @@ class Accepted(CommandTest):
 
     def test_a_fam_header_is_not_a_sample(self):
         calls = random_calls(6, 9)
-        for header in (b"FID IID PAT MAT SEX PHENO\n", b"V1 V2 V3 V4 V5 V6\n", b"Family ID Sire Dam Sex Weight\n"):
+        for header in (
+            b"FID IID PAT MAT SEX PHENO\n",
+            b"V1 V2 V3 V4 V5 V6\n",
+            b"0 1 2 3 4 5\n",
+            b"Family ID Sire Dam Sex Weight\n",
+        ):
             self.write_plink(calls)
             self.write("in.fam", header + self.read("in.fam"))
             self.grm()
@@ -65,6 +70,19 @@ class Accepted(CommandTest):
         self.assertIn("has not lost a line", self.grm())
         self.assert_grm_of([variant[:5] for variant in calls])
 
+    def test_an_extra_fam_line_is_a_warning(self):
+        self.write_plink(random_calls(6, 30))
+        self.assertNotIn("Warning", self.grm())
+        self.write("in.fam", b"a b c d e f\n" + self.read("in.fam"))
+        self.assertIn("no header or other extra line", self.grm())
+
+    def test_ids_may_contain_other_separators(self):
+        calls = random_calls(2, 2, seed=2)
+        self.write_plink(calls, ["gi|1|gb|CM1.2|", "1"])
+        self.write("in.fam", "a,b,c s;1;2;3;4;5 0 0 1 -9\na|b|c|d|e|f s 0 0 1 -9\n")
+        self.grm(method="raw")
+        self.assertEqual(self.read("out.grm.id"), b"a,b,c\ts;1;2;3;4;5\na|b|c|d|e|f\ts\n")
+
     def test_duplicate_ids_are_a_warning(self):
         calls = random_calls(6, 9)
         self.write_plink(calls)
@@ -88,7 +106,7 @@ class Chromosomes(CommandTest):
         self.assert_selection(used, ["23", "24", "26", "X", "chrx", "y", "MT", "chrM", "0X", "23.0"])
 
     def test_cattle_codes(self):
-        self.assert_selection(["1", "23", "24", "26", "29", "32"], ["30", "31", "33", "X"], "--chr-set", "29")
+        self.assert_selection(["1", "23", "24", "26", "29", "32"], ["30", "31", "33", "X"], "--chr-set", "029")
 
     def test_many_gaps_across_chunks(self):
         calls = random_calls(3, 30000)
@@ -122,6 +140,8 @@ class Refused(CommandTest):
             ("in.fam", lambda data: data.replace(b"s2", b"s 2"), ["line 3", "7 fields"]),
             ("in.fam", lambda data: data.replace(b" ", b"\t").replace(b"s", b"s "), ["line 1", "'s 0'", "space"]),
             ("in.fam", lambda data: data.decode().encode("utf-16"), ["line 1", "UTF-16"]),
+            ("in.fam", lambda data: data[3:].replace(b"\nf0 ", b"\n"), ["line 1", "5 fields"]),
+            ("in.fam", lambda data: b"#IID PAT MAT SEX A B\n" + data[3:].replace(b"-9", b"1 2"), ["line 2", "family"]),
             ("in.fam", lambda data: b"a b\n" + data, ["line 1", "2 fields"]),
             ("in.bim", lambda data: b"", ["no variants"]),
             ("in.bim", lambda data: data[:-3], ["line 9", "5 fields"]),
