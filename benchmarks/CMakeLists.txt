@@ -9,11 +9,19 @@ bitkin_target(bench_grm KOKKOS)
 target_link_libraries(bench_grm PRIVATE bench_support bitkin::bitkin CLI11::CLI11)
 
 if(BITKIN_HAS_CUDA)
+  target_link_libraries(bench_support PUBLIC ${BITKIN_CUDA_RUNTIME})
+  target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUDA)
+endif()
+if(BITKIN_HAS_CUDA AND TARGET CUDA::cublas)
   target_sources(bench_support PRIVATE grm_baselines.cu)
   set_target_properties(bench_support PROPERTIES CUDA_STANDARD 17)
-  target_link_libraries(bench_support PUBLIC CUDA::cublas ${BITKIN_CUDA_RUNTIME})
-  target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUDA)
+  target_link_libraries(bench_support PUBLIC CUDA::cublas)
+  target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUBLAS)
 endif()
 
 add_dependencies(bench_grm bitkin_command)
 add_test(NAME bench_grm.quick COMMAND bench_grm --quick)
+add_test(NAME bench_grm.narrowed_sweep COMMAND bench_grm --quick --only sweep --device cpu --threads 1 --kernel portable
+                                               --tile 768 --table narrowed.tsv)
+set_tests_properties(bench_grm.narrowed_sweep PROPERTIES
+                     PASS_REGULAR_EXPRESSION "Best setting [^\n]*: --kernel portable --tile 768\n")

@@ -79,10 +79,17 @@ int run(int argc, char** argv) {
   Flags flags;
   GrmBench parsed;
   declare(app, parsed, flags);
-  std::vector<char*> own;
-  std::copy_if(argv, argv + argc, std::back_inserter(own), [](std::string const& word) {
-    return word.rfind("--kokkos-", 0) != 0 && word.rfind("--benchmark_", 0) != 0;
-  });
+  // Each library gets only its own flags: Kokkos 3 would also claim --device and --threads.
+  std::vector<char*> own{argv[0]};
+  std::vector<char*> for_kokkos = own;
+  std::vector<char*> for_benchmark = own;
+  for (int i = 1; i < argc; ++i) {
+    std::string_view const word = argv[i];
+    (word.rfind("--kokkos-", 0) == 0      ? for_kokkos
+     : word.rfind("--benchmark_", 0) == 0 ? for_benchmark
+                                          : own)
+        .push_back(argv[i]);
+  }
   try {
     app.parse(static_cast<int>(own.size()), own.data());
   } catch (CLI::ParseError const& error) {
@@ -91,8 +98,12 @@ int run(int argc, char** argv) {
   if (parsed.quick) shrink(app, parsed, flags);
   flags.axes.device_bytes = flags.device_mib << 20;
 
-  Kokkos::ScopeGuard const kokkos(argc, argv);
-  benchmark::Initialize(&argc, argv);
+  int count = static_cast<int>(for_benchmark.size());
+  benchmark::Initialize(&count, for_benchmark.data());
+  if (benchmark::ReportUnrecognizedArguments(count, for_benchmark.data())) return 2;
+  count = static_cast<int>(for_kokkos.size());
+  for_kokkos.push_back(nullptr);
+  Kokkos::ScopeGuard const kokkos(count, for_kokkos.data());
   GrmBench bench = std::move(parsed);  // Its buffers go before Kokkos does.
   if (flags.device == "cpu") bench.options.device = GrmDevice::cpu;
   if (flags.device == "gpu") bench.options.device = GrmDevice::gpu;
@@ -112,9 +123,7 @@ int run(int argc, char** argv) {
              " samples x ", bench.variants, " variants; ", flags.runs, " runs");
   std::cout << setup << "; " << bench.cases.size() << " cases" << std::endl;
   benchmark::AddCustomContext("bitkin", setup);
-  save_table({}, setup, flags.table);  // A path that cannot be written should not cost a whole sweep.
-  run_cases(bench.cases, flags.runs);
-  save_table(bench.cases, setup, flags.table);
+  run_cases(bench.cases, flags.runs, setup, flags.table);
   print_conclusions(bench.cases);
   return std::all_of(bench.cases.begin(), bench.cases.end(), [](Case const& one) { return one.failure.empty(); }) ? 0
                                                                                                                   : 1;

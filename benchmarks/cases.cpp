@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <optional>
 
@@ -24,7 +25,15 @@ std::string status_of(Case const& one) {
   return one.remark.empty() ? "ok" : "ok; " + one.remark;
 }
 
-void print(Case const& one) {
+void add_row(std::ostream& table, Case const& one) {
+  table << one.name << '\t' << one.flags << '\t' << (one.target_ms > 0 ? concat(one.target_ms) : "") << '\t'
+        << (one.times_ms.empty() ? "" : concat(one.median_ms())) << '\t';
+  for (std::size_t run = 0; run < one.times_ms.size(); ++run) table << (run == 0 ? "" : ",") << one.times_ms[run];
+  table << '\t' << status_of(one) << std::endl;
+}
+
+void report(std::ostream& table, Case const& one) {
+  add_row(table, one);
   std::printf("%-52s", one.name.c_str());
   if (!one.times_ms.empty()) {
     auto const [least, most] = std::minmax_element(one.times_ms.begin(), one.times_ms.end());
@@ -37,7 +46,7 @@ void print(Case const& one) {
 }
 
 /// One repetition. The first prepares and checks; the last checks again and frees.
-void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int runs) {
+void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int runs, std::ostream& table) {
   if (!one.failure.empty()) return state.SkipWithError(one.failure.c_str());
   try {
     if (!trial) {
@@ -61,7 +70,7 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
     state.SkipWithError(one.failure.c_str());
   }
   trial.reset();
-  print(one);
+  report(table, one);
 }
 
 }  // namespace
@@ -72,15 +81,21 @@ double Case::median_ms() const {
   return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
 }
 
-void run_cases(Cases& cases, int runs) {
+void run_cases(Cases& cases, int runs, std::string const& setup, std::string const& table_path) {
+  std::string const partial = table_path + ".partial";
+  std::ofstream table(partial);
+  table << "# bitkin timing table, format 1\n# " << setup << "\ncase\tflags\ttarget_ms\tmedian_ms\truns_ms\tstatus\n";
+  if (!table.flush()) throw InputError("cannot write " + partial);
+
   std::deque<std::optional<Trial>> trials;
   for (Case& one : cases) {
     if (!one.skipped.empty()) {
-      print(one);
+      report(table, one);
       continue;
     }
     std::optional<Trial>& trial = trials.emplace_back();
-    benchmark::RegisterBenchmark(one.name.c_str(), [&](benchmark::State& state) { repeat(state, one, trial, runs); })
+    benchmark::RegisterBenchmark(one.name.c_str(),
+                                 [&](benchmark::State& state) { repeat(state, one, trial, runs, table); })
         ->Iterations(1)
         ->Repetitions(runs)
         ->UseManualTime()
@@ -89,19 +104,8 @@ void run_cases(Cases& cases, int runs) {
   Silence display;
   if (!trials.empty()) benchmark::RunSpecifiedBenchmarks(&display);
   benchmark::ClearRegisteredBenchmarks();
-}
-
-void save_table(Cases const& cases, std::string const& setup, std::string const& path) {
-  std::ofstream table(path);
-  table << "# bitkin timing table, format 1\n# " << setup << "\ncase\tflags\ttarget_ms\tmedian_ms\truns_ms\tstatus\n";
-  for (Case const& one : cases) {
-    if (one.times_ms.empty() && one.skipped.empty() && one.failure.empty()) continue;
-    table << one.name << '\t' << one.flags << '\t' << (one.target_ms > 0 ? concat(one.target_ms) : "") << '\t'
-          << (one.times_ms.empty() ? "" : concat(one.median_ms())) << '\t';
-    for (std::size_t run = 0; run < one.times_ms.size(); ++run) table << (run == 0 ? "" : ",") << one.times_ms[run];
-    table << '\t' << status_of(one) << '\n';
-  }
-  if (!table.flush()) throw Error("cannot write " + path);
+  if (!table.flush()) throw Error("cannot write " + partial);
+  std::filesystem::rename(partial, table_path);
 }
 
 }  // namespace bitkin::bench

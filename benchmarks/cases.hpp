@@ -35,10 +35,8 @@ struct Case {
 
 using Cases = std::deque<Case>;
 
-/// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line a case.
-void run_cases(Cases& cases, int runs);
-
-/// Writes every time of every case, tab-separated.
-void save_table(Cases const& cases, std::string const& setup, std::string const& path);
+/// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line a case, and saves
+/// all times in a tab-separated table, which grows as TABLE.partial until it is complete.
+void run_cases(Cases& cases, int runs, std::string const& setup, std::string const& table_path);
 
 }  // namespace bitkin::bench

@@ -7,6 +7,7 @@
 #include <bitkin/core/cuda/runtime.hpp>
 #endif
 
+#include <algorithm>
 #include <cstring>
 
 namespace bitkin::bench {
@@ -61,8 +62,18 @@ Trial GrmBench::product(GrmOptions const& chosen, Memory memory, Result result, 
   Index const bytes = (square ? samples * samples : triangle_size(samples)) * (is_float ? 4 : 8);
   Bytes const buffer = allocate(memory, bytes);
   GenotypeSource const source = source_in(memory, missing_rate);
-  GrmOutput const output{square ? GrmLayout::square : GrmLayout::triangle, buffer.get(), is_float, samples,
-                         memory == Memory::device};
+  GrmOutput output{square ? GrmLayout::square : GrmLayout::triangle, buffer.get(), is_float, samples,
+                   memory == Memory::device};
+  if (result == Result::tiles) {
+    output.callback = [triangle = static_cast<double*>(output.data), threads = chosen.threads](GrmTile const& tile) {
+      for_each_piece(tile.rows, 16, threads, [&](Range rows) {
+        for (Index row = rows.begin; row < rows.end; ++row) {
+          std::copy_n(&tile(row, tile.columns.begin), smaller(tile.columns.end, row + 1) - tile.columns.begin,
+                      triangle + triangle_size(row) + tile.columns.begin);
+        }
+      });
+    };
+  }
   auto const run = [=] { grm(Kokkos::DefaultExecutionSpace(), source, output, chosen); };
   auto const check = [this, buffer, memory, bytes, square, is_float, missing_rate, method = chosen.method] {
     Bytes const host = memory == Memory::device ? allocate(Memory::pageable, bytes) : buffer;
@@ -109,7 +120,7 @@ void add_targets(GrmBench& bench) {
     add("pinned/raw/float32", 60, raw, Memory::pinned, Result::float32_triangle);
     add("pinned/raw/float64", 60, raw, Memory::pinned);
     add("pinned/vanraden/float64", 60, vanraden, Memory::pinned);
-#ifdef BITKIN_HAS_CUDA
+#ifdef BITKIN_HAS_CUBLAS
     add_gpu_baselines(bench);
 #endif
   }

@@ -10,7 +10,8 @@ namespace bitkin::bench {
 
 enum class Memory { pageable, pinned, device };
 
-enum class Result { float32_triangle, float64_triangle, float64_square };
+/// `tiles` is a float64 triangle that a callback copies together, as the command takes its result.
+enum class Result { float32_triangle, float64_triangle, float64_square, tiles };
 
 using Bytes = std::shared_ptr<std::byte>;
 
@@ -57,7 +58,7 @@ struct SweepAxes {
 void add_targets(GrmBench& bench);
 void add_commands(GrmBench& bench);
 void add_sweep(GrmBench& bench, SweepAxes const& axes);
-/// cuBLAS and the bare link. Only in a build with CUDA.
+/// cuBLAS and the bare link. Only in a build that found cuBLAS.
 void add_gpu_baselines(GrmBench& bench);
 
 }  // namespace bitkin::bench

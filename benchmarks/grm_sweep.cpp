@@ -50,7 +50,7 @@ void add_setting(GrmBench& bench, SweepAxes const& axes, GrmOptions const& optio
     flags += concat(" --streams ", options.streams);
   }
   Memory const memory = on_tensor_cores(options.kernel) ? Memory::pinned : Memory::pageable;
-  auto const prepare = [=, &bench] { return bench.product(options, memory, Result::float64_triangle); };
+  auto const prepare = [=, &bench] { return bench.product(options, memory, Result::tiles); };
   bench.cases.push_back({name, prepare, obstacle(bench, axes, options), flags});
 }
 
