@@ -22,6 +22,12 @@ struct CommonFlags {
   int gpu() const { return device.find_first_not_of("0123456789") == std::string::npos ? std::stoi(device) : -1; }
 };
 
+/// For integer flags, which CLI11 would otherwise read as octal.
+inline std::string without_leading_zeros(std::string number) {
+  while (number.size() > 1 && number[0] == '0') number.erase(0, 1);
+  return number;
+}
+
 struct Subcommand {
   CLI::App* parser;
   /// Called while Kokkos is initialized.

@@ -88,7 +88,11 @@ void report_result(Reporter& reporter, GrmFlags const& flags, GenotypeSource con
 void run_grm(GrmFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
   GrmOptions options = options_from(flags, common);
-  plan_on_default_space({}, options);  // Refuses bad settings before any file is read.
+  // Bad settings are refused before any file is read.
+  bool const on_device = plan_on_default_space({}, options).on_device;
+  if (!on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic) {
+    reporter.note("Using the CPU: " + why_unavailable(GrmKernel::mma) + '.');
+  }
   reporter.end_stage("choosing the device");
 
   io::PlinkData const data = io::read_plink(flags.bfile, flags.autosomes);
@@ -96,6 +100,7 @@ void run_grm(GrmFlags const& flags, CommonFlags const& common) {
   reporter.end_stage("reading .fam and .bim");
   report_plan(reporter, flags, plan_on_default_space(data.genotypes, options), data.genotypes.num_samples);
 
+  defer_signals();
   io::OutputFiles files;
   GrmOutput const to_files =
       io::grm_to_files(files, flags.out, formats.at(flags.format), data.samples, data.genotypes.num_variants, options);
@@ -141,7 +146,8 @@ Subcommand add_grm(CLI::App& app) {
   auto const flags = std::make_shared<GrmFlags>();
   CLI::App* const parser = app.add_subcommand("grm", "Compute a genomic relationship matrix from PLINK files");
   auto const add = [&](char const* name, char const* value_name, auto& value, char const* help) {
-    return parser->add_option(name, value, help)->type_name(value_name);
+    CLI::Option* const option = parser->add_option(name, value, help)->type_name(value_name);
+    return std::is_integral_v<std::decay_t<decltype(value)>> ? option->transform(without_leading_zeros) : option;
   };
   add("--bfile", "PREFIX", flags->bfile, "Read PREFIX.bed, .bim and .fam")->required()->check(check_input_prefix);
   add("--out", "PREFIX", flags->out, "Write the matrix and PREFIX.log")->required()->check(check_output_prefix);

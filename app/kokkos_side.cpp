@@ -20,7 +20,12 @@ void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, s
   int count = static_cast<int>(arguments.size());
   std::vector<char*> pointers(count + 1);
   for (int i = 0; i < count; ++i) pointers[i] = arguments[i].data();
-  Kokkos::ScopeGuard const kokkos(count, pointers.data());
+  std::optional<Kokkos::ScopeGuard> kokkos;
+  try {
+    kokkos.emplace(count, pointers.data());
+  } catch (std::exception const& error) {
+    throw InputError(concat("Kokkos refused its --kokkos- flags or KOKKOS_ variables: ", error.what()));
+  }
   work();
 }
 

@@ -26,6 +26,7 @@ void add_common_flags(CLI::App& parser, CommonFlags& flags) {
       ->check(check_device);
   parser.add_option("--threads", flags.threads, "Host threads [all]")
       ->type_name("N")
+      ->transform(without_leading_zeros)
       ->check(CLI::Range(1, 4096).description(""));
   parser.add_flag("--quiet", flags.quiet, "Print only warnings and errors");
 }

@@ -2,18 +2,22 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <vector>
 
 namespace bitkin::app {
 namespace {
 
-constexpr int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+constexpr int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
 
-// Set before the handler is installed and never freed, so that the handler may read it at any time.
-std::vector<std::string> const* temporary_paths = nullptr;
+// Never freed, so that the handler may read it at any time and on any thread.
+std::atomic<std::vector<std::string> const*> temporary_paths{nullptr};
+std::atomic<int> received{0};
 
 void remove_and_stop(int signal) {
+  received = signal;
+  if (temporary_paths == nullptr) return;
   for (std::string const& path : *temporary_paths) unlink(path.c_str());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -21,14 +25,18 @@ void remove_and_stop(int signal) {
 
 }  // namespace
 
-void remove_on_signal(io::OutputFiles const& files) {
-  auto* const paths = new std::vector<std::string>;
-  for (io::OutputFile const& file : files.all()) paths->push_back(file.temporary_path());
-  temporary_paths = paths;
+void defer_signals() {
   for (int const signal : stopping_signals) {
     // What nohup or a shell has us ignore stays ignored.
     if (std::signal(signal, remove_and_stop) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
+}
+
+void remove_on_signal(io::OutputFiles const& files) {
+  auto* const paths = new std::vector<std::string>;
+  for (io::OutputFile const& file : files.all()) paths->push_back(file.temporary_path());
+  temporary_paths = paths;
+  if (received != 0) remove_and_stop(received);
 }
 
 void finish_despite_signals() {

@@ -77,6 +77,11 @@ TEST_P(Kernel, MatchesTheReferenceOnRandomSizes) {
 
 TEST_P(Kernel, SpansSeveralChunks) { expect_every_method(Cohort(21, 140001, 0.02, 5)); }
 
+TEST_P(Kernel, HoldsItsAccuracyWithFewerFractionBits) {
+  Cohort const cohort(5, (1 << 20) + 77, 0.02, 14);
+  EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.in_memory(), options(GrmMethod::vanraden))));
+}
+
 TEST_P(Kernel, SpansManySamples) {
   Cohort const cohort(4200, 9, 0.1, 6);
   EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.in_memory(), options(GrmMethod::vanraden))));

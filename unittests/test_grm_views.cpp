@@ -86,6 +86,8 @@ TEST(GrmViews, RefusesResultsOfTheWrongShape) {
   Kokkos::View<double**, Kokkos::LayoutRight> const wide("wide", 10, 2);
   EXPECT_TRUE(refuses("is 10 x 2; expected 4 x 4", [&] { grm(Space(), matrix, wide, options); }));
   EXPECT_TRUE(refuses("has 16 elements", [&] { grm(Space(), matrix, Kokkos::View<double*>("long", 16), options); }));
+  Kokkos::View<double**> const small("small", 3, 3);
+  EXPECT_TRUE(refuses("made for 3 samples", [&] { grm(Space(), matrix, grm_into(small, 3), options); }));
   EXPECT_TRUE(refuses("not adjacent", [&] { grm(Space(), matrix, Kokkos::subview(wide, Kokkos::ALL, 0), options); }));
 }
 

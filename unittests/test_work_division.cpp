@@ -1,7 +1,7 @@
 #include "reference.hpp"
 
 #include <bitkin/core/host_tiles.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
+#include <bitkin/worklets/grm/engine.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -77,6 +77,20 @@ TEST(Arithmetic, TheLargestResultFitsItsFixedPoint) {
   }
   EXPECT_EQ(fraction_bits_for(1000000), 41);
   EXPECT_EQ(fraction_bits_for(grm_max_variants), 32);
+}
+
+TEST(Arithmetic, RefusesDataTooRareForItsFixedPoint) {
+  GenotypeSource const source{1000000, 100000000};
+  GrmOutput const output;
+  GrmOptions const options(GrmMethod::vanraden);
+  Task const task{source, output, options, {}};
+  auto const with_frequency = [&](Index alleles) {
+    VariantStatistics const each = variant_statistics(alleles, source.num_samples, task.fraction_bits());
+    auto const count = static_cast<Fixed>(source.num_variants);
+    return scaling_for(task, {0, each.variance * count, count, 0});
+  };
+  EXPECT_TRUE(refuses("too rare", [&] { with_frequency(200); }));
+  EXPECT_NEAR(std::ldexp(with_frequency(2000).divisor, -task.fraction_bits()), 1e8 * 2 * 0.001 * 0.999, 0.01);
 }
 
 TEST(Arithmetic, TrianglePositionsPassTwoToThe31) { EXPECT_EQ(Destination{}.position(500000, 7), 125000250007); }

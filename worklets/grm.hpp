@@ -9,7 +9,7 @@ namespace bitkin {
 
 /// Computes the relationship matrix of `genotypes` into `output` and returns when it is complete.
 ///
-/// Work already enqueued on `space` is waited for, and no other. With a host space the product still runs on a GPU if
+/// Work already enqueued on `space` is waited for. With a host space the product still runs on a GPU if
 /// there is one; `options.device` decides. Throws InputError or DeviceError; the output is then unspecified.
 /// Compiled for every execution space that Kokkos has enabled.
 template <class Space>
@@ -29,6 +29,7 @@ GrmOutput grm_into(View const& result, Index num_samples) {
   static_assert(rank == 1 || rank == 2, "the result has rank 1 (a lower triangle) or rank 2 (a square)");
 
   GrmOutput output;
+  output.num_samples = num_samples;
   output.data = result.data();
   output.is_float = std::is_same_v<Value, float>;
   output.on_device = !host_can_access<typename View::memory_space>;

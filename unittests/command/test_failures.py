@@ -4,7 +4,6 @@ import os
 import resource
 import signal
 import subprocess
-import time
 
 from support import BITKIN, CommandTest, random_calls
 
@@ -56,16 +55,15 @@ class Output(CommandTest):
         self.assert_refused(self.grm_arguments(), "out.grm.id", "folder")
 
     def test_a_terminated_run_leaves_nothing(self):
-        samples, variants = 2000, 400000
+        samples, variants = 20000, 40000
         self.write("in.fam", "".join(f"f s{s} 0 0 0 -9\n" for s in range(samples)))
         self.write("in.bim", "1 v 1 A G\n" * variants)
         self.write("in.bed", b"\x6c\x1b\x01")
         os.truncate(self.folder / "in.bed", 3 + samples // 4 * variants)
         arguments = self.grm_arguments("--kernel", "portable", "--threads", "1", "--quiet", method="raw")
         with subprocess.Popen([BITKIN, *arguments], cwd=self.folder) as run:
-            while run.poll() is None and not list(self.folder.glob("out.log.partial-*")):
-                time.sleep(0.01)
-            time.sleep(0.2)
+            while run.poll() is None and not list(self.folder.glob("*.partial-*")):
+                pass
             self.assertFalse((self.folder / "out.grm.bin").exists())
             run.terminate()
         self.assertEqual(run.returncode, -signal.SIGTERM)

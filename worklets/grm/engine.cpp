@@ -7,6 +7,19 @@
 namespace bitkin::grm_detail {
 namespace {
 
+/// Emits the band's part of the lower triangle, and for a square its mirror, in blocks `width` columns wide.
+void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range band, Index width) {
+  Range const left{0, band.begin};
+  for (Index piece = 0; piece < ceil_div(left.size(), width); ++piece) {
+    Range const columns = piece_of(left, width, piece);
+    engine.emit({band, columns}, scaling);
+    if (task.output.layout == GrmLayout::square) engine.emit({columns, band}, scaling);
+  }
+  engine.emit({band, band}, scaling);
+}
+
+}  // namespace
+
 Scaling scaling_for(Task const& task, Totals const& totals) {
   auto const variances = static_cast<double>(totals.variances);
   // Rounding the weights moves a result by at most four last bits a polymorphic variant.
@@ -22,19 +35,6 @@ Scaling scaling_for(Task const& task, Totals const& totals) {
   return {true, totals.missing_calls != 0, task.fraction_bits(), totals.squares,
           normalized ? variances : std::ldexp(1.0, task.fraction_bits())};
 }
-
-/// Emits the band's part of the lower triangle, and for a square its mirror, in blocks `width` columns wide.
-void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range band, Index width) {
-  Range const left{0, band.begin};
-  for (Index piece = 0; piece < ceil_div(left.size(), width); ++piece) {
-    Range const columns = piece_of(left, width, piece);
-    engine.emit({band, columns}, scaling);
-    if (task.output.layout == GrmLayout::square) engine.emit({columns, band}, scaling);
-  }
-  engine.emit({band, band}, scaling);
-}
-
-}  // namespace
 
 void Task::deliver(Block const& tile, double const* values) const {
   GrmTile const view{tile.rows, tile.columns, values};

@@ -62,6 +62,9 @@ class Engine {
   virtual void finish() = 0;
 };
 
+/// Throws if the totals leave the result undefined, or its accuracy in doubt.
+Scaling scaling_for(Task const& task, Totals const& totals);
+
 GrmSummary run(Engine& engine, Task const& task);
 
 }  // namespace bitkin::grm_detail

@@ -2,6 +2,8 @@
 #include <bitkin/worklets/grm/plan.hpp>
 #include <bitkin/worklets/grm/planes.hpp>
 
+#include <unistd.h>
+
 namespace bitkin::grm_detail {
 namespace {
 
@@ -45,6 +47,8 @@ class Footprint {
   Index fixed_ = 0;
 };
 
+Index physical_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
+
 Index device_budget(GrmPlan const& plan, GrmOptions const& options, Index wanted) {
   // Kokkos has no portable way to ask a device for its free memory.
   if (plan.gpu < 0) return options.device_memory > 0 ? options.device_memory : 4096 * mebibyte;
@@ -82,7 +86,7 @@ void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions con
   Index const least = footprint.sums(smaller(block_side, footprint.width()));
   Index const budget = plan.on_device            ? device_budget(plan, options, whole + footprint.chunks(plan))
                        : options.host_memory > 0 ? options.host_memory
-                                                 : larger(1024 * mebibyte, 2 * least);
+                                                 : smaller(larger(1024 * mebibyte, 2 * least), physical_memory());
 
   // Each further panel is another pass over the genotypes, so the sums get up to three quarters.
   Index const for_chunks = smaller(larger(budget - whole, budget / 4), budget - least);

@@ -41,6 +41,8 @@ void check_data(GenotypeSource const& source, GrmOutput const& output) {
           " samples are outside the limit of ", grm_max_samples);
   require(source.num_variants >= 0 && source.num_variants <= grm_max_variants, source.num_variants,
           " variants are outside the limit of ", grm_max_variants);
+  require(output.num_samples < 0 || output.num_samples == source.num_samples, "the output was made for ",
+          output.num_samples, " samples, but the genotypes have ", source.num_samples);
   if (source.num_samples == 0) return;
   require(source.num_variants == 0 || source.rows != nullptr || (source.read && !source.on_device),
           "the genotype source has neither rows nor a read function");
@@ -106,7 +108,7 @@ GrmPlan choose_kernel(SpaceFacts const& space, GenotypeSource const& source, Grm
     throw DeviceError(concat("the portable kernel runs where Kokkos does, and its execution space is ", space.name,
                              "; for a GPU choose another kernel, or use a Kokkos with CUDA or HIP"));
   }
-  plan.gpu = plan.on_device ? gpu : -1;
+  plan.gpu = !plan.on_device ? -1 : portable ? space.gpu : gpu;
   plan.team_policy = portable || (has_shapes(plan.kernel) && space.gpu >= 0);
   if (has_shapes(plan.kernel)) {
     std::size_t const fastest = plan.kernel == GrmKernel::wmma ? default_wmma_shape : default_mma_shape;

@@ -134,6 +134,9 @@ struct GrmOutput {
 
   /// If set, it gets the result in place of `data`.
   std::function<void(GrmTile const&)> callback;
+
+  /// The samples that it was made for, which grm checks; -1 for any number.
+  Index num_samples = -1;
 };
 
 /// The result tile by tile, on the calling thread, while later tiles are computed. The tiles of the lower triangle come

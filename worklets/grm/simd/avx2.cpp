@@ -69,7 +69,11 @@ struct RowShorts {
 void add_pairs(std::uint8_t const* row, std::uint8_t const* columns, Index pairs, RowShorts* shorts) {
   Bytes sums[rows_at_once][fields] = {};
   for (Index offset = 0; offset < pairs * strip_samples; offset += strip_samples) {
-    auto const* const codes = reinterpret_cast<__m256i const*>(columns + offset);
+    __m256i codes[fields];
+    for (int f = 0; f < fields; ++f) {
+      codes[f] = reinterpret_cast<__m256i const*>(columns + offset)[f];
+      asm("" : "+x"(codes[f]));  // Or the compiler loads them again for each row, and the loads set the pace.
+    }
     for (Index r = 0; r < rows_at_once; ++r) {
       auto const products = __m256i(Avx2::table(pair_products.of[row[offset + 32 * r]]));
       for (int f = 0; f < fields; ++f) sums[r][f] += Bytes(_mm256_shuffle_epi8(products, codes[f]));
