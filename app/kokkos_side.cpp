@@ -20,13 +20,15 @@ void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, s
   int count = static_cast<int>(arguments.size());
   std::vector<char*> pointers(count + 1);
   for (int i = 0; i < count; ++i) pointers[i] = arguments[i].data();
-  std::optional<Kokkos::ScopeGuard> kokkos;
+  bool started = false;
   try {
-    kokkos.emplace(count, pointers.data());
+    Kokkos::ScopeGuard const kokkos(count, pointers.data());
+    started = true;
+    work();
   } catch (std::exception const& error) {
+    if (started) throw;
     throw InputError(concat("Kokkos refused its --kokkos- flags or KOKKOS_ variables: ", error.what()));
   }
-  work();
 }
 
 std::string describe_kokkos() {

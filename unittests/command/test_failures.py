@@ -61,7 +61,7 @@ class Output(CommandTest):
         self.write("in.bed", b"\x6c\x1b\x01")
         os.truncate(self.folder / "in.bed", 3 + samples // 4 * variants)
         arguments = self.grm_arguments("--kernel", "portable", "--threads", "1", "--quiet", method="raw")
-        with subprocess.Popen([BITKIN, *arguments], cwd=self.folder) as run:
+        with subprocess.Popen([BITKIN, *arguments], cwd=self.folder, stderr=subprocess.DEVNULL) as run:
             while run.poll() is None and not list(self.folder.glob("*.partial-*")):
                 pass
             self.assertFalse((self.folder / "out.grm.bin").exists())
