@@ -50,7 +50,8 @@ TEST_F(Gpu, EveryShapeGivesTheSameIntegers) {
 TEST_F(Gpu, ReadsAndWritesPinnedAndDeviceMemoryInPlace) {
   GrmOptions options(GrmMethod::vanraden);
   options.workspace.emplace();
-  for (Cohort const& cohort : {Cohort(70, 600000, 0.01, 31), Cohort(777, 2000, 0.01, 32)}) {
+  // Several chunks; then more blocks than the GPU takes at once.
+  for (Cohort const& cohort : {Cohort(33, 2200000, 0.01, 31), Cohort(3100, 9000, 0.01, 32)}) {
     GrmOptions on_cpu(GrmMethod::vanraden);
     on_cpu.device = GrmDevice::cpu;
     std::vector<double> const expected = square_of(cohort.in_memory(), on_cpu);

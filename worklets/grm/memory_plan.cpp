@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace bitkin::grm_detail {
 namespace {
 
@@ -13,7 +15,12 @@ constexpr Index mebibyte = Index{1} << 20;
 /// uncovered by transfers. On the CPU a chunk should stay in the last-level cache.
 Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source) {
   if (!uses_tensor_cores(plan.kernel)) return 16384;
-  return source.on_device ? 262144 : 65536;
+  constexpr Index streamed = 65536;
+  if (!source.on_device) return streamed;
+  constexpr Index most_genotypes = 12'000'000'000;
+  // Only the wgmma kernel keeps its blocks in step; the others would drift apart and stop sharing L2.
+  Index const longest = plan.kernel == GrmKernel::wgmma ? 1048576 : 262144;
+  return std::clamp(most_genotypes / larger(source.num_samples, 1), streamed, longest);
 }
 
 /// What the engines allocate.
@@ -27,7 +34,8 @@ class Footprint {
     per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 +
                    Index{sizeof(VariantWeights)} * (simd ? 5 : 1);
     Index const tile = uses_tensor_cores(plan.kernel) ? 0 : smaller(options.tile, source.num_samples);
-    fixed_ = 256 + width_ * Index{sizeof(Fixed)} + tile * tile * Index{sizeof(double)};
+    constexpr Index counters = 512;
+    fixed_ = counters + width_ * Index{sizeof(Fixed)} + tile * tile * Index{sizeof(double)};
   }
 
   Index width() const { return width_; }
@@ -80,7 +88,9 @@ void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions con
   Index const variants = larger(source.num_variants, 1);
   Index const chunks = ceil_div(variants, preferred_chunk(plan, source));
   plan.chunk_variants = round_up(ceil_div(variants, chunks), step_variants);
-  plan.chunks_in_flight = uses_tensor_cores(plan.kernel) ? static_cast<int>(smaller(options.streams, chunks)) : 1;
+  // With no transfers to hide, one chunk can be prepared while another is multiplied, and that is all.
+  Index const useful = !uses_tensor_cores(plan.kernel) ? 1 : source.on_device ? smaller(chunks, 2) : chunks;
+  plan.chunks_in_flight = static_cast<int>(smaller(options.streams, useful));
 
   Index const whole = footprint.sums(footprint.width());
   Index const least = footprint.sums(smaller(block_side, footprint.width()));

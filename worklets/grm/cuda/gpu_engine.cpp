@@ -105,7 +105,7 @@ class GpuEngine final : public Engine {
     ProductJob job{chunk_.planes, sums_, rows, task_.options.tile};
     job.balance(slots_);
     if (task_.plan.kernel == GrmKernel::wgmma) {
-      launch_wgmma_product(job, slots_, main_);
+      launch_wgmma_product(job, slots_, pace_, main_);
     } else if (launcher_) {
       launcher_(warp_kernel_choice(task_.plan, task_.options), job);
     } else {
@@ -171,6 +171,7 @@ class GpuEngine final : public Engine {
     PanelSums const widest = task_.widest_panel();
     Index const variants = task_.plan.chunk_variants;
     take(totals_, 1);
+    take(pace_, 1);
     take(sums_.sample_terms, widest.width());
     take(sums_.products, widest.num_products());
     take(sums_.missing_terms, task_.centered() ? widest.num_missing_terms() : 0);
@@ -222,6 +223,7 @@ class GpuEngine final : public Engine {
   bool direct_upload_;
   std::optional<Destination> in_place_;
   Totals* totals_ = nullptr;
+  PaceCounters* pace_ = nullptr;
   PanelSums sums_;
   Chunk chunk_;
   int lane_ = 0;

@@ -24,9 +24,14 @@ void launch_missing_terms(Chunk const& chunk, PanelSums const& sums, Block const
 
 void launch_warp_product(WarpKernelChoice const& choice, ProductJob const& job, cudaStream_t stream);
 
+/// Scratch for the wgmma kernel.
+struct PaceCounters {
+  unsigned arrivals[4];
+};
+
 /// The blocks that the wgmma kernel works on at once.
 Index wgmma_slots();
-void launch_wgmma_product(ProductJob const& job, Index slots, cudaStream_t stream);
+void launch_wgmma_product(ProductJob const& job, Index slots, PaceCounters* pace, cudaStream_t stream);
 
 void launch_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
                     cudaStream_t stream);

@@ -4,6 +4,7 @@
 
 #include <bitkin/worklets/grm/cuda/hopper.cuh>
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
+#include <bitkin/worklets/grm/cuda/pacer.cuh>
 
 namespace bitkin::grm_detail {
 namespace {
@@ -50,13 +51,14 @@ class Ring {
   std::uint32_t parity_ = 0;
 };
 
-__device__ void feed(Planes const& planes, WorkUnit const& work, int rank, Ring& ring) {
+__device__ void feed(Planes const& planes, WorkUnit const& work, int rank, Ring& ring, Pacer& pacer) {
   Index const words_per_step = planes.words_per_step();
   for (int plane = carrier_plane; plane <= heterozygous_plane; ++plane) {
     std::uint32_t const* rows = planes.at(plane, work.row + rank * own_rows, work.steps.begin * step_slices);
     std::uint32_t const* columns = planes.at(plane, work.column + rank * own_rows, work.steps.begin * step_slices);
 #pragma unroll 1
     for (Index step = 0; step < work.steps.size(); ++step, rows += words_per_step, columns += words_per_step) {
+      if (rank == 0) pacer.step();
       hopper::wait_barrier(ring.empty(), ring.parity() ^ 1);
       hopper::arrive_expecting(ring.full(), stage_bytes);
       hopper::copy_to_both(ring.columns() + rank * half_bytes, columns, half_bytes, ring.full());
@@ -118,7 +120,8 @@ __device__ void multiply(PanelSums const& panel, WorkUnit const& work, int rank,
   }
 }
 
-__global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 1) wgmma_product(ProductJob const job) {
+__global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 1)
+    wgmma_product(ProductJob const job, PaceCounters* pace) {
   extern __shared__ __align__(128) std::uint8_t shared[];
   Ring ring(shared_address(shared));
   if (threadIdx.x == 0) {
@@ -138,7 +141,9 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
   if (warp_number() < multiplying_warps) {
     for (Index unit = first; unit < units; unit += clusters) multiply(job.sums, job.unit(unit), rank, ring);
   } else if (threadIdx.x % warp_size == 0) {
-    for (Index unit = first; unit < units; unit += clusters) feed(job.planes, job.unit(unit), rank, ring);
+    Pacer pacer(pace, static_cast<unsigned>(clusters));
+    for (Index unit = first; unit < units; unit += clusters) feed(job.planes, job.unit(unit), rank, ring, pacer);
+    pacer.end();
   }
   // The other block may still arrive at this one's barriers.
   hopper::cluster_sync();
@@ -158,8 +163,9 @@ Index wgmma_slots() {
   return larger(clusters, 1);
 }
 
-void launch_wgmma_product(ProductJob const& job, Index slots, cudaStream_t stream) {
-  wgmma_product<<<grid_of(cluster_size * smaller(slots, job.num_units())), threads, shared_bytes, stream>>>(job);
+void launch_wgmma_product(ProductJob const& job, Index slots, PaceCounters* pace, cudaStream_t stream) {
+  cuda::check(cudaMemsetAsync(pace, 0, sizeof *pace, stream), "zeroing the pace counters");
+  wgmma_product<<<grid_of(cluster_size * smaller(slots, job.num_units())), threads, shared_bytes, stream>>>(job, pace);
   cuda::check(cudaGetLastError(), "launching the product");
 }
 
