@@ -61,7 +61,8 @@ bool TextRecords::next() {
     line = trimmed(line);
     if (line.find_first_not_of(" \t,;") == std::string_view::npos) continue;
     if (first_line_ == 0) {
-      if (line.front() == '#') continue;
+      // Not any line with a #: an ID may begin with one.
+      if (line == "#" || line.substr(0, 2) == "# " || line.substr(0, 2) == "##") continue;
       first_line_ = line_number_;
       choose_separator(line);
     }

@@ -20,7 +20,7 @@ bool equal_ignoring_case(std::string_view text, std::string_view lower_case);
 /// Reads a table, a record a line.
 ///
 /// Fields are separated by tabs and spaces, or by the commas or semicolons of the first record, and may stand in
-/// double quotes. Any line ending, a UTF-8 byte-order mark, blank lines and leading # lines are fine.
+/// double quotes. Any line ending, a UTF-8 byte-order mark, blank lines and leading comments are fine.
 class TextRecords {
  public:
   /// `columns` describes a record, for messages.

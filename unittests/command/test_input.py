@@ -36,6 +36,7 @@ class Accepted(CommandTest):
         calls = random_calls(6, 9)
         for header in (
             b"FID IID PAT MAT SEX PHENO\n",
+            b"#FID IID PAT MAT SEX PHENO1\n",
             b"V1 V2 V3 V4 V5 V6\n",
             b"0 1 2 3 4 5\n",
             b"Family ID Sire Dam Sex Weight\n",
@@ -75,6 +76,13 @@ class Accepted(CommandTest):
         self.assertNotIn("Warning", self.grm())
         self.write("in.fam", b"a b c d e f\n" + self.read("in.fam"))
         self.assertIn("no header or other extra line", self.grm())
+
+    def test_a_first_id_with_a_hash_is_not_a_comment(self):
+        calls = random_calls(6, 9)
+        self.write_plink(calls)
+        self.write("in.fam", b"#" + self.read("in.fam"))
+        self.grm()
+        self.assert_grm_of(calls)
 
     def test_ids_may_contain_other_separators(self):
         calls = random_calls(2, 2, seed=2)
