@@ -108,12 +108,13 @@ void run_grm(GrmFlags const& flags, CommonFlags const& common) {
   remove_on_signal(files);
 
   double largest = 0;  // No entry of X X' exceeds the largest on its diagonal.
-  GrmOutput const output = grm_tiles(to_files.layout, [&](GrmTile const& tile) {
+  GrmOutput output = to_files;
+  output.callback = [&](GrmTile const& tile) {
     for (Index i = larger(tile.rows.begin, tile.columns.begin); i < smaller(tile.rows.end, tile.columns.end); ++i) {
       largest = std::max(largest, tile(i, i));
     }
     to_files.callback(tile);
-  });
+  };
   options.progress = [&](double share) { reporter.progress(share); };
   GrmSummary const summary = grm_on_default_space(data.genotypes, output, options);
   report_result(reporter, flags, data.genotypes, summary, largest);

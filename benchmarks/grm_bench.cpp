@@ -68,7 +68,7 @@ Trial GrmBench::product(GrmOptions const& chosen, Memory memory, Result result, 
     output.callback = [triangle = static_cast<double*>(output.data), threads = chosen.threads](GrmTile const& tile) {
       for_each_piece(tile.rows, 16, threads, [&](Range rows) {
         for (Index row = rows.begin; row < rows.end; ++row) {
-          std::copy_n(&tile(row, tile.columns.begin), smaller(tile.columns.end, row + 1) - tile.columns.begin,
+          std::copy_n(&tile(row, tile.columns.begin), tile.length_in_triangle(row),
                       triangle + triangle_size(row) + tile.columns.begin);
         }
       });

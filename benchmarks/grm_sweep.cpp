@@ -2,6 +2,7 @@
 
 #include <bitkin/core/devices.hpp>
 #include <bitkin/worklets/grm.hpp>
+#include <bitkin/worklets/grm/plan.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -9,15 +10,14 @@
 namespace bitkin::bench {
 namespace {
 
-bool on_tensor_cores(GrmKernel kernel) {
-  return kernel == GrmKernel::wmma || kernel == GrmKernel::mma || kernel == GrmKernel::wgmma;
-}
+using grm_detail::has_shapes;
+using grm_detail::uses_tensor_cores;
 
 /// Those named; otherwise the tuned ones of the device, since the portable kernel would take hours at full size.
 bool is_swept(GrmKernelInfo const& info, GrmBench const& bench, SweepAxes const& axes) {
   if (!axes.kernels.empty()) return std::count(axes.kernels.begin(), axes.kernels.end(), info.name) != 0;
   if (info.kernel == GrmKernel::portable) return bench.plan.kernel == GrmKernel::portable;
-  return on_tensor_cores(info.kernel) ? bench.plan.gpu >= 0 : !bench.plan.on_device;
+  return uses_tensor_cores(info.kernel) ? bench.plan.gpu >= 0 : !bench.plan.on_device;
 }
 
 /// Why the setting is not run; empty if it is.
@@ -45,11 +45,11 @@ void add_setting(GrmBench& bench, SweepAxes const& axes, GrmOptions const& optio
   }
   name += concat("/tile:", options.tile);
   flags += concat(" --tile ", options.tile);
-  if (on_tensor_cores(options.kernel)) {
+  if (uses_tensor_cores(options.kernel)) {
     name += concat("/streams:", options.streams);
     flags += concat(" --streams ", options.streams);
   }
-  Memory const memory = on_tensor_cores(options.kernel) ? Memory::pinned : Memory::pageable;
+  Memory const memory = uses_tensor_cores(options.kernel) ? Memory::pinned : Memory::pageable;
   auto const prepare = [=, &bench] { return bench.product(options, memory, Result::tiles); };
   bench.cases.push_back({name, prepare, obstacle(bench, axes, options), flags});
 }
@@ -62,7 +62,7 @@ void add_sweep(GrmBench& bench, SweepAxes const& axes) {
     if (!is_swept(info, bench, axes)) continue;
     GrmOptions options = bench.options;
     options.kernel = info.kernel;
-    if (info.kernel != GrmKernel::wmma && info.kernel != GrmKernel::mma) {
+    if (!has_shapes(info.kernel)) {
       kernels.push_back(options);
       continue;
     }
@@ -76,7 +76,7 @@ void add_sweep(GrmBench& bench, SweepAxes const& axes) {
   }
   for (GrmOptions options : kernels) {
     for (Index const tile : axes.tiles) {
-      for (int const streams : on_tensor_cores(options.kernel) ? axes.streams : std::vector{options.streams}) {
+      for (int const streams : uses_tensor_cores(options.kernel) ? axes.streams : std::vector{options.streams}) {
         options.tile = tile;
         options.streams = streams;
         add_setting(bench, axes, options);

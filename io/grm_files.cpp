@@ -15,11 +15,6 @@ void write_ids(OutputFile& file, std::string text, std::vector<SampleId> const& 
   file.append(text);
 }
 
-/// How many of the row's values in this tile lie in the lower triangle.
-Index length_in_triangle(GrmTile const& tile, Index row) {
-  return smaller(tile.columns.end, row + 1) - tile.columns.begin;
-}
-
 GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, Index num_samples, Index num_variants,
                   int threads) {
   values.reserve(triangle_size(num_samples) * Index{sizeof(float)});
@@ -29,7 +24,7 @@ GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, Index num_
     for_each_tile(2, threads, [&](Index file) {
       std::vector<float> floats(tile.columns.size(), static_cast<float>(num_variants));
       for (Index row = tile.rows.begin; row < tile.rows.end; ++row) {
-        Index const length = length_in_triangle(tile, row);
+        Index const length = tile.length_in_triangle(row);
         for (Index c = 0; file == 0 && c < length; ++c)
           floats[c] = static_cast<float>(tile(row, tile.columns.begin + c));
         (file == 0 ? values : counts)
@@ -49,7 +44,7 @@ GrmOutput rel(OutputFile& file, int digits, int threads) {
       Index const row = tile.rows.begin + r;
       std::string line = std::move((*lines)[r]);
       std::array<char, 32> text{};
-      for (Index column = tile.columns.begin; column < tile.columns.begin + length_in_triangle(tile, row); ++column) {
+      for (Index column = tile.columns.begin; column < tile.columns.begin + tile.length_in_triangle(row); ++column) {
         line.append(text.begin(),
                     std::to_chars(text.begin(), text.end(), tile(row, column), std::chars_format::general, digits).ptr);
         line += column == row ? '\n' : '\t';

@@ -46,9 +46,8 @@ void Task::deliver(Block const& tile, double const* values) const {
   constexpr Index rows_per_piece = 16;
   for_each_piece(tile.rows, rows_per_piece, options.threads, [&](Range rows) {
     for (Index row = rows.begin; row < rows.end; ++row) {
-      Index const count =
-          (to->stride == 0 ? smaller(tile.columns.end, row + 1) : tile.columns.end) - tile.columns.begin;
-      if (count <= 0) continue;
+      Index const count = to->stride == 0 ? view.length_in_triangle(row) : tile.columns.size();
+      if (count == 0) continue;
       double const* const from = &view(row, tile.columns.begin);
       Index const position = to->position(row, tile.columns.begin);
       if (to->is_float) {

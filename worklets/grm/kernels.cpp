@@ -50,7 +50,7 @@ char const* name_of(GrmKernel kernel) {
 }
 
 std::string why_unavailable(GrmKernel kernel, int gpu) {
-  if (kernel == GrmKernel::avx2 || kernel == GrmKernel::avx512) return why_no_simd(kernel);
+  if (grm_detail::uses_simd(kernel)) return why_no_simd(kernel);
   return grm_detail::uses_tensor_cores(kernel) ? why_no_tensor_cores(kernel, gpu) : "";
 }
 

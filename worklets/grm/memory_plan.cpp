@@ -28,7 +28,7 @@ class Footprint {
  public:
   Footprint(GrmPlan const& plan, GenotypeSource const& source, GrmOptions const& options)
       : width_(round_up(source.num_samples, block_side)), centered_(options.method != GrmMethod::raw) {
-    bool const simd = plan.kernel == GrmKernel::avx2 || plan.kernel == GrmKernel::avx512;
+    bool const simd = uses_simd(plan.kernel);
     bool const rows_in_place = source.rows != nullptr && source.on_device == plan.on_device;
     Index const operand_bits = simd ? 5 : num_planes(centered_);
     per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 +

@@ -22,8 +22,6 @@ std::size_t shape_index(std::string const& name) {
   return found - names.begin();
 }
 
-bool has_shapes(GrmKernel kernel) { return kernel == GrmKernel::wmma || kernel == GrmKernel::mma; }
-
 void check_options(GrmOptions const& options) {
   require(options.tile >= block_side && options.tile <= 4096 && options.tile % block_side == 0, "the tile size is ",
           options.tile, "; expected a multiple of 256 from 256 to 4096");
@@ -74,8 +72,7 @@ GrmKernel first_available(std::initializer_list<GrmKernel> kernels, int gpu) {
 GrmPlan choose_kernel(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output,
                       GrmOptions const& options) {
   bool const data_on_device = source.on_device || output.on_device;
-  bool const needs_cpu =
-      options.device == GrmDevice::cpu || options.kernel == GrmKernel::avx2 || options.kernel == GrmKernel::avx512;
+  bool const needs_cpu = options.device == GrmDevice::cpu || uses_simd(options.kernel);
   bool const needs_gpu = options.device == GrmDevice::gpu || options.gpu >= 0 || uses_tensor_cores(options.kernel);
   require(!(needs_cpu && needs_gpu), "kernel ", name_of(options.kernel), " does not run on the device asked for");
   require(!(needs_cpu && data_on_device), "the CPU cannot compute on device memory; pass host Views or use the GPU");

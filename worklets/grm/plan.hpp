@@ -20,9 +20,9 @@ struct SpaceFacts {
 GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output,
                   GrmOptions const& options);
 
-inline bool uses_tensor_cores(GrmKernel kernel) {
-  return kernel == GrmKernel::wmma || kernel == GrmKernel::mma || kernel == GrmKernel::wgmma;
-}
+inline bool uses_simd(GrmKernel kernel) { return kernel == GrmKernel::avx2 || kernel == GrmKernel::avx512; }
+inline bool has_shapes(GrmKernel kernel) { return kernel == GrmKernel::wmma || kernel == GrmKernel::mma; }
+inline bool uses_tensor_cores(GrmKernel kernel) { return has_shapes(kernel) || kernel == GrmKernel::wgmma; }
 
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
 

@@ -117,6 +117,9 @@ struct GrmTile {
   double const& operator()(Index row, Index column) const {
     return values[(row - rows.begin) * columns.size() + (column - columns.begin)];
   }
+
+  /// How many of the row's values, from the tile's first column on, lie in the lower triangle.
+  Index length_in_triangle(Index row) const { return larger(smaller(columns.end, row + 1) - columns.begin, 0); }
 };
 
 enum class GrmLayout { triangle, square };
