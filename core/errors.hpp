@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitkin/core/bits.hpp>
+
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -24,6 +26,26 @@ class Error : public std::runtime_error {
 class InputError : public Error {
  public:
   using Error::Error;
+};
+
+/// An array was asked for in a way that conflicts with a portal or token that is still open.
+class AccessError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// A worklet raised an error. If several calls did, this is the one with the lowest index.
+class WorkletError : public Error {
+ public:
+  WorkletError(std::string const& label, std::string const& message, Index index)
+      : Error(concat(label, ": ", message, " (at index ", index, ')')), message_(message), index_(index) {}
+
+  std::string const& message() const { return message_; }
+  Index index() const { return index_; }
+
+ private:
+  std::string message_;
+  Index index_;
 };
 
 /// This build or machine lacks what was asked for, or the device failed.

@@ -2,7 +2,7 @@
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_source.hpp>
-#include <bitkin/core/kokkos_bridge.hpp>
+#include <bitkin/core/invoker.hpp>
 
 #include <type_traits>
 
@@ -48,58 +48,98 @@ KOKKOS_INLINE_FUNCTION bool is_call(Value value) {
   }
 }
 
+/// Finds the first value of a block, counted by rows of `width`, that is not a call.
+template <class Block>
+struct FindBadCall {
+  static constexpr char const* label = "bitkin::genotypes::check_calls";
+  using Signature = void(FieldIn, Reduction);
+  Block block;
+  Index width;
+
+  KOKKOS_FUNCTION void operator()(Index i, Index& first) const {
+    if (!is_call(block.at(i / width, i % width))) first = smaller(first, i);
+  }
+};
+
+template <class Block>
+struct FetchCall {
+  static constexpr char const* label = "bitkin::genotypes::fetch_bad_call";
+  using Signature = void(FieldIn, FieldOut);
+  using Value = decltype(+std::declval<Block const&>().at(0, 0));
+  Block block;
+  Index width;
+
+  KOKKOS_FUNCTION void operator()(Index i, Value& value) const { value = +block.at(i / width, i % width); }
+};
+
 /// Throws unless every value of the block, whose corner is (first_variant, first_sample), is a call.
 template <class Space, class Block>
 void require_calls(Space const& space, Block const& block, Range variants, Range samples) {
+  Invoker const invoke(space);
   Index const width = samples.size();
   Index const count = variants.size() * width;
   Index first_bad = count;
-  Kokkos::parallel_reduce(
-      "bitkin::genotypes::check_calls", range_policy(space, count),
-      KOKKOS_LAMBDA(Index i, Index & first) {
-        if (!is_call(block.at(i / width, i % width))) first = smaller(first, i);
-      },
-      Kokkos::Min<Index>(first_bad));
+  invoke(FindBadCall<Block>{block, width}, counting_array(count), Kokkos::Min<Index>(first_bad));
   if (first_bad >= count) return;
-  using Value = std::decay_t<decltype(+block.at(0, 0))>;
-  Value value{};
-  Kokkos::parallel_reduce(
-      "bitkin::genotypes::fetch_bad_call", range_policy(space, 1),
-      KOKKOS_LAMBDA(Index, Value & sum) { sum += block.at(first_bad / width, first_bad % width); }, value);
+  ArrayHandle<typename FetchCall<Block>::Value> const value;
+  invoke(FetchCall<Block>{block, width}, constant_array(1, first_bad), value);
   throw InputError(concat("GenotypeMatrix: sample ", samples.begin + first_bad % width, ", variant ",
-                          variants.begin + first_bad / width, " (counted from 0) has the value ", value,
-                          "; expected 0, 1, 2 or bitkin::missing_call (-1)"));
+                          variants.begin + first_bad / width, " (counted from 0) has the value ",
+                          value.read_portal()[0], "; expected 0, 1, 2 or bitkin::missing_call (-1)"));
 }
 
-/// A thread owns a byte, so blocks that start or end inside one need no atomics.
+/// A call owns a byte, so blocks that start or end inside one need no atomics.
+template <class Codes>
+struct StoreCodes {
+  static constexpr char const* label = "bitkin::genotypes::store";
+  using Signature = void(FieldIn, WholeArrayInOut);
+  Codes codes;
+  Range variants;
+  Range samples;
+
+  KOKKOS_FUNCTION Index row_bytes() const { return bed_bytes(samples.end) - samples.begin / 4; }
+
+  template <class Packed>
+  KOKKOS_FUNCTION void operator()(Index i, Packed const& packed) const {
+    Index const variant = i / row_bytes();
+    Index const byte = samples.begin / 4 + i % row_bytes();
+    std::uint32_t merged = packed(variants.begin + variant, byte);
+    for (Index s = larger(4 * byte, samples.begin); s < smaller(4 * byte + 4, samples.end); ++s) {
+      Index const shift = 2 * (s % 4);
+      merged = (merged & ~(3U << shift)) | (codes(variant, s - samples.begin) << shift);
+    }
+    packed(variants.begin + variant, byte) = static_cast<std::uint8_t>(merged);
+  }
+};
+
 template <class Space, class Packed, class Codes>
 void store_codes(Space const& space, Packed const& packed, Codes const& codes, Range variants, Range samples) {
-  Index const first_byte = samples.begin / 4;
-  Index const bytes = bed_bytes(samples.end) - first_byte;
-  Kokkos::parallel_for(
-      "bitkin::genotypes::store", range_policy(space, variants.size() * bytes), KOKKOS_LAMBDA(Index i) {
-        Index const variant = i / bytes;
-        Index const byte = first_byte + i % bytes;
-        std::uint32_t merged = packed(variants.begin + variant, byte);
-        for (Index s = larger(4 * byte, samples.begin); s < smaller(4 * byte + 4, samples.end); ++s) {
-          Index const shift = 2 * (s % 4);
-          merged = (merged & ~(3U << shift)) | (codes(variant, s - samples.begin) << shift);
-        }
-        packed(variants.begin + variant, byte) = static_cast<std::uint8_t>(merged);
-      });
+  StoreCodes<Codes> const store{codes, variants, samples};
+  Invoker{space}(store, counting_array(variants.size() * store.row_bytes()), packed);
 }
+
+template <class Block>
+struct LoadCalls {
+  static constexpr char const* label = "bitkin::genotypes::load";
+  using Signature = void(FieldIn, WholeArrayIn);
+  using Value = std::decay_t<decltype(std::declval<Block const&>().at(0, 0))>;
+  static_assert(std::is_signed_v<Value>, "calls are read into a signed type, since a missing one is -1");
+  Block block;
+  Range variants;
+  Range samples;
+
+  template <class Packed>
+  KOKKOS_FUNCTION void operator()(Index i, Packed const& packed) const {
+    Index const width = samples.size();
+    Index const sample = samples.begin + i % width;
+    block.at(i / width, i % width) =
+        static_cast<Value>(call_of_code(code_at(packed(variants.begin + i / width, sample / 4), sample)));
+  }
+};
 
 template <class Space, class Packed, class Block>
 void load_calls(Space const& space, Packed const& packed, Block const& block, Range variants, Range samples) {
-  using Value = std::decay_t<decltype(block.at(0, 0))>;
-  static_assert(std::is_signed_v<Value>, "calls are read into a signed type, since a missing one is -1");
-  Index const width = samples.size();
-  Kokkos::parallel_for(
-      "bitkin::genotypes::load", range_policy(space, variants.size() * width), KOKKOS_LAMBDA(Index i) {
-        Index const sample = samples.begin + i % width;
-        block.at(i / width, i % width) =
-            static_cast<Value>(call_of_code(code_at(packed(variants.begin + i / width, sample / 4), sample)));
-      });
+  Invoker{space}(LoadCalls<Block>{block, variants, samples}, counting_array(variants.size() * samples.size()), packed);
 }
 
 }  // namespace detail

@@ -5,16 +5,16 @@
 
 namespace bitkin {
 
+Index variants_per_tile(GenotypeSource const& source) { return ceil_div(Index{256} << 10, source.pitch()); }
+
+void read_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows) {
+  if (source.rows == nullptr) return source.read(variants, rows);
+  std::memcpy(rows, source.rows + variants.begin * source.pitch(), variants.size() * source.pitch());
+}
+
 void fetch_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows, int threads) {
-  constexpr Index bytes_per_tile = Index{256} << 10;
-  Index const pitch = source.pitch();
-  for_each_piece(variants, ceil_div(bytes_per_tile, pitch), threads, [&](Range piece) {
-    std::uint8_t* const to = rows + (piece.begin - variants.begin) * pitch;
-    if (source.rows != nullptr) {
-      std::memcpy(to, source.rows + piece.begin * pitch, piece.size() * pitch);
-    } else {
-      source.read(piece, to);
-    }
+  for_each_piece(variants, variants_per_tile(source), threads, [&](Range piece) {
+    read_rows(source, piece, rows + (piece.begin - variants.begin) * source.pitch());
   });
 }
 

@@ -23,7 +23,13 @@ struct GenotypeSource {
   Index pitch() const { return row_pitch(num_samples); }
 };
 
-/// Copies or reads the given variants of a source on the host into `rows`, on up to `threads` cores (0: all).
+/// How many variants a host thread should take at a time.
+Index variants_per_tile(GenotypeSource const& source);
+
+/// Copies or reads the given variants of a source on the host into `rows`.
+void read_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows);
+
+/// The same on up to `threads` cores (0: all).
 void fetch_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows, int threads);
 
 }  // namespace bitkin

@@ -3,6 +3,10 @@
 
 #include <atomic>
 #include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
 
 #if defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS)
 #define BITKIN_KOKKOS_HAS_THREADS
@@ -13,13 +17,19 @@
 namespace bitkin {
 namespace {
 
+// The calling thread is always one of the workers of run_workers.
 #ifdef BITKIN_KOKKOS_HAS_THREADS
 int default_threads() { return Kokkos::DefaultHostExecutionSpace().concurrency(); }
 int most_threads() { return default_threads(); }
 
 void run_workers(int workers, std::function<void()> const& work) {
   Kokkos::DefaultHostExecutionSpace const host;
-  Kokkos::parallel_for("bitkin::host_tiles", range_policy(host, workers), [&](Index) { work(); });
+  std::thread::id const caller = std::this_thread::get_id();
+  std::atomic<int> others{0};
+  // An iteration for every thread, since the back end decides which one falls to the caller.
+  Kokkos::parallel_for("bitkin::host_tiles", range_policy(host, most_threads()), [&](Index) {
+    if (std::this_thread::get_id() == caller || ++others < workers) work();
+  });
   fence(host, "bitkin::host_tiles");
 }
 #else
@@ -31,6 +41,76 @@ void run_workers(int workers, std::function<void()> const& work) {
   work();
 }
 #endif
+
+/// Spins while a wait is short. A long one, as for a GPU that has other work, should not keep the cores busy.
+template <class Condition>
+void wait_until(Condition const& is_over) {
+  constexpr int spins = 20000;
+  for (int round = 0; !is_over(); round = std::min(round + 1, spins)) {
+    if (round == spins) std::this_thread::sleep_for(std::chrono::microseconds(50));
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+}
+
+class Pipeline final : public TileGate {
+ public:
+  Pipeline(Index count, std::function<void(Index)> const& body) : body_(body), done_(count) {}
+
+  void allow(Index tiles) override { allowed_ = larger(allowed_, smaller(tiles, count())); }
+
+  void complete(Index tiles) override {
+    tiles = smaller(tiles, count());
+    allow(tiles);
+    for (Index tile = next_; tile < tiles; tile = next_) {
+      if (next_.compare_exchange_strong(tile, tile + 1)) run(tile);
+    }
+    for (; completed_ < tiles; ++completed_) wait_until([&] { return done_[completed_] || failed_; });
+    rethrow();
+  }
+
+  void help() {
+    for (Index tile = next_++; tile < count(); tile = next_++) {
+      wait_until([&] { return tile < allowed_ || failed_; });
+      if (failed_) return;
+      run(tile);
+    }
+  }
+
+  /// Runs `work`, and stops all threads if it throws.
+  template <class Work>
+  void guard(Work const& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      std::lock_guard const lock(failure_mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      failed_ = true;
+    }
+  }
+
+  void rethrow() const {
+    if (failed_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  Index count() const { return static_cast<Index>(done_.size()); }
+
+  void run(Index tile) {
+    body_(tile);
+    done_[tile] = true;
+  }
+
+  std::function<void(Index)> const& body_;
+  std::vector<std::atomic<bool>> done_;
+  Index completed_ = 0;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  alignas(64) std::atomic<Index> next_{0};
+  alignas(64) std::atomic<Index> allowed_{0};
+  std::atomic<bool> failed_{false};
+};
 
 }  // namespace
 
@@ -51,6 +131,21 @@ void for_each_tile(Index count, int threads, std::function<void(Index)> const& b
     }
   });
   if (failure) std::rethrow_exception(failure);
+}
+
+void lead_tiles(Index count, int threads, std::function<void(Index)> const& body,
+                std::function<void(TileGate&)> const& lead) {
+  Pipeline pipeline(count, body);
+  if (count <= 1 || host_threads(threads) == 1) return lead(pipeline);
+  std::thread::id const caller = std::this_thread::get_id();
+  bool led = false;
+  run_workers(host_threads(threads), [&] {
+    pipeline.guard([&] {
+      if (std::this_thread::get_id() != caller) return pipeline.help();
+      if (!std::exchange(led, true)) lead(pipeline);
+    });
+  });
+  pipeline.rethrow();
 }
 
 }  // namespace bitkin

@@ -19,4 +19,21 @@ void for_each_piece(Range whole, Index length, int threads, Body const& body) {
   for_each_tile(ceil_div(whole.size(), length), threads, [&](Index piece) { body(piece_of(whole, length, piece)); });
 }
 
+/// How the calling thread paces the tiles of lead_tiles. Both count tiles from the first.
+class TileGate {
+ public:
+  /// Lets these tiles begin.
+  virtual void allow(Index tiles) = 0;
+  /// Allows these tiles, helps with them, and returns when they are done.
+  virtual void complete(Index tiles) = 0;
+
+ protected:
+  ~TileGate() = default;
+};
+
+/// for_each_tile for a pipeline: tiles begin in order as `lead`, on the calling thread, allows them, and the other
+/// threads go from one to the next without meeting. `lead` must complete them all, and dispatches nothing either.
+void lead_tiles(Index count, int threads, std::function<void(Index)> const& body,
+                std::function<void(TileGate&)> const& lead);
+
 }  // namespace bitkin

@@ -54,6 +54,31 @@ void fence(Space const& space, [[maybe_unused]] std::string const& label) {
 #endif
 }
 
+template <class Space>
+bool same_instance([[maybe_unused]] Space const& a, [[maybe_unused]] Space const& b) {
+#if KOKKOS_VERSION >= 40000
+  return a == b;
+#else
+  return true;  // Its host spaces have one instance each.
+#endif
+}
+
+template <class T>
+KOKKOS_FUNCTION T atomic_read(T* value) {
+#if KOKKOS_VERSION >= 40000
+  return Kokkos::atomic_load(value);
+#else
+  return *static_cast<T volatile*>(value);
+#endif
+}
+
+/// Host memory that the default execution space can reach.
+#if KOKKOS_VERSION >= 40000
+using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#else
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 /// A profiling region that an exception cannot leave open.
 class ScopedRegion {
  public:

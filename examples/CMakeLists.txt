@@ -1,6 +1,12 @@
-add_executable(grm_in_memory grm_in_memory.cpp)
-bitkin_target(grm_in_memory KOKKOS)
-target_link_libraries(grm_in_memory PRIVATE bitkin::bitkin)
+# `expected` matches what the example prints.
+function(bitkin_example name expected)
+  add_executable(${name} ${name}.cpp)
+  bitkin_target(${name} KOKKOS)
+  target_link_libraries(${name} PRIVATE bitkin::bitkin)
+  add_test(NAME examples.${name} COMMAND ${name})
+  set_tests_properties(examples.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endfunction()
 
-add_test(NAME examples.grm_in_memory COMMAND grm_in_memory)
-set_tests_properties(examples.grm_in_memory PROPERTIES PASS_REGULAR_EXPRESSION "G\\(0, 2\\) = -1\\.42857,")
+bitkin_example(grm_in_memory "G\\(0, 2\\) = -1\\.42857,")
+# 1000 C(6000, 3000) / 4^3000
+bitkin_example(heat "step 3000: 10\\.300 in the middle\n[A-Za-z]+: 1 upload, 3 downloads")

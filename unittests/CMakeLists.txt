@@ -1,17 +1,36 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_executable(unit_tests main.cpp reference.cpp test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp
-               test_work_division.cpp)
+add_executable(unit_tests main.cpp arrays.cpp reference.cpp test_array_handle.cpp test_array_model.cpp
+               test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp test_invoker.cpp
+               test_invoker_mistakes.cpp test_spaces.cpp test_work_division.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin::bitkin GTest::gtest)
 if(BITKIN_HAS_CUDA)
-  target_sources(unit_tests PRIVATE test_grm_gpu.cpp)
+  target_sources(unit_tests PRIVATE test_grm_gpu.cpp test_pools.cpp)
   target_link_libraries(unit_tests PRIVATE ${BITKIN_CUDA_RUNTIME})
+endif()
+if(Kokkos_ENABLE_CUDA)
+  target_sources(unit_tests PRIVATE test_array_streams.cu.cpp)
 endif()
 
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+
+# The compiler must give `message` and no other error.
+function(bitkin_mistake_test argument message)
+  add_library(mistake_${argument} OBJECT EXCLUDE_FROM_ALL test_invoker_mistakes.cpp)
+  bitkin_target(mistake_${argument} KOKKOS)
+  target_link_libraries(mistake_${argument} PRIVATE bitkin::bitkin GTest::gtest)
+  target_compile_definitions(mistake_${argument} PRIVATE MISTAKE=${argument})
+  set_target_properties(mistake_${argument} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME mistakes.${argument} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target mistake_${argument})
+  set_tests_properties(mistakes.${argument} PROPERTIES RUN_SERIAL ON PASS_REGULAR_EXPRESSION "${message}"
+                       FAIL_REGULAR_EXPRESSION "error:.*error:")
+endfunction()
+
+bitkin_mistake_test(vector "error: static assert[^\n]*bitkin: this argument must be an ArrayHandle")
+bitkin_mistake_test(constant "error: static assert[^\n]*bitkin: this argument is written")
 
 function(bitkin_command_test name)
   add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}

@@ -2,11 +2,10 @@
 
 // Random cohorts, and the slow, obvious form of each method.
 
-#include <bitkin/core/errors.hpp>
+#include "refusals.hpp"
+
 #include <bitkin/core/genotype_source.hpp>
 #include <bitkin/worklets/grm/types.hpp>
-
-#include <gtest/gtest.h>
 
 #include <vector>
 
@@ -53,17 +52,5 @@ GrmOutput into_square(std::vector<double>& square, Index samples);
 std::vector<double> square_of(GenotypeSource const& source, GrmOptions const& options, GrmSummary* summary = nullptr);
 
 GrmOptions options_for(GrmMethod method, GrmKernel kernel);
-
-/// Whether `action` throws an Exception whose message contains `text`.
-template <class Exception = InputError, class Action>
-testing::AssertionResult refuses(std::string const& text, Action const& action) {
-  try {
-    action();
-  } catch (Exception const& error) {
-    if (std::string(error.what()).find(text) != std::string::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "the message is: " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
-}
 
 }  // namespace bitkin::test

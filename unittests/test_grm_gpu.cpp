@@ -2,11 +2,8 @@
 
 #include "reference.hpp"
 
-#include <bitkin/core/cuda/pinned_ring.hpp>
+#include <bitkin/core/cuda/runtime.hpp>
 #include <bitkin/worklets/grm.hpp>
-
-#include <algorithm>
-#include <random>
 
 namespace bitkin::test {
 namespace {
@@ -86,32 +83,6 @@ TEST_F(Gpu, StreamsGenotypesLargerThanItsMemory) {
   EXPECT_TRUE(square_of(cohort.streamed(), options, &summary) == expected);
   EXPECT_LE(summary.plan.working_bytes, options.device_memory);
   EXPECT_GT(summary.plan.chunks_in_flight, 1);
-}
-
-TEST_F(Gpu, RingCarriesPiecesOfAnySizeBothWaysInOrder) {
-  constexpr Index capacity = 100000;
-  cuda::PinnedRing ring;
-  ring.reserve(capacity);
-  cuda::Stream const stream = cuda::make_stream();
-  cuda::DeviceBytes const device = cuda::allocate_device(capacity);
-  std::mt19937 random(34);
-  int arrived = 0;
-  for (int piece = 0; piece < 200; ++piece) {
-    auto const bytes = static_cast<Index>(1 + random() % (piece % 10 == 0 ? capacity : capacity / 8));
-    auto const mark = static_cast<std::byte>(piece);
-    ring.upload(device.get(), bytes, stream.get(), [&](std::byte* pinned) { std::fill_n(pinned, bytes, mark); });
-    ring.download(
-        bytes, stream.get(),
-        [&](std::byte* pinned) {
-          cuda::check(cudaMemcpyAsync(pinned, device.get(), bytes, cudaMemcpyDefault, stream.get()), "testing");
-        },
-        [&arrived, piece, bytes, mark](std::byte const* pinned) {
-          EXPECT_EQ(arrived++, piece);
-          EXPECT_EQ(std::count(pinned, pinned + bytes, mark), bytes);
-        });
-  }
-  ring.drain();
-  EXPECT_EQ(arrived, 200);
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ Stream make_stream() {
   return Stream(stream);
 }
 
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
 }
 
@@ -31,6 +31,10 @@ PinnedBytes allocate_pinned(Index bytes) {
   void* memory = nullptr;
   check(cudaMallocHost(&memory, bytes), concat("pinning ", bytes >> 20, " MiB of host memory").c_str());
   return PinnedBytes(static_cast<std::byte*>(memory));
+}
+
+void enqueue_copy(void* to, void const* from, Index bytes, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying between host and GPU");
 }
 
 void record(Event const& event, cudaStream_t stream) {

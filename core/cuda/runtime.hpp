@@ -29,9 +29,12 @@ using PinnedBytes = std::unique_ptr<std::byte, Destroyer<cudaFreeHost>>;
 
 /// A stream that does not wait for the default stream.
 Stream make_stream();
-Event make_event();
+Event make_event(unsigned flags = cudaEventDisableTiming);
 DeviceBytes allocate_device(Index bytes);
 PinnedBytes allocate_pinned(Index bytes);
+
+/// Between any two kinds of memory.
+void enqueue_copy(void* to, void const* from, Index bytes, cudaStream_t stream);
 
 void record(Event const& event, cudaStream_t stream);
 /// Makes later work on `stream` wait for the event.

@@ -1,4 +1,5 @@
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/pools.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
 #include <bitkin/worklets/grm/planes.hpp>
 
@@ -63,7 +64,8 @@ Index device_budget(GrmPlan const& plan, GrmOptions const& options, Index wanted
   if (options.device_memory > 0) return options.device_memory;
   bool const reuses = uses_tensor_cores(plan.kernel) && options.workspace && options.workspace->state().gpu == plan.gpu;
   Index const held = reuses ? options.workspace->state().device_bytes : 0;
-  return wanted <= held ? held : (free_gpu_memory(plan.gpu) + held) / 5 * 4;
+  if (wanted <= held) return held;
+  return (free_gpu_memory(plan.gpu) + held + pool_usage(PoolKind::device, plan.gpu).idle_bytes) / 5 * 4;
 }
 
 /// Gives up what costs the least speed. False if nothing is left.

@@ -73,7 +73,7 @@ struct GrmOptions {
   /// Most bytes of working memory when the CPU computes; 0 for 1 GiB or the least that will do, whichever is more.
   Index host_memory = 0;
 
-  /// Without one, each call allocates and frees its own.
+  /// Without one, each call borrows its memory from the pools.
   std::optional<GrmWorkspace> workspace;
   /// Told the share of the work that is done, on the calling thread.
   std::function<void(double)> progress;

@@ -24,7 +24,7 @@ struct GpuResources {
   cuda::Stream main = cuda::make_stream();
   cuda::Event zeroed = cuda::make_event();
   std::vector<Lane> lanes;
-  cuda::DeviceBytes memory;
+  cuda::PooledBytes memory;
   cuda::PinnedRing ring;
 };
 
@@ -32,6 +32,7 @@ namespace {
 
 constexpr Index piece_bytes = Index{8} << 20;
 constexpr Index ring_pieces = 4;
+static_assert(row_pitch(grm_max_samples) <= piece_bytes, "a piece holds at least one variant");
 
 class GpuEngine final : public Engine {
  public:
@@ -49,7 +50,8 @@ class GpuEngine final : public Engine {
     if (in_place_) in_place_->data = cuda::device_address(in_place_->data);
     if (in_place_ && in_place_->data == nullptr) in_place_.reset();
     divide_memory();
-    Index const upload_bytes = ring_pieces * round_up(variants_per_piece() * task.source.pitch(), 256);
+    Index const upload_bytes =
+        ring_pieces * round_up(smaller(task.plan.chunk_variants * task.source.pitch(), piece_bytes), 256);
     Index const tile_bytes = round_up(task.tile_values() * Index{sizeof(double)}, 256);
     Index const download_bytes = task.output.callback ? 2 * tile_bytes : ring_pieces * smaller(tile_bytes, piece_bytes);
     gpu_.ring.reserve(larger(direct_upload_ ? 0 : upload_bytes, in_place_ ? 0 : download_bytes));
@@ -136,7 +138,7 @@ class GpuEngine final : public Engine {
     Index const height = task_.output.callback ? block.rows.size() : piece_bytes / row_bytes;
     for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
       Block const part{piece_of(block.rows, height, p), block.columns};
-      gpu_.ring.download(
+      gpu_.ring.receive(
           part.rows.size() * row_bytes, main_,
           [&](std::byte* piece) { launch_results(sums_, scaling, part, Destination::of_tile(piece, part), main_); },
           [this, part](std::byte* piece) { task_.deliver(part, reinterpret_cast<double const*>(piece)); });
@@ -154,8 +156,8 @@ class GpuEngine final : public Engine {
     GpuResources& gpu = *state.resources;
     if (state.device_bytes < plan.working_bytes) {
       state.device_bytes = 0;
-      gpu.memory.reset();
-      gpu.memory = cuda::allocate_device(plan.working_bytes);
+      gpu.memory = {};
+      gpu.memory = cuda::PooledBytes(PoolKind::device, plan.working_bytes, plan.gpu);
       state.device_bytes = plan.working_bytes;
     }
     if (static_cast<int>(gpu.lanes.size()) < plan.chunks_in_flight) gpu.lanes.resize(plan.chunks_in_flight);
@@ -190,26 +192,23 @@ class GpuEngine final : public Engine {
     cuda::check(cudaMemsetAsync(array, 0, count * sizeof(Value), main_), "zeroing the sums");
   }
 
-  Index variants_per_piece() const {
-    return smaller(ceil_div(piece_bytes, task_.source.pitch()), task_.plan.chunk_variants);
+  Index upload_tile_bytes() const {
+    return smaller(variants_per_tile(task_.source), task_.plan.chunk_variants) * task_.source.pitch();
   }
 
   void upload(Range variants, Lane const& lane) {
     GenotypeSource const& source = task_.source;
     Index const pitch = source.pitch();
     if (direct_upload_) {
-      cuda::check(cudaMemcpyAsync(lane.rows, source.rows + variants.begin * pitch, variants.size() * pitch,
-                                  cudaMemcpyDefault, lane.stream.get()),
-                  "copying to the GPU");
-      return;
+      return cuda::enqueue_copy(lane.rows, source.rows + variants.begin * pitch, variants.size() * pitch,
+                                lane.stream.get());
     }
-    for (Index p = 0; p < ceil_div(variants.size(), variants_per_piece()); ++p) {
-      Range const piece = piece_of(variants, variants_per_piece(), p);
-      gpu_.ring.upload(lane.rows + (piece.begin - variants.begin) * pitch, piece.size() * pitch, lane.stream.get(),
-                       [&](std::byte* pinned) {
-                         fetch_rows(source, piece, reinterpret_cast<std::uint8_t*>(pinned), task_.options.threads);
-                       });
-    }
+    auto const fill = [&](Range tile, std::byte* pinned) {
+      Range const some{variants.begin + tile.begin / pitch, variants.begin + tile.end / pitch};
+      read_rows(source, some, reinterpret_cast<std::uint8_t*>(pinned));
+    };
+    gpu_.ring.upload(reinterpret_cast<std::byte*>(lane.rows),
+                     {variants.size() * pitch, upload_tile_bytes(), task_.options.threads}, lane.stream.get(), fill);
   }
 
   Task const& task_;

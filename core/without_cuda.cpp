@@ -1,4 +1,7 @@
+// What a build without CUDA answers.
+
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/pools.hpp>
 
 namespace bitkin {
 
@@ -11,5 +14,9 @@ std::string cuda_version() { return {}; }
 int current_gpu() { return -1; }
 Index free_gpu_memory(int /*gpu*/) { return 0; }
 int gpu_holding(void const* /*pointer*/) { return -1; }
+
+PoolUsage pool_usage(PoolKind /*kind*/, int /*gpu*/) { return {}; }
+void set_pool_limit(PoolKind /*kind*/, Index /*bytes*/) {}
+void trim_pools() {}
 
 }  // namespace bitkin

@@ -1,0 +1,240 @@
+#include <bitkin/core/cuda/pool.hpp>
+#include <bitkin/core/devices.hpp>
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/finalize.hpp>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <mutex>
+
+namespace bitkin::cuda {
+namespace {
+
+/// Unlike a stream's handle, never used for a second stream.
+using StreamId = unsigned long long;
+
+StreamId id_of(cudaStream_t stream) {
+  StreamId id = 0;
+  check(cudaStreamGetId(stream, &id), "identifying a stream");
+  return id;
+}
+
+}  // namespace
+
+struct PoolBlock {
+  /// A point on a stream, after which that stream no longer uses the block.
+  struct Mark {
+    Event event;
+    StreamId stream = 0;
+    bool pending = false;
+  };
+
+  PoolKind kind;
+  int gpu;
+  Index bytes;
+  DeviceBytes device;
+  PinnedBytes pinned;
+  std::vector<Mark> marks;
+  std::list<PoolBlock>::iterator node;
+
+  bool is_ready_for(std::optional<StreamId> stream) const {
+    return std::all_of(marks.begin(), marks.end(), [&](Mark const& mark) {
+      return !mark.pending || mark.stream == stream || cudaEventQuery(mark.event.get()) == cudaSuccess;
+    });
+  }
+
+  /// A failed GPU has stopped using the memory too, so the status is left for the next checked call.
+  void wait() const noexcept {
+    for (Mark const& mark : marks) {
+      if (mark.pending) cudaEventSynchronize(mark.event.get());
+    }
+  }
+};
+
+namespace {
+
+using Blocks = std::list<PoolBlock>;
+
+class Pool {
+ public:
+  Pool(PoolKind kind, int gpu)
+      : default_limit_(kind == PoolKind::device ? visible_gpus().gpus.at(gpu).memory_bytes / 8 : Index{256} << 20) {}
+
+  /// The idle block used last that wastes at most a quarter and need not wait for another stream; or null.
+  PoolBlock* reuse(Index bytes, std::optional<StreamId> stream) {
+    auto const found = std::find_if(idle_.begin(), idle_.end(), [&](PoolBlock const& block) {
+      return block.bytes >= bytes && block.bytes - bytes <= bytes / 4 && block.is_ready_for(stream);
+    });
+    if (found == idle_.end()) return nullptr;
+    usage_.idle_bytes -= found->bytes;
+    usage_.bytes_in_use += found->bytes;
+    ++usage_.reuses;
+    lent_.splice(lent_.begin(), idle_, found);
+    return &*found;
+  }
+
+  PoolBlock* lend_new(PoolBlock block) {
+    usage_.bytes_in_use += block.bytes;
+    ++usage_.allocations;
+    lent_.push_front(std::move(block));
+    lent_.front().node = lent_.begin();
+    return &lent_.front();
+  }
+
+  /// A block over the limit goes to the end that is evicted first, so that it does not flush the others.
+  void keep(PoolBlock const& block, Index limit) {
+    usage_.bytes_in_use -= block.bytes;
+    usage_.idle_bytes += block.bytes;
+    auto const place = block.bytes > bound(limit) ? idle_.end() : idle_.begin();
+    idle_.splice(place, lent_, block.node);
+  }
+
+  /// Moves the longest idle blocks to `evicted` until the rest is within the limit.
+  void evict(Index limit, Blocks& evicted) {
+    constexpr std::size_t most_blocks = 1024;  // Keeps the search short.
+    while (usage_.idle_bytes > bound(limit) || idle_.size() > most_blocks) {
+      usage_.idle_bytes -= idle_.back().bytes;
+      evicted.splice(evicted.end(), idle_, std::prev(idle_.end()));
+    }
+  }
+
+  PoolUsage const& usage() const { return usage_; }
+
+ private:
+  Index bound(Index limit) const { return limit < 0 ? default_limit_ : limit; }
+
+  Index default_limit_;
+  Blocks lent_;
+  /// The one used last comes first.
+  Blocks idle_;
+  PoolUsage usage_;
+};
+
+struct Pools {
+  std::mutex mutex;
+  std::map<std::pair<PoolKind, int>, Pool> by_kind_and_gpu;
+  Index device_limit = -1;
+  Index pinned_limit = -1;
+
+  Index& limit(PoolKind kind) { return kind == PoolKind::device ? device_limit : pinned_limit; }
+  Pool& of(PoolKind kind, int gpu) { return by_kind_and_gpu.try_emplace({kind, gpu}, kind, gpu).first->second; }
+};
+
+/// Never destroyed: a static object may give memory back at exit.
+Pools& pools() {
+  static auto* const all = new Pools;
+  return *all;
+}
+
+/// Runs `change` under the lock, and frees what it evicts outside, since freeing waits for the GPU.
+template <class Change>
+void change_pools(Change const& change) {
+  Blocks evicted;
+  {
+    std::lock_guard const lock(pools().mutex);
+    change(pools(), evicted);
+  }
+  for (PoolBlock const& block : evicted) block.wait();
+}
+
+void close_pools() {
+  set_pool_limit(PoolKind::device, 0);
+  set_pool_limit(PoolKind::pinned, 0);
+}
+
+PoolBlock* allocate_block(PoolKind kind, Index bytes, int gpu) {
+  static std::once_flag hooked;
+  std::call_once(hooked, detail::at_kokkos_finalize, close_pools);
+  ScopedDevice const device(gpu);
+  PoolBlock block{kind, gpu, bytes};
+  auto const allocate = [&] {
+    if (kind == PoolKind::device) block.device = allocate_device(bytes);
+    if (kind == PoolKind::pinned) block.pinned = allocate_pinned(bytes);
+  };
+  try {
+    allocate();
+  } catch (DeviceError const&) {
+    trim_pools();
+    allocate();
+  }
+  std::lock_guard const lock(pools().mutex);
+  return pools().of(kind, gpu).lend_new(std::move(block));
+}
+
+}  // namespace
+
+PooledBytes::PooledBytes(PoolKind kind, Index bytes, int gpu, std::optional<cudaStream_t> stream) {
+  constexpr Index grain = 512;
+  bytes = round_up(larger(bytes, 1), grain);
+  std::optional<StreamId> id;
+  if (stream) id = id_of(*stream);
+  {
+    std::lock_guard const lock(pools().mutex);
+    block_.reset(pools().of(kind, gpu).reuse(bytes, id));
+  }
+  if (!block_) block_.reset(allocate_block(kind, bytes, gpu));
+  if (kind == PoolKind::pinned) block_->wait();
+  // What is still pending on the borrower's stream stays marked, in case the borrower never marks the block itself.
+  for (PoolBlock::Mark& mark : block_->marks) mark.pending &= kind == PoolKind::device && mark.stream == id;
+}
+
+std::byte* PooledBytes::get() const {
+  if (!block_) return nullptr;
+  return block_->kind == PoolKind::device ? block_->device.get() : block_->pinned.get();
+}
+
+void PooledBytes::release_after(cudaStream_t stream) {
+  StreamId const id = id_of(stream);
+  std::vector<PoolBlock::Mark>& marks = block_->marks;
+  auto mark = std::find_if(marks.begin(), marks.end(),
+                           [&](PoolBlock::Mark const& one) { return !one.pending || one.stream == id; });
+  if (mark == marks.end()) {
+    ScopedDevice const device(block_->gpu);
+    mark = marks.insert(marks.end(), {make_event()});
+  }
+  record(mark->event, stream);
+  mark->stream = id;
+  mark->pending = true;
+}
+
+void PooledBytes::GiveBack::operator()(PoolBlock* block) const noexcept {
+  change_pools([&](Pools& all, Blocks& evicted) {
+    Pool& pool = all.of(block->kind, block->gpu);
+    Index const limit = all.limit(block->kind);
+    pool.keep(*block, limit);
+    pool.evict(limit, evicted);
+  });
+}
+
+}  // namespace bitkin::cuda
+
+namespace bitkin {
+
+PoolUsage pool_usage(PoolKind kind, int gpu) {
+  PoolUsage sum;
+  std::lock_guard const lock(cuda::pools().mutex);
+  for (auto const& [key, pool] : cuda::pools().by_kind_and_gpu) {
+    if (key.first != kind || (gpu >= 0 && key.second != gpu)) continue;
+    sum.bytes_in_use += pool.usage().bytes_in_use;
+    sum.idle_bytes += pool.usage().idle_bytes;
+    sum.allocations += pool.usage().allocations;
+    sum.reuses += pool.usage().reuses;
+  }
+  return sum;
+}
+
+void set_pool_limit(PoolKind kind, Index bytes) {
+  cuda::change_pools([&](cuda::Pools& all, cuda::Blocks& evicted) {
+    all.limit(kind) = bytes;
+    for (auto& [key, pool] : all.by_kind_and_gpu) pool.evict(all.limit(key.first), evicted);
+  });
+}
+
+void trim_pools() {
+  cuda::change_pools([](cuda::Pools& all, cuda::Blocks& evicted) {
+    for (auto& entry : all.by_kind_and_gpu) entry.second.evict(0, evicted);
+  });
+}
+
+}  // namespace bitkin

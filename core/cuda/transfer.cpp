@@ -1,0 +1,70 @@
+#include <bitkin/core/cuda/pinned_ring.hpp>
+#include <bitkin/core/cuda/transfer.hpp>
+#include <bitkin/core/host_copy.hpp>
+#include <bitkin/core/host_tiles.hpp>
+
+namespace bitkin::cuda {
+namespace {
+
+constexpr Index kibibyte = 1024;
+constexpr Index mebibyte = 1024 * kibibyte;
+
+/// Below these, starting the host threads costs more than they save.
+constexpr Index least_ring_upload = mebibyte;
+constexpr Index least_ring_download = 256 * kibibyte;
+
+/// From here on, a piece has left the cores' own caches when the GPU fetches it, and staying in the shared cache saves
+/// two of three trips to main memory.
+constexpr Index least_cached_upload = 48 * mebibyte;
+
+/// Two sizes, so that the pool nearly always has one.
+Index ring_bytes(Index bytes) { return (bytes <= 4 * mebibyte ? 4 : 32) * mebibyte; }
+
+/// Threads that fault on one huge page at once would each clear one, so each page is first touched by one thread.
+void touch_pages(std::byte* host, Index bytes) {
+  if (bytes < 32 * mebibyte) return;
+  for_each_piece({0, bytes}, 2 * mebibyte, 0, [&](Range page) { host[page.begin] = {}; });
+}
+
+}  // namespace
+
+bool upload(std::byte* device, std::byte const* host, Index bytes, int gpu, cudaStream_t stream) {
+  if (bytes < least_ring_upload || device_address(host) != nullptr) {
+    enqueue_copy(device, host, bytes, stream);
+    return true;
+  }
+  ScopedDevice const current(gpu);
+  PinnedRing ring;
+  ring.reserve(ring_bytes(bytes), stream);
+  ring.upload(device, {bytes, 32 * kibibyte}, stream, [&](Range tile, std::byte* pinned) {
+    if (bytes < least_cached_upload) return copy_past_cache(pinned, host + tile.begin, tile.size());
+    std::memcpy(pinned, host + tile.begin, tile.size());
+  });
+  ring.release_after(stream);
+  return false;
+}
+
+void download(std::byte* host, std::byte const* device, Index bytes, int gpu, cudaStream_t stream) {
+  auto const fetch_into = [&](std::byte* pinned) {
+    enqueue_copy(pinned, device, bytes, stream);
+    check(cudaStreamSynchronize(stream), "copying from the GPU");
+  };
+  if (bytes <= least_ring_download) {
+    PooledBytes const pinned(PoolKind::pinned, least_ring_download, gpu, stream);
+    fetch_into(pinned.get());
+    std::memcpy(host, pinned.get(), bytes);
+    return;
+  }
+  if (device_address(host) != nullptr) return fetch_into(host);
+
+  // The stream may still be reading what the touching overwrites, and the host threads need not sit through its work.
+  check(cudaStreamSynchronize(stream), "waiting for data to copy from the GPU");
+  touch_pages(host, bytes);
+  ScopedDevice const current(gpu);
+  PinnedRing ring;
+  ring.reserve(ring_bytes(bytes), stream);
+  ring.download(device, {bytes, (bytes <= 4 * mebibyte ? 32 : 128) * kibibyte}, stream,
+                [&](Range tile, std::byte const* pinned) { std::memcpy(host + tile.begin, pinned, tile.size()); });
+}
+
+}  // namespace bitkin::cuda

@@ -1,0 +1,65 @@
+#pragma once
+
+// Memory and copies for an execution space instance: through the pools and the pinned ring on CUDA, through Kokkos on
+// the other back ends.
+
+#include <bitkin/core/any_space.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace bitkin::detail {
+
+inline constexpr std::size_t storage_alignment = 64;
+
+/// Bytes, and whatever keeps them alive.
+class Storage {
+ public:
+  explicit Storage(void* data) : data_(static_cast<std::byte*>(data)) {}
+  Storage(Storage const&) = delete;
+  Storage& operator=(Storage const&) = delete;
+  virtual ~Storage() = default;
+
+  std::byte* data() const { return data_; }
+
+  /// Makes it safe to destroy this while `user` has work in hand.
+  virtual void release_after(AnySpace const& user) { user.fence("bitkin::storage::release"); }
+
+ private:
+  std::byte* data_;
+};
+
+using OwnedStorage = std::unique_ptr<Storage>;
+
+/// Memory that lasts as long as `Owner` does: a vector or a View.
+template <class Owner>
+class StorageOf : public Storage {
+ public:
+  explicit StorageOf(Owner owner)
+      : Storage(const_cast<void*>(static_cast<void const*>(owner.data()))), owner_(std::move(owner)) {}
+
+ protected:
+  Owner owner_;
+};
+
+/// Ordinary pageable memory.
+OwnedStorage allocate_host(Index bytes);
+/// Memory for work that is enqueued on `space` from now on.
+OwnedStorage allocate_on(AnySpace const& space, Index bytes);
+/// A little memory that both the host and `space` can reach.
+OwnedStorage allocate_shared_with(AnySpace const& space, Index bytes);
+
+/// Whether memory from allocate_on(a) serves b too.
+bool share_memory(AnySpace const& a, AnySpace const& b);
+
+/// Puts later work on `waiter` behind what is now on `earlier`. Between CUDA streams the host does not wait.
+void order_after(AnySpace const& waiter, AnySpace const& earlier);
+
+/// Enqueues a copy from host memory. True if `space` may still read `host` after the call.
+[[nodiscard]] bool upload(AnySpace const& space, std::byte* device, std::byte const* host, Index bytes);
+/// Returns when the data has arrived.
+void download(AnySpace const& space, std::byte* host, std::byte const* device, Index bytes);
+/// Enqueues a copy within the space's own memory.
+void copy_within(AnySpace const& space, std::byte* to, std::byte const* from, Index bytes);
+
+}  // namespace bitkin::detail
