@@ -4,9 +4,19 @@ add_library(bench_support STATIC cases.cpp cohort.cpp grm_commands.cpp)
 bitkin_target(bench_support)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark)
 
-add_executable(bench_grm bench_grm.cpp grm_bench.cpp grm_sweep.cpp)
-bitkin_target(bench_grm KOKKOS)
-target_link_libraries(bench_grm PRIVATE bench_support bitkin::bitkin CLI11::CLI11)
+add_library(bench_harness STATIC harness.cpp)
+bitkin_target(bench_harness KOKKOS)
+target_link_libraries(bench_harness PUBLIC bench_support bitkin::bitkin CLI11::CLI11)
+
+function(bitkin_benchmark name)
+  add_executable(${name} ${name}.cpp ${ARGN})
+  bitkin_target(${name} KOKKOS)
+  target_link_libraries(${name} PRIVATE bench_harness)
+  add_test(NAME ${name}.quick COMMAND ${name} --quick)
+endfunction()
+
+bitkin_benchmark(bench_grm grm_bench.cpp grm_sweep.cpp)
+bitkin_benchmark(bench_transfer transfer_contenders.cpp transfer_launches.cpp)
 
 if(BITKIN_HAS_CUDA)
   target_link_libraries(bench_support PUBLIC ${BITKIN_CUDA_RUNTIME})
@@ -20,7 +30,6 @@ if(BITKIN_HAS_CUDA AND TARGET CUDA::cublas)
 endif()
 
 add_dependencies(bench_grm bitkin_command)
-add_test(NAME bench_grm.quick COMMAND bench_grm --quick)
 add_test(NAME bench_grm.narrowed_sweep COMMAND bench_grm --quick --only sweep --device cpu --threads 1 --kernel portable
                                                --tile 768 --table narrowed.tsv)
 set_tests_properties(bench_grm.narrowed_sweep PROPERTIES

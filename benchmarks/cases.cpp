@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <optional>
 
 namespace bitkin::bench {
@@ -37,12 +38,25 @@ void report(std::ostream& table, Case const& one) {
   std::printf("%-52s", one.name.c_str());
   if (!one.times_ms.empty()) {
     auto const [least, most] = std::minmax_element(one.times_ms.begin(), one.times_ms.end());
-    std::printf(" %9.2f ms (%.2f to %.2f)", one.median_ms(), *least, *most);
+    std::printf(" %9.4g ms (%.4g to %.4g)", one.median_ms(), *least, *most);
+    if (one.bytes > 0) std::printf("  %.3g GB/s;", static_cast<double>(one.bytes) / one.median_ms() / 1e6);
     if (one.target_ms > 0)
       std::printf("  target %g: %s;", one.target_ms, one.median_ms() <= one.target_ms ? "met" : "missed");
   }
   std::printf(" %s\n", status_of(one).c_str());
   std::fflush(stdout);
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+double seconds_of_run(Trial const& trial) {
+  if (trial.reset) trial.reset();
+  auto const start = std::chrono::steady_clock::now();
+  trial.run();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 /// One repetition. The first prepares and checks; the last checks again and frees.
@@ -51,16 +65,16 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
   try {
     if (!trial) {
       trial = one.prepare();
-      trial->run();
+      seconds_of_run(*trial);
       trial->check();
     }
-    while (state.KeepRunning()) {
-      auto const start = std::chrono::steady_clock::now();
-      trial->run();
-      std::chrono::duration<double> const time = std::chrono::steady_clock::now() - start;
-      state.SetIterationTime(time.count());
-      one.times_ms.push_back(1000 * time.count());
-    }
+    std::vector<double> seconds;
+    while (state.KeepRunning()) state.SetIterationTime(seconds.emplace_back(seconds_of_run(*trial)));
+    one.times_ms.push_back(1000 * median(seconds));
+    if (one.bytes > 0) state.SetBytesProcessed(one.bytes * one.iterations);
+    if (one.items > 0) state.SetItemsProcessed(one.items * one.iterations);
+    if (trial->counters) one.counters = trial->counters();
+    for (auto const& [name, value] : one.counters) state.counters[name] = value;
     if (static_cast<int>(one.times_ms.size()) < runs) return;
     trial->check();
     if (trial->remark) one.remark = trial->remark();
@@ -75,10 +89,36 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
 
 }  // namespace
 
-double Case::median_ms() const {
-  std::vector<double> sorted = times_ms;
-  std::sort(sorted.begin(), sorted.end());
-  return (sorted[sorted.size() / 2] + sorted[(sorted.size() - 1) / 2]) / 2;
+double Case::median_ms() const { return median(times_ms); }
+
+Trial in_turn_with(Trial const& rival, Trial trial) {
+  auto const seconds = std::make_shared<std::vector<double>>();
+  trial.reset = [rival, seconds, reset = trial.reset] {
+    seconds->push_back(seconds_of_run(rival));
+    if (reset) reset();
+  };
+  trial.check = [rival, check = trial.check] {
+    rival.check();
+    check();
+  };
+  trial.counters = [seconds, own = trial.counters] {
+    std::map<std::string, double> counters = own ? own() : std::map<std::string, double>();
+    counters["rival_ms"] = 1000 * median(*seconds);
+    return counters;
+  };
+  return trial;
+}
+
+double rival_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise) {
+  for (Case const& one : cases) {
+    if (one.name == name && one.counters.count("rival_ms") != 0) return one.counters.at("rival_ms");
+  }
+  return median_ms_of(cases, otherwise);
+}
+
+double median_ms_of(Cases const& cases, std::string const& name) {
+  auto const found = std::find_if(cases.begin(), cases.end(), [&](Case const& one) { return one.name == name; });
+  return found == cases.end() || found->times_ms.empty() ? 0 : found->median_ms();
 }
 
 void run_cases(Cases& cases, int runs, std::string const& setup, std::string const& table_path) {
@@ -96,7 +136,7 @@ void run_cases(Cases& cases, int runs, std::string const& setup, std::string con
     std::optional<Trial>& trial = trials.emplace_back();
     benchmark::RegisterBenchmark(one.name.c_str(),
                                  [&](benchmark::State& state) { repeat(state, one, trial, runs, table); })
-        ->Iterations(1)
+        ->Iterations(one.iterations)
         ->Repetitions(runs)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <bitkin/core/bits.hpp>
+
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +17,10 @@ struct Trial {
   std::function<void()> check;
   /// Optional: something else that the runs measured.
   std::function<std::string()> remark;
+  /// Optional: called before each run, off the clock.
+  std::function<void()> reset;
+  /// Optional: figures of the last run, for Google Benchmark's output.
+  std::function<std::map<std::string, double>()> counters;
 };
 
 struct Case {
@@ -25,8 +32,14 @@ struct Case {
   std::string flags;
   /// 0 if it has none.
   double target_ms = 0;
+  /// Each of the times is the median of this many runs.
+  Index iterations = 1;
+  /// What a run processes, for rates; 0 for none.
+  Index bytes = 0;
+  Index items = 0;
 
   std::vector<double> times_ms;
+  std::map<std::string, double> counters;
   std::string remark;
   std::string failure;
 
@@ -34,6 +47,15 @@ struct Case {
 };
 
 using Cases = std::deque<Case>;
+
+/// `trial` with a run of `rival` before each of its own, whose median time is the counter `rival_ms`. A machine's speed
+/// drifts by more than some differences that matter, but drifts alike for two that take turns.
+Trial in_turn_with(Trial const& rival, Trial trial);
+
+/// The median time of the case with this name; 0 if it did not run.
+double median_ms_of(Cases const& cases, std::string const& name);
+/// Its `rival_ms`, or if it has none the median time of the case named `otherwise`.
+double rival_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise = "");
 
 /// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line a case, and saves
 /// all times in a tab-separated table, which grows as TABLE.partial until it is complete.
