@@ -10,6 +10,9 @@ void wait_for(AnySpace const& earlier, AnySpace const* waiter) {
   if (*waiter != earlier) order_after(*waiter, earlier);
 }
 
+/// Kokkos's host spaces finish a kernel before its launch returns. Fencing one from within a kernel would hang.
+bool may_still_work(AnySpace const* user) { return user != nullptr && !user->on_host(); }
+
 }  // namespace
 
 void ArrayCopy::replace(OwnedStorage storage, bool borrowed) noexcept {
@@ -30,17 +33,17 @@ void ArrayCopy::replace(OwnedStorage storage, bool borrowed) noexcept {
 void ArrayCopy::begin_reading(AnySpace const* user) {
   if (user != nullptr && std::find(users_.begin(), users_.end(), *user) != users_.end()) return;
   if (writing_) wait_for(users_.front(), user);
-  if (user == nullptr) {
-    writing_ = false;
-  } else {
+  if (may_still_work(user)) {
     users_.push_back(*user);
+  } else {
+    writing_ = false;
   }
 }
 
 void ArrayCopy::begin_writing(AnySpace const* user) {
   for (AnySpace const& earlier : users_) wait_for(earlier, user);
   forget_users();
-  if (user == nullptr) return;
+  if (!may_still_work(user)) return;
   users_.push_back(*user);
   writing_ = true;
 }

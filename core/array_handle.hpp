@@ -4,7 +4,10 @@
 
 #include <bitkin/core/array_state.hpp>
 #include <bitkin/core/errors.hpp>
+#include <bitkin/core/host_tiles.hpp>
 #include <bitkin/core/spans.hpp>
+
+#include <memory>
 
 namespace bitkin {
 
@@ -58,8 +61,14 @@ template <class T>
 Filler filler_of(T const& value) {
   return [value](AnySpace const& where, std::byte* data, Index count) {
     FillKernel<T> const kernel{reinterpret_cast<T*>(data), value};
-    where.visit(
-        [&](auto const& space) { Kokkos::parallel_for("bitkin::array::fill", range_policy(space, count), kernel); });
+    where.visit([&](auto const& space) {
+      if constexpr (can_access<std::decay_t<decltype(space)>, Kokkos::HostSpace>) {
+        for_each_piece({0, count}, ceil_div(host_piece_bytes, sizeof(T)), 0,
+                       [&](Range piece) { std::uninitialized_fill_n(kernel.data + piece.begin, piece.size(), value); });
+      } else {
+        Kokkos::parallel_for("bitkin::array::fill", range_policy(space, count), kernel);
+      }
+    });
   };
 }
 
@@ -104,13 +113,13 @@ class ArrayHandle {
                          nullptr);
   }
 
-  /// The same for a rank-1 View, which the array keeps alive. One in device memory becomes the device copy.
+  /// The same for a rank-1 View, which the array keeps alive. One in device or managed memory becomes the device copy.
   template <class View>
   static ArrayHandle wrap(View const& view) {
-    if constexpr (host_can_access<typename View::memory_space>) {
+    if constexpr (can_access<typename View::memory_space::execution_space, Kokkos::HostSpace>) {
       return borrow_view(view, nullptr);
     } else {
-      return wrap(typename View::execution_space(), view);
+      return wrap(typename View::memory_space::execution_space(), view);
     }
   }
 
@@ -145,7 +154,7 @@ class ArrayHandle {
 
   Portal<T const> read_portal() const { return Portal<T const>(claim(Use::read, "read_portal")); }
   /// For reading too. To write all values without a download, call allocate first.
-  Portal<T> write_portal() const { return Portal<T>(claim(Use::update, "write_portal")); }
+  Portal<T> write_portal() const { return Portal<T>(claim(Use::patch, "write_portal")); }
   void sync_to_host() const { claim(Use::read, "sync_to_host").open(nullptr); }
 
   template <class Space>
@@ -164,7 +173,7 @@ class ArrayHandle {
     return {claim(Use::update, "prepare_in_place"), space};
   }
 
-  /// Frees the device copy, after saving it if it is the only current one.
+  /// Frees the device copy, after saving it if it is the only current one. A wrapped one is updated and let go.
   void release_device() const { state_->release_device(); }
   /// Frees both copies, or lets go of wrapped memory, and leaves the array empty.
   void release() const { state_->release(); }

@@ -72,15 +72,16 @@ void ArrayState::allocate(Index size) {
   discard(size);
 }
 
-void ArrayState::fill(std::optional<Index> new_size, Filler filler) {
+void ArrayState::fill(std::optional<Index> new_size, Filler filler, char const* purpose) {
   std::lock_guard const lock(mutex_);
   Index const size = new_size.value_or(size_);
-  require(Use::overwrite, size, "fill");
+  require(Use::overwrite, size, purpose);
   discard(size);
   filler_ = std::move(filler);
-  // The caller can see its own memory without asking us.
-  if (host_.borrowed()) open(Use::read, size, nullptr);
-  if (device_.borrowed()) open(Use::read, size, &*home_);
+  if (!host_.borrowed() && !device_.borrowed()) return;
+  // The caller can reach its own memory without asking us.
+  update_borrowed();
+  filler_ = nullptr;
 }
 
 void ArrayState::resize(Index size, Filler const& filler) {
@@ -101,7 +102,7 @@ void ArrayState::resize(Index size, Filler const& filler) {
       return;
     }
     if (!filler_) return discard(size);
-    open(Use::read, size_, nullptr);
+    update_host();
   }
 
   // Both are allocated first, so that running out of memory loses nothing.
@@ -130,6 +131,8 @@ void ArrayState::resize(Index size, Filler const& filler) {
 void ArrayState::release_device() {
   std::lock_guard const lock(mutex_);
   require_unclaimed("release_device");
+  if (device_.borrowed()) update_borrowed();
+  save_device();
   drop_device();
 }
 
@@ -150,14 +153,13 @@ void ArrayState::deep_copy(std::shared_ptr<ArrayState> const& to, std::shared_pt
   Filler const filler = from->filler_;
   std::optional<AnySpace> const home = from->device_.current ? from->home_ : std::nullopt;
   lock.unlock();
-  if (filler) return to->fill(source.size(), filler);
+  if (filler) return to->fill(source.size(), filler, "deep_copy");
 
   Lease const target(to, Use::overwrite, "deep_copy", source.size());
   // The two may differ in whether a host space has its own copy; either way, each hands out host memory.
   AnySpace const space = home.value_or(Kokkos::DefaultHostExecutionSpace());
   std::byte const* const values = source.open(home ? &space : nullptr);
   copy_within(space, target.open(home ? &space : nullptr), values, source.size() * from->value_bytes_);
-  if (!home) space.fence("bitkin::array::deep_copy");
 }
 
 void ArrayState::require_unclaimed(char const* purpose) const {
@@ -176,33 +178,42 @@ void ArrayState::require(Use use, Index size, char const* purpose) const {
     refuse(size, " values are needed, but the array is fixed at ", size_,
            use == Use::overwrite ? ", since it wraps the caller's memory" : "");
   }
-  if (use == Use::read && size_ > 0 && !host_.current && !device_.current && !filler_) {
+  if ((use == Use::read || use == Use::update) && !is_written()) {
     refuse("the array's ", size_, " values were allocated but never written; fill it first");
   }
 }
 
-std::byte* ArrayState::open(Use use, Index size, AnySpace const* space) {
-  ArrayCopy& copy = copy_for(space);
+OwnedStorage ArrayState::prepare(Use use, Index size, AnySpace const* space) {
+  ArrayCopy const& copy = copy_for(space);
   bool const on_device = &copy == &device_;
-  if (on_device && home_ && !share_memory(*home_, *space)) {
-    if (device_.borrowed() || claims_ > 1) {
-      throw AccessError("ArrayHandle: the array cannot move to another device while it is open or wraps a device View");
-    }
-    if (use == Use::overwrite) device_.current = false;
+  bool const moves = on_device && changes_device(*space);
+  if (moves && (device_.borrowed() || device_claims_ > 0)) {
+    throw AccessError("ArrayHandle: the array cannot move to another device while it is open or wraps a device View");
+  }
+  if (use == Use::overwrite) {
+    if (size == 0 || (size == size_ && copy.allocated() && !moves)) return nullptr;
+    return on_device ? allocate_on(*space, size * value_bytes_) : allocate_host(size * value_bytes_);
+  }
+  if (moves) {
+    save_device();
     drop_device();
   }
-  if (use == Use::overwrite && size != size_) discard(size);
+  on_device ? update_device(*space) : update_host();
+  return nullptr;
+}
+
+std::byte* ArrayState::open(Use use, Index size, AnySpace const* space, OwnedStorage fresh) {
+  ArrayCopy& copy = copy_for(space);
+  bool const on_device = &copy == &device_;
+  if (use == Use::overwrite) discard(size);
   if (size_ == 0) return nullptr;
-  if (!copy.allocated()) {
-    copy.replace(on_device ? allocate_on(*space, bytes()) : allocate_host(bytes()));
-    if (on_device) home_ = *space;
-  }
-  if (use != Use::overwrite && !copy.current) on_device ? update_device(*space) : update_host();
+  if (fresh) copy.replace(std::move(fresh));
 
   if (use == Use::read) {
     // A program that keeps making instances must not make the list of readers grow without end.
     constexpr std::size_t most_users = 64;
-    copy.num_users() >= most_users&& claims_ == 1 ? copy.begin_writing(space) : copy.begin_reading(space);
+    bool const forgets_readers = claims_ == 1 && copy.num_users() >= most_users;
+    forgets_readers ? copy.begin_writing(space) : copy.begin_reading(space);
   } else {
     copy.begin_writing(space);
     (on_device ? host_ : device_).current = false;
@@ -229,32 +240,44 @@ void ArrayState::discard(Index size) {
 }
 
 void ArrayState::update_host() {
+  if (size_ == 0 || host_.current) return;
+  if (!host_.allocated()) host_.replace(allocate_host(bytes()));
   if (filler_) return fill_copy(host_, Kokkos::DefaultHostExecutionSpace());
   if (!device_.current) return;
   host_.begin_writing(&*home_);
   device_.begin_reading(&*home_);
   download(*home_, host_.data(), device_.data(), bytes());
   host_.forget_users();
+  host_.current = true;
   count_copy(traffic_, &Traffic::downloads, &Traffic::downloaded_bytes, bytes());
 }
 
 void ArrayState::update_device(AnySpace const& space) {
+  if (size_ == 0 || device_.current) return;
+  if (!device_.allocated()) device_.replace(allocate_on(space, bytes()));
   home_ = space;
   if (filler_) return fill_copy(device_, space);
   if (!host_.current) return;
   host_.begin_reading(nullptr);
   device_.begin_writing(&space);
   if (upload(space, device_.data(), host_.data(), bytes())) host_.begin_reading(&space);
+  device_.current = true;
   count_copy(traffic_, &Traffic::uploads, &Traffic::uploaded_bytes, bytes());
 }
+
+void ArrayState::update_borrowed() { host_.borrowed() ? update_host() : update_device(*home_); }
 
 void ArrayState::fill_copy(ArrayCopy& copy, AnySpace const& space) {
   copy.begin_writing(&space);
   filler_(space, copy.data(), size_);
+  copy.current = true;
+}
+
+void ArrayState::save_device() {
+  if (device_.current && !filler_) update_host();
 }
 
 void ArrayState::drop_device() {
-  if (device_.current && !host_.current && !filler_) open(Use::read, size_, nullptr);
   // An upload may be the last thing that knows the instance.
   if (host_.allocated()) host_.begin_writing(nullptr);
   if (device_.borrowed()) read_only_ = false;
@@ -284,13 +307,24 @@ Lease::~Lease() {
   if (!array_) return;
   std::lock_guard const lock(array_->mutex_);
   --array_->claims_;
+  if (holds_device_) --array_->device_claims_;
   if (first_) array_->claimant_ = "a reader";
   array_->claimed_for_writing_ = false;
 }
 
-std::byte* Lease::open(AnySpace const* space) const {
+void Lease::prepare(AnySpace const* space) const {
+  if (prepared_) return;
   std::lock_guard const lock(array_->mutex_);
-  return array_->open(use_, size_, space);
+  fresh_ = array_->prepare(use_, size_, space);
+  prepared_ = true;
+  holds_device_ = &array_->copy_for(space) == &array_->device_;
+  if (holds_device_) ++array_->device_claims_;
+}
+
+std::byte* Lease::open(AnySpace const* space) const {
+  prepare(space);
+  std::lock_guard const lock(array_->mutex_);
+  return array_->open(use_, size_, space, std::move(fresh_));
 }
 
 }  // namespace detail

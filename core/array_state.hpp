@@ -29,7 +29,8 @@ bool set_separate_copies(bool on);
 
 namespace detail {
 
-enum class Use { read, update, overwrite };
+/// To `patch` is to update an array that may never have been written.
+enum class Use { read, update, patch, overwrite };
 
 /// Enqueues the filling of `count` values.
 using Filler = std::function<void(AnySpace const& space, std::byte* data, Index count)>;
@@ -50,7 +51,7 @@ class ArrayState {
   Traffic traffic() const;
 
   void allocate(Index size);
-  void fill(std::optional<Index> size, Filler filler);
+  void fill(std::optional<Index> size, Filler filler, char const* purpose = "fill");
   void resize(Index size, Filler const& filler);
   void release_device();
   void release();
@@ -62,13 +63,20 @@ class ArrayState {
 
   void require(Use use, Index size, char const* purpose) const;
   void require_unclaimed(char const* purpose) const;
-  std::byte* open(Use use, Index size, AnySpace const* space);
+  bool is_written() const { return size_ == 0 || host_.current || device_.current || filler_; }
+
+  /// All of an opening that can fail; it changes no value. Returns new memory if overwriting needs some.
+  OwnedStorage prepare(Use use, Index size, AnySpace const* space);
+  std::byte* open(Use use, Index size, AnySpace const* space, OwnedStorage fresh);
 
   ArrayCopy& copy_for(AnySpace const* space);
+  bool changes_device(AnySpace const& space) const { return home_ && !share_memory(*home_, space); }
   void discard(Index size);
   void update_host();
   void update_device(AnySpace const& space);
+  void update_borrowed();
   void fill_copy(ArrayCopy& copy, AnySpace const& space);
+  void save_device();
   void drop_device();
   AnySpace space_of(ArrayCopy const& copy) const;
   OwnedStorage allocate_for(ArrayCopy const& copy, Index size) const;
@@ -86,6 +94,8 @@ class ArrayState {
   /// If set, it gives the values, and a stale copy is filled rather than transferred.
   Filler filler_;
   Index claims_ = 0;
+  /// Those that rely on the device copy staying where it is.
+  Index device_claims_ = 0;
   /// What one of the open claims is for.
   char const* claimant_ = nullptr;
   bool claimed_for_writing_ = false;
@@ -93,7 +103,7 @@ class ArrayState {
 };
 
 /// A claim on an array, which keeps it alive. Claiming checks all that the caller can get wrong and changes nothing, so
-/// an operation on several arrays claims them all before it opens any.
+/// an operation on several arrays claims them all, then prepares them all, and only then opens them.
 class Lease {
  public:
   /// `purpose` is a literal that names the claim in errors. Only overwriting may change the size.
@@ -104,6 +114,8 @@ class Lease {
 
   Index size() const { return size_; }
 
+  /// Allocates and transfers what open(space) needs. If it throws, the array has the values that it had.
+  void prepare(AnySpace const* space) const;
   /// The values, for work enqueued on `space` or with null for the calling thread.
   std::byte* open(AnySpace const* space) const;
 
@@ -113,6 +125,9 @@ class Lease {
   Index size_;
   /// Whether errors name this claim.
   bool first_;
+  mutable bool prepared_ = false;
+  mutable bool holds_device_ = false;
+  mutable OwnedStorage fresh_;
 };
 
 }  // namespace detail

@@ -10,7 +10,8 @@
 
 #if defined(KOKKOS_ENABLE_OPENMP) || defined(KOKKOS_ENABLE_THREADS)
 #define BITKIN_KOKKOS_HAS_THREADS
-#else
+#endif
+#ifdef _OPENMP
 #include <omp.h>
 #endif
 
@@ -23,6 +24,10 @@ int default_threads() { return Kokkos::DefaultHostExecutionSpace().concurrency()
 int most_threads() { return default_threads(); }
 
 void run_workers(int workers, std::function<void()> const& work) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  // Within a kernel, a launch would wait for the lock which that kernel holds.
+  if (omp_get_level() > 0) return work();
+#endif
   Kokkos::DefaultHostExecutionSpace const host;
   std::thread::id const caller = std::this_thread::get_id();
   std::atomic<int> others{0};

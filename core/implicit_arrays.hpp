@@ -23,7 +23,11 @@ struct CountingArray {
   T step;
 
   KOKKOS_FUNCTION Index size() const { return length; }
-  KOKKOS_FUNCTION T operator[](Index i) const { return static_cast<T>(first + static_cast<T>(i) * step); }
+  KOKKOS_FUNCTION T operator[](Index i) const {
+    // The product may wrap where the sum does not.
+    using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+    return static_cast<T>(static_cast<Wide>(first) + static_cast<Wide>(i) * static_cast<Wide>(step));
+  }
 };
 
 template <class Array, class Function>
@@ -57,6 +61,14 @@ ConstantArray<T> constant_array(Index size, T const& value) {
 /// first, first + step, ...; by default the indices themselves.
 template <class T = Index>
 CountingArray<T> counting_array(Index size, T first = 0, T step = 1) {
+  if constexpr (std::is_integral_v<T>) {
+    T last = 0;
+    if (size > 0 && __builtin_add_overflow(first, __int128_t{size - 1} * step, &last)) {
+      throw InputError(concat("counting_array: ", size, " values from ", +first, " in steps of ", +step,
+                              " do not fit in ", 8 * sizeof(T),
+                              " bits; name a wider type, as in counting_array<Index>"));
+    }
+  }
   return {detail::checked_length("counting_array", size), first, step};
 }
 

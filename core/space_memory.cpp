@@ -1,3 +1,5 @@
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/host_tiles.hpp>
 #include <bitkin/core/space_memory.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -7,6 +9,7 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
 #include <new>
 
 namespace bitkin::detail {
@@ -15,7 +18,8 @@ namespace {
 /// Not a View, because freeing one of those fences every device.
 class HostStorage final : public Storage {
  public:
-  explicit HostStorage(Index bytes) : Storage(operator new (bytes, std::align_val_t{storage_alignment})) {
+  explicit HostStorage(Index bytes) : Storage(operator new (bytes, std::align_val_t{storage_alignment}, std::nothrow)) {
+    if (data() == nullptr) throw Error(concat("cannot allocate ", bytes >> 20, " MiB of host memory"));
     constexpr Index huge_page = Index{2} << 20;
     Index const lead = -reinterpret_cast<std::intptr_t>(data()) & (huge_page - 1);
     // Only a hint. Without it, page faults cost a first download several times what the link does.
@@ -38,7 +42,11 @@ OwnedStorage allocate_in(Index bytes) {
 enum class Direction { to_space, to_host, within };
 
 template <Direction direction>
-void copy_through_kokkos(AnySpace const& where, std::byte* to, std::byte const* from, Index bytes) {
+void copy_plainly(AnySpace const& where, std::byte* to, std::byte const* from, Index bytes) {
+  if (where.on_host()) {
+    return for_each_piece({0, bytes}, host_piece_bytes, 0,
+                          [&](Range piece) { std::memmove(to + piece.begin, from + piece.begin, piece.size()); });
+  }
   where.visit([&](auto const& space) {
     using Own = typename std::decay_t<decltype(space)>::memory_space;
     using To = std::conditional_t<direction == Direction::to_host, Kokkos::HostSpace, Own>;
@@ -113,7 +121,7 @@ bool upload(AnySpace const& space, std::byte* device, std::byte const* host, Ind
     return cuda::upload(device, host, bytes, gpu->cuda_device(), gpu->cuda_stream());
   }
 #endif
-  copy_through_kokkos<Direction::to_space>(space, device, host, bytes);
+  copy_plainly<Direction::to_space>(space, device, host, bytes);
   return true;
 }
 
@@ -123,12 +131,12 @@ void download(AnySpace const& space, std::byte* host, std::byte const* device, I
     return cuda::download(host, device, bytes, gpu->cuda_device(), gpu->cuda_stream());
   }
 #endif
-  copy_through_kokkos<Direction::to_host>(space, host, device, bytes);
-  space.fence("bitkin::array::download");
+  copy_plainly<Direction::to_host>(space, host, device, bytes);
+  if (!space.on_host()) space.fence("bitkin::array::download");
 }
 
 void copy_within(AnySpace const& space, std::byte* to, std::byte const* from, Index bytes) {
-  copy_through_kokkos<Direction::within>(space, to, from, bytes);
+  copy_plainly<Direction::within>(space, to, from, bytes);
 }
 
 }  // namespace bitkin::detail

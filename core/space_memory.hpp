@@ -12,6 +12,9 @@ namespace bitkin::detail {
 
 inline constexpr std::size_t storage_alignment = 64;
 
+/// Host spaces fill and copy as tiles of this size and not through Kokkos, so that a host kernel may open a portal.
+inline constexpr Index host_piece_bytes = Index{256} << 10;
+
 /// Bytes, and whatever keeps them alive.
 class Storage {
  public:

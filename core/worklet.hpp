@@ -44,7 +44,7 @@ using InputIndex = detail::Tag<detail::Role::index>;
 /// A RaiseError. The invocation then waits for the worklet, and throws what it raised.
 using Errors = detail::Tag<detail::Role::errors>;
 
-/// Takes Teams and gives the member of a TeamPolicy. All threads of a team share the call's index and fields.
+/// Takes Teams and gives the member of a TeamPolicy. Every thread of a team is called, with the same index and fields.
 using Team = detail::Tag<detail::Role::team>;
 
 /// Takes a Kokkos reducer, such as Kokkos::Sum<double>(total), and gives a reference to the partial result.
@@ -63,7 +63,7 @@ struct Prefix {
 
 struct Teams {
   Index count = 0;
-  /// For each team, at team.team_scratch(0): fast, and about 40 KB on a GPU.
+  /// For each team, at team.team_scratch(0): fast, and up to 32 KiB on every back end.
   Index scratch_bytes = 0;
   /// For each team, at team.team_scratch(1): slower and larger.
   Index large_scratch_bytes = 0;

@@ -1,5 +1,6 @@
 #include "arrays.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace bitkin::test {
@@ -102,6 +103,8 @@ TEST_P(Arrays, AdoptAndWrapWithoutCopying) {
   EXPECT_EQ(own, (Values{2, 3, 4}));
   wrapped.fill(6);
   EXPECT_EQ(own, (Values{6, 6, 6}));
+  own[1] = 7;
+  EXPECT_EQ(values_of(wrapped.deep_copy()), (Values{6, 7, 6}));
 
   Ints outliving;
   {
@@ -120,10 +123,15 @@ TEST_P(Arrays, WrapAViewAsTheDeviceCopy) {
     Ints const array = Ints::wrap(instance, view);
     EXPECT_EQ(array.location(), Location::device);
     array.write_portal()[2] += 1;
-    auto const token = array.prepare_for_input(instance);
-    EXPECT_EQ(token.view().data(), view.data());
+    {
+      auto const token = array.prepare_for_input(instance);
+      EXPECT_EQ(token.view().data(), view.data());
+    }
     EXPECT_EQ(seen_on_device(array), (Values{2, 2, 3}));
     EXPECT_EQ(copies_of(array), "1/1");
+    array.write_portal()[0] = 9;
+    array.release_device();
+    EXPECT_EQ(values_of(Ints::wrap(instance, view)), (Values{9, 2, 3}));
   });
 }
 
@@ -139,6 +147,7 @@ TEST_P(Arrays, KeepWrappedMemoryAsItIs) {
   EXPECT_TRUE(refuses("const memory", [&] { constant.write_portal(); }));
   EXPECT_TRUE(refuses("const memory", [&] { add_on_device(constant, 1); }));
   EXPECT_TRUE(refuses("const memory", [&] { constant.fill(1); }));
+  EXPECT_TRUE(refuses("deep_copy: the array wraps const", [&] { constant.deep_copy_from(Ints(3, 1)); }));
   EXPECT_EQ(seen_on_device(constant), own);
   constant.release();
   constant.resize(1, 4);
@@ -154,6 +163,7 @@ TEST_P(Arrays, RefuseWhatCannotBeAnArray) {
   EXPECT_TRUE(refuses("null pointer", [] { Ints::wrap(static_cast<int*>(nullptr), 2); }));
   Kokkos::View<int**, Kokkos::LayoutRight, Kokkos::HostSpace> const table("table", 3, 4);
   EXPECT_TRUE(refuses("4 apart", [&] { Ints::wrap(Kokkos::subview(table, Kokkos::ALL, 0)); }));
+  EXPECT_TRUE(refuses<Error>("1073741824 MiB", [&] { set_on_device(array, Index{1} << 48, 0); }));
   EXPECT_EQ(values_of(array), Values{1});
 
   array.allocate(1);
@@ -193,6 +203,17 @@ TEST_P(Arrays, ThrowOnEveryConflictAndChangeNothing) {
 TEST_P(Arrays, LiveAsLongAsAPortal) {
   auto const portal = Ints(Values{4, 5}).read_portal();
   EXPECT_EQ(std::accumulate(portal.begin(), portal.end(), 0), 9);
+}
+
+TEST_P(Arrays, GivePortalsWithinAHostKernel) {
+  constexpr int size = 1000003;
+  Ints const filled(size, 7);
+  Ints const computed;
+  set_on_device(computed, size, 1);
+  std::array<int, 4> sums{};
+  Kokkos::parallel_for("test::portals", range_policy(Kokkos::DefaultHostExecutionSpace(), 4),
+                       [&](Index i) { sums[i] = filled.read_portal()[size - 1] + computed.read_portal()[i]; });
+  EXPECT_EQ(sums, (std::array{8, 9, 10, 11}));
 }
 
 TEST_P(Arrays, CrossTheLinkWholeAtAnySize) {

@@ -105,7 +105,7 @@ class Walk {
         break;
       case 4: {
         auto const portal = array.write_portal();
-        for (Index i = 0; i < portal.size(); ++i) portal[i] = (readable ? portal[i] : 0) + value;
+        for (int& one : portal) one = (readable ? one : 0) + value;
         for (int& one : model.values) one = (readable ? one : 0) + value;
         model.need_on_host();
         model.write(false);
@@ -124,7 +124,10 @@ class Walk {
         break;
       case 7:
       case 8:
-        if (!readable) break;
+        if (!readable) {
+          ASSERT_TRUE(refuses("never written", [&] { add_on(space, array, value); }));
+          break;
+        }
         add_on(space, array, value);
         for (int& one : model.values) one += value;
         model.write(need_on(model, space));

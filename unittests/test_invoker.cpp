@@ -72,6 +72,25 @@ TEST_P(Worklets, RefuseBadArgumentsBeforeTouchingAny) {
   EXPECT_EQ(copies_of(three), "0/0");
 }
 
+TEST_P(Worklets, KeepTheirOutputsWhenMemoryRunsOut) {
+  Ints const out(Values{1, 2});
+  Ints const vast(Index{1} << 48, 0);
+  EXPECT_TRUE(refuses<Error>("1073741824 MiB", [&] { invoke.copy(permutation_array(Ints(2), vast), out); }));
+  EXPECT_TRUE(refuses<Error>("1073741824 MiB", [&] { invoke.copy(counting_array(vast.size()), out); }));
+  EXPECT_EQ(values_of(out), (Values{1, 2}));
+}
+
+TEST_P(Worklets, ReadOneArrayTwiceAfterAnotherSpaceWroteIt) {
+  for (std::string const& other : AnySpace::names()) {
+    Ints const array;
+    set_on(AnySpace::named(other), array, 2, 0);
+    auto const held = array.read_portal();
+    Ints const out;
+    invoke.copy(permutation_array(array, array), out);
+    EXPECT_EQ(values_of(out), (Values{0, 1})) << other;
+  }
+}
+
 struct Tally {
   static constexpr char const* label = "test::tally";
   using Signature = void(FieldIn, InputIndex, WholeArrayIn, AtomicArray, AtomicArray, WholeArrayOut);
@@ -100,6 +119,9 @@ TEST_P(Worklets, ReachWholeAndAtomicArrays) {
   EXPECT_EQ(values_of(marks), (Values{0, 6, 1, 11, 1}));
   EXPECT_TRUE(values_of(reversed) == Values(keys.rbegin(), keys.rend()));
   EXPECT_EQ(copies_of(reversed), "0/1");
+  sums.allocate(7);
+  EXPECT_TRUE(refuses("argument 3: ArrayHandle: a worklet's output: the array's 7 values were allocated but never",
+                      [&] { invoke(Tally{}, Ints(1), Ints(1), sums, marks, reversed); }));
 }
 
 struct Square {
@@ -123,6 +145,8 @@ TEST_P(Worklets, ReadAndScatterThroughImplicitArrays) {
   EXPECT_TRUE(refuses("argument 2 has 2 values, but argument 1 has 3",
                       [&] { invoke.copy(counting_array(3), permutation_array(places, out)); }));
   EXPECT_TRUE(refuses("cannot hold -1", [] { counting_array(-1); }));
+  EXPECT_TRUE(refuses("do not fit in 32 bits", [] { counting_array(100000, 0, 100000); }));
+  EXPECT_EQ(counting_array(5, -2000000000, 1000000000)[4], 2000000000);
 
   for (int const bad : {-1, 4}) {
     places.write_portal()[1] = bad;
@@ -224,12 +248,12 @@ struct NumberTeams {
 TEST_P(Worklets, RunAsTeamsWithScratch) {
   constexpr int width = 1003;
   constexpr Index bytes = width * sizeof(int);
+  Index rows = -1;
   for (Teams const teams : {Teams{0, bytes, bytes}, Teams{37, bytes, bytes}, Teams{5, bytes, bytes, 2, 4},
                             Teams{3, bytes, bytes, 1 << 20}}) {
     Values expected = random_values(teams.count * width, 1000, 4);
     Ints const table{Values(expected)};
     Ints const threads;
-    Index rows = -1;
     invoke(ReverseRows{width}, teams, table, threads, Kokkos::Sum<Index>(rows));
     for (auto row = expected.begin(); row != expected.end(); row += width) std::reverse(row, row + width);
     EXPECT_TRUE(values_of(table) == expected);
@@ -242,6 +266,8 @@ TEST_P(Worklets, RunAsTeamsWithScratch) {
   EXPECT_EQ(values_of(numbers), (Values{1, 2, 3}));
   EXPECT_TRUE(refuses("argument 1 has 3 values, but argument 2 has 4 teams",
                       [&] { invoke(NumberTeams{}, numbers, Teams{4}); }));
+  invoke(ReverseRows{3}, Teams{1, 100, 12}, numbers, Ints(), Kokkos::Sum<Index>(rows));
+  EXPECT_EQ(values_of(numbers), (Values{3, 2, 1}));
   EXPECT_TRUE(refuses("Teams::count", [&] { invoke(NumberTeams{}, numbers, Teams{Index{1} << 32}); }));
   EXPECT_TRUE(refuses("Teams::scratch_bytes", [&] { invoke(NumberTeams{}, numbers, Teams{3, 1 << 24}); }));
   EXPECT_TRUE(refuses("power of two", [&] { invoke(NumberTeams{}, numbers, Teams{3, 0, 0, 0, 3}); }));

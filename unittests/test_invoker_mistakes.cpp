@@ -13,7 +13,7 @@ using Floats = ArrayHandle<float>;
 
 template <class... Tags>
 struct Declares {
-  static constexpr char const* label = "test::mistake";
+  [[maybe_unused]] static constexpr char const* label = "test::mistake";
   using Signature = void(Tags...);
 };
 

@@ -58,7 +58,7 @@ void note_label(char const* label, std::uint32_t /*device*/, std::uint64_t* /*ke
 
 TEST(Invoker, LaunchesUnderTheWorkletsLabel) {
   namespace tools = Kokkos::Tools::Experimental;
-  Ints const array(3, 1);
+  Ints const array(Values{1, 2, 3});
   Ints const copy;
   tools::set_begin_parallel_for_callback(note_label);
   tools::set_begin_parallel_scan_callback(note_label);
@@ -66,7 +66,7 @@ TEST(Invoker, LaunchesUnderTheWorkletsLabel) {
   Invoker<>().inclusive_scan(copy);
   tools::set_begin_parallel_for_callback(nullptr);
   tools::set_begin_parallel_scan_callback(nullptr);
-  EXPECT_EQ(labels, (std::vector<std::string>{"bitkin::array::fill", "bitkin::copy", "bitkin::inclusive_scan"}));
+  EXPECT_EQ(labels, (std::vector<std::string>{"bitkin::copy", "bitkin::inclusive_scan"}));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-// How each kind of array reaches a worklet. A Claim is made on the host and may throw; opening it moves the data and
-// gives a portal, which is what the device indexes.
+// How each kind of array reaches a worklet. A Claim is made on the host and may throw. Preparing it moves the data, and
+// opening it gives a portal, which is what the device indexes.
 
 #include <bitkin/core/array_handle.hpp>
 #include <bitkin/core/implicit_arrays.hpp>
@@ -24,6 +24,8 @@ struct ArrayFacts {
   static constexpr bool is_checked = false;
   template <class Space>
   static constexpr bool is_reachable = true;
+
+  void prepare(AnySpace const& /*space*/) const {}
 };
 
 template <class Array, Use use, class = void>
@@ -55,6 +57,7 @@ struct Claim<ArrayHandle<T>, use> : ArrayFacts {
 
   Claim(ArrayHandle<T> const& array, Length size)
       : lease(array.claim(use, use == Use::read ? "a worklet's input" : "a worklet's output", size)) {}
+  void prepare(AnySpace const& space) const { lease.prepare(&space); }
   Portal open(AnySpace const& space) const { return {reinterpret_cast<Value*>(lease.open(&space)), lease.size()}; }
 
   Lease lease;
@@ -117,6 +120,7 @@ struct Claim<TransformArray<Array, Function>, use> : ArrayFacts {
 
   Claim(TransformArray<Array, Function> const& array, Length size)
       : inner(array.array, size), function(array.function) {}
+  void prepare(AnySpace const& space) const { inner.prepare(space); }
   Portal open(AnySpace const& space) const { return {inner.open(space), function}; }
 
   Inner inner;
@@ -135,7 +139,7 @@ struct PermutationPortal {
 template <class IndexArray, class ValueArray, Use use>
 struct Claim<PermutationArray<IndexArray, ValueArray>, use> : ArrayFacts {
   using Indices = Claim<IndexArray, Use::read>;
-  using Values = Claim<ValueArray, use == Use::read ? Use::read : Use::update>;
+  using Values = Claim<ValueArray, use == Use::overwrite ? Use::patch : use>;
   static constexpr bool is_array = Indices::is_array && Indices::is_linear && std::is_integral_v<ValueOf<Indices>> &&
                                    Values::is_array && Values::is_linear;
   static constexpr bool is_writable = Values::is_writable;
@@ -146,6 +150,10 @@ struct Claim<PermutationArray<IndexArray, ValueArray>, use> : ArrayFacts {
 
   Claim(PermutationArray<IndexArray, ValueArray> const& array, Length size)
       : indices(array.indices, size), values(array.values, std::nullopt) {}
+  void prepare(AnySpace const& space) const {
+    indices.prepare(space);
+    values.prepare(space);
+  }
   Portal open(AnySpace const& space) const { return {indices.open(space), values.open(space)}; }
 
   Indices indices;

@@ -82,6 +82,9 @@ void require_teams(std::string const& label, Teams const& teams) {
   }
 }
 
+/// Kokkos 3.4 rounds up what a kernel takes from scratch, but not what it sets aside.
+inline auto scratch_per_team(Index bytes) { return Kokkos::PerTeam(static_cast<int>(round_up(bytes, 8))); }
+
 /// `largest(policy, vector_length)` is the largest team that the kernel can have.
 template <class Space, class Largest>
 Kokkos::TeamPolicy<Space> team_policy(Space const& space, Teams const& teams, Largest const& largest) {
@@ -89,8 +92,8 @@ Kokkos::TeamPolicy<Space> team_policy(Space const& space, Teams const& teams, La
   int const lanes = std::min(teams.vector_length, Policy::vector_length_max());
   auto const with_size = [&](auto size) {
     Policy policy(space, static_cast<int>(teams.count), size, lanes);
-    policy.set_scratch_size(0, Kokkos::PerTeam(teams.scratch_bytes));
-    policy.set_scratch_size(1, Kokkos::PerTeam(teams.large_scratch_bytes));
+    policy.set_scratch_size(0, scratch_per_team(teams.scratch_bytes));
+    policy.set_scratch_size(1, scratch_per_team(teams.large_scratch_bytes));
     return policy;
   };
   if (teams.size == 0) return with_size(Kokkos::AUTO);
@@ -119,6 +122,7 @@ class Launch {
   void run(Body const& body) const {
     // Braces, so that the claims are made from left to right.
     std::tuple<typename Each::ItsClaim...> const claims{claim<Each>()...};
+    std::apply([&](auto const&... claimed) { (claimed.prepare(any_), ...); }, claims);
     std::apply([&](auto const&... claimed) { run(body, Each{claimed.open(any_)}...); }, claims);
   }
 
