@@ -12,8 +12,10 @@ endif()
 
 install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
-install(FILES worklets/grm.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
+install(FILES worklets/grm.hpp worklets/group_by_key.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
 install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
+install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/group)
 
 configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(bitkinConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -34,6 +34,13 @@ BITKIN_INLINE constexpr Index round_up(Index value, Index multiple) { return cei
 BITKIN_INLINE constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
 BITKIN_INLINE constexpr Index larger(Index a, Index b) { return a < b ? b : a; }
 
+/// The bits that it takes to write `value`, which is not negative.
+BITKIN_INLINE constexpr int bit_width(Index value) {
+  int width = 0;
+  for (int step = 32; step > 0; step /= 2) width += value >> (width + step) != 0 ? step : 0;
+  return value == 0 ? 0 : width + 1;
+}
+
 /// Elements before row `row` of a lower triangle stored by rows, diagonal included.
 BITKIN_INLINE constexpr Index triangle_size(Index row) { return row * (row + 1) / 2; }
 

@@ -5,6 +5,11 @@
 #include <bitkin/core/bits.hpp>
 
 #include <Kokkos_Core.hpp>
+#if KOKKOS_VERSION >= 40600
+#include <KokkosSparse_StaticCrsGraph.hpp>
+#else
+#include <Kokkos_StaticCrsGraph.hpp>
+#endif
 
 #include <string>
 
@@ -77,6 +82,13 @@ KOKKOS_FUNCTION T atomic_read(T* value) {
 using PinnedSpace = Kokkos::SharedHostPinnedSpace;
 #else
 using PinnedSpace = Kokkos::HostSpace;
+#endif
+
+/// The graph of Kokkos Kernels' CrsMatrix, which lived in Kokkos itself before 4.6.
+#if KOKKOS_VERSION >= 40600
+using KokkosSparse::StaticCrsGraph;
+#else
+using Kokkos::StaticCrsGraph;
 #endif
 
 /// A profiling region that an exception cannot leave open.

@@ -2,8 +2,8 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_executable(unit_tests main.cpp arrays.cpp reference.cpp test_array_handle.cpp test_array_model.cpp
-               test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp test_invoker.cpp
-               test_invoker_mistakes.cpp test_spaces.cpp test_work_division.cpp)
+               test_assoc.cpp test_assoc_teams.cpp test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp
+               test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_spaces.cpp test_work_division.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin::bitkin GTest::gtest)
 if(BITKIN_HAS_CUDA)

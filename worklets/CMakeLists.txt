@@ -1,4 +1,4 @@
-target_sources(bitkin PRIVATE grm.cpp)
+target_sources(bitkin PRIVATE grm.cpp group_by_key.cpp)
 bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -15,6 +15,8 @@ if(BITKIN_HAS_CUDA)
                       grm/cuda/results.cu grm/cuda/warp_product.cu)
   bitkin_cuda_objects(bitkin_grm_wgmma grm/cuda/wgmma_product.cu)
   set_target_properties(bitkin_grm_wgmma PROPERTIES CUDA_ARCHITECTURES 90a-real)
+  bitkin_cuda_objects(bitkin_group_cuda group/cuda/one_kernel.cu group/cuda/radix.cpp
+                      group/cuda/radix_counts.cu group/cuda/radix_scatter.cu)
 endif()
 
 if(Kokkos_ENABLE_CUDA)

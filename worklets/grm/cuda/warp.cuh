@@ -1,19 +1,14 @@
 #pragma once
 
 #include <bitkin/core/cuda/runtime.hpp>
+#include <bitkin/core/cuda/warp.cuh>
 #include <bitkin/worklets/grm/planes.hpp>
 
 namespace bitkin::grm_detail {
 
-inline constexpr int warp_size = 32;
-inline constexpr unsigned all_lanes = 0xFFFFFFFFU;
-
-template <class Value>
-__device__ inline Value warp_sum(Value value) {
-#pragma unroll
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(all_lanes, value, distance);
-  return value;
-}
+using cuda::all_lanes;
+using cuda::warp_size;
+using cuda::warp_sum;
 
 __device__ inline std::uint32_t shared_address(void const* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));

@@ -1,0 +1,93 @@
+#include "assoc_bench.hpp"
+#include "harness.hpp"
+
+#include <bitkin/core/errors.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <cstdio>
+
+namespace bitkin::bench {
+namespace {
+
+constexpr Index most_keys_in_scratch = 4096;
+
+std::string name_of(PairShape const& shape) {
+  return concat(shape.pairs, '/', shape.keys, shape.log_uniform ? "/log-uniform" : "");
+}
+
+class AssocProgram final : public Program {
+ public:
+  void declare(CLI::App& app) override {
+    auto const within_int = CLI::Range(Index{1}, Index{2000000000});
+    auto* const pairs = app.add_option("--pairs", chosen_.pairs, "Pairs in the large cases (1e8; on a CPU 1e7)");
+    auto* const keys = app.add_option("--keys", chosen_.keys, "Run one shape, with this many keys")->check(within_int);
+    pairs->check(within_int);
+    app.add_flag("--log-uniform", chosen_.log_uniform, "With --keys: low keys are the most common")->needs(keys);
+    app.footer("Example: bench_assoc --pairs 5000000 --keys 1000 --benchmark_filter='group_by_key|sort'");
+  }
+
+  std::string add_cases(CLI::App const& /*app*/, CommonFlags const& flags, Cases& cases) override {
+    AnySpace const space = AnySpace::named(flags.space_name());
+    Index const large = chosen_.pairs > 0 ? chosen_.pairs
+                        : flags.quick     ? 100003
+                        : space.on_host() ? 10000000
+                                          : 100000000;
+    shapes_ = {{16000, 64000},       {flags.quick ? 50000 : 1000000, 64000},   {large, 8}, {large, 64000},
+               {large, 64000, true}, {large, flags.quick ? 1600000 : 16000000}};
+    if (chosen_.keys > 0) shapes_ = {{large, chosen_.keys, chosen_.log_uniform}};
+
+    for (PairShape const& shape : shapes_) {
+      auto const add = [&](char const* word, Grouper grouper) {
+        Case& one = cases.emplace_back(
+            Case{concat(name_of(shape), '/', word), [=] { return grouping_trial(space, shape, grouper); }});
+        one.iterations = flags.quick ? 1 : std::clamp(10000000 / shape.pairs, Index{1}, Index{100});
+        one.items = shape.pairs;
+      };
+      add("group_by_key", Grouper::group_by_key);
+      if (space.on_host()) add("stable_sort", Grouper::stable_sort);
+      if (std::string(space.name()) == "Cuda") {
+        add("sort_and_search", Grouper::sort_and_search);
+        add("sort_and_compare", Grouper::sort_and_compare);
+      }
+      add("atomics", Grouper::atomics);
+      add("random_access", Grouper::random_access);
+      if (shape.keys > most_keys_in_scratch) continue;
+      add("team_counters", Grouper::team_counters);
+      add("atomic_counters", Grouper::atomic_counters);
+    }
+    return describe_machine(space, flags.threads);
+  }
+
+  void print_conclusions(Cases const& cases) const override {
+    std::printf("\n%-30s %13s %10s %7s %10s %14s\n", "ms; pairs/keys", "group_by_key", "best sort", "ratio", "atomics",
+                "random_access");
+    for (PairShape const& shape : shapes_) {
+      auto const ms = [&](char const* word) { return median_ms_of(cases, concat(name_of(shape), '/', word)); };
+      double sort = 0;
+      for (double const one : {ms("stable_sort"), ms("sort_and_search"), ms("sort_and_compare")}) {
+        if (one > 0 && (sort == 0 || one < sort)) sort = one;
+      }
+      if (ms("group_by_key") > 0) {
+        std::printf("%-30s %13.4g %10.4g %7.2f %10.4g %14.4g\n", name_of(shape).c_str(), ms("group_by_key"), sort,
+                    sort / ms("group_by_key"), ms("atomics"), ms("random_access"));
+      }
+      if (ms("team_counters") > 0) {
+        std::printf("  counting alone: %.4g with team counters, %.4g with atomics, ratio %.1f\n", ms("team_counters"),
+                    ms("atomic_counters"), ms("atomic_counters") / ms("team_counters"));
+      }
+    }
+  }
+
+ private:
+  PairShape chosen_{0, 0};
+  std::vector<PairShape> shapes_;
+};
+
+}  // namespace
+}  // namespace bitkin::bench
+
+int main(int argc, char** argv) {
+  return bitkin::bench::run_program<bitkin::bench::AssocProgram>(
+      "bench_assoc", "Times grouping values by key, beside atomics and sorts.", argc, argv);
+}

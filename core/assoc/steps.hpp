@@ -1,0 +1,162 @@
+#pragma once
+
+// What building an association does to one key, value or row. AssocBuilder spreads these over threads.
+
+#include <bitkin/core/assoc/counters.hpp>
+#include <bitkin/core/assoc/pair_counter.hpp>
+#include <bitkin/core/assoc/status.hpp>
+#include <bitkin/core/spans.hpp>
+
+namespace bitkin {
+
+/// A row that the caller is to write. If it did not fit, `index` is -1 and `values` is empty.
+template <class Value>
+struct AssocRow {
+  Index index = -1;
+  Span<Value> values;
+};
+
+namespace detail {
+
+/// All that an association knows beside its three arrays. It starts as zero bytes.
+struct AssocLedger {
+  enum class Phase : Index { open, filling, appended };
+
+  CountLedger counting;
+  AtomicPairCounter rows;
+  Index counted;
+  Index lost;
+  Index out_of_order;
+  Phase phase;
+};
+
+/// The counts are apart from the offsets, so that filling a key too often cannot move into its neighbour.
+template <class Value, class Offset>
+struct AssocSteps {
+  using Count = CountFor<Offset>;
+  using Phase = AssocLedger::Phase;
+
+  Offset* offsets = nullptr;
+  Count* counts = nullptr;
+  Value* contents = nullptr;
+  AssocLedger* ledger = nullptr;
+  RowsAndValues limit;
+
+  KOKKOS_FUNCTION Counts<Count> counters() const { return {counts, limit.rows, &ledger->counting}; }
+  KOKKOS_FUNCTION bool is_open() const { return ledger->phase == Phase::open; }
+  KOKKOS_FUNCTION bool has_rows() const { return ledger->rows.wanted(limit).rows > 0; }
+
+  KOKKOS_FUNCTION bool expect(Phase phase) const {
+    if (ledger->phase == phase) return true;
+    Kokkos::atomic_add(&ledger->out_of_order, Index{1});
+    return false;
+  }
+
+  /// For each key, and for the one after the last.
+  KOKKOS_FUNCTION void zero(Index key) const {
+    offsets[key] = 0;
+    if (key < limit.rows) counts[key] = 0;
+    if (key == limit.rows) *ledger = {};
+  }
+
+  /// A key's count falls as it is filled, and so says how far from the key's end the value goes.
+  KOKKOS_FUNCTION bool fill(Index key, Value const& value) const {
+    if (expect(Phase::filling) && counters().admit(key)) {
+      Count const left = Kokkos::atomic_fetch_sub(&counts[key], Count{1});
+      Offset const end = offsets[key + 1];
+      if (left - 1 < static_cast<Count>(end - offsets[key])) {
+        contents[end - left] = value;
+        return true;
+      }
+    }
+    Kokkos::atomic_add(&ledger->lost, Index{1});
+    return false;
+  }
+
+  KOKKOS_FUNCTION AssocRow<Value> reserve_row(Index size) const {
+    if (size < 0) {
+      Kokkos::atomic_add(&ledger->counting.negative, Index{1});
+      return {};
+    }
+    if (!expect(Phase::open)) {
+      Kokkos::atomic_add(&ledger->lost, size);
+      return {};
+    }
+    RowsAndValues const before = ledger->rows.reserve(size, limit);
+    if (before.rows < 0) return {};
+    offsets[before.rows + 1] = static_cast<Offset>(before.values + size);
+    return {before.rows, {contents + before.values, size}};
+  }
+
+  /// Values past the capacity get no place.
+  KOKKOS_FUNCTION void end_key(Index key, Index counted_through) const {
+    offsets[key + 1] = static_cast<Offset>(smaller(counted_through, limit.values));
+  }
+
+  KOKKOS_FUNCTION void empty_if_unused(Index row) const {
+    RowsAndValues const used = ledger->rows.granted(limit);
+    if (row >= used.rows) end_key(row, used.values);
+  }
+
+  KOKKOS_FUNCTION void close() const {
+    if (is_open()) ledger->phase = has_rows() ? Phase::appended : Phase::filling;
+  }
+
+  /// What was counted for `key` and not filled. A count that was filled too often has wrapped below zero.
+  KOKKOS_FUNCTION Index left_over(Index key) const {
+    Index const left = larger(static_cast<std::make_signed_t<Count>>(counts[key]), 0);
+    return ledger->phase == Phase::filling ? smaller(left, offsets[key + 1] - offsets[key]) : left;
+  }
+};
+
+/// `left_over` is the sum over all keys.
+KOKKOS_INLINE_FUNCTION AssocStatus status_from(AssocLedger const& ledger, RowsAndValues limit, Index left_over) {
+  RowsAndValues const wanted = ledger.rows.wanted(limit);
+  bool const is_filling = ledger.phase == AssocLedger::Phase::filling;
+  AssocStatus status;
+  status.num_keys = limit.rows;
+  status.capacity = limit.values;
+  status.keys_needed = larger(limit.rows, larger(ledger.counting.keys_needed, wanted.rows));
+  status.values_needed = (is_filling ? ledger.counted : left_over) + ledger.counting.uncounted + wanted.values;
+  status.lost = ledger.lost + wanted.values - ledger.rows.granted(limit).values;
+  status.unfilled = is_filling ? left_over : 0;
+  status.negative = ledger.counting.negative;
+  status.out_of_order = ledger.out_of_order + (wanted.rows > 0 ? left_over : 0);
+  status.finalized = ledger.phase != AssocLedger::Phase::open;
+  return status;
+}
+
+template <class Steps>
+struct ZeroKeys {
+  Steps steps;
+  KOKKOS_FUNCTION void operator()(Index key) const { steps.zero(key); }
+};
+
+template <class Steps>
+struct ScanKeys {
+  using value_type = Index;
+  Steps steps;
+
+  KOKKOS_FUNCTION void operator()(Index key, Index& counted, bool is_final) const {
+    counted += static_cast<Index>(steps.counts[key]);
+    if (!is_final || !steps.is_open()) return;
+    if (steps.has_rows()) return steps.empty_if_unused(key);
+    steps.end_key(key, counted);
+    if (key == steps.limit.rows - 1) steps.ledger->counted = counted;
+  }
+};
+
+template <class Steps>
+struct CloseKeys {
+  Steps steps;
+  KOKKOS_FUNCTION void operator()(Index /*only*/) const { steps.close(); }
+};
+
+template <class Steps>
+struct SumLeftOver {
+  Steps steps;
+  KOKKOS_FUNCTION void operator()(Index key, Index& sum) const { sum += steps.left_over(key); }
+};
+
+}  // namespace detail
+}  // namespace bitkin

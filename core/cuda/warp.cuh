@@ -1,0 +1,15 @@
+#pragma once
+
+namespace bitkin::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xFFFFFFFFU;
+
+template <class Value>
+__device__ inline Value warp_sum(Value value) {
+#pragma unroll
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(all_lanes, value, distance);
+  return value;
+}
+
+}  // namespace bitkin::cuda

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <bitkin/core/cuda/warp.cuh>
+#include <bitkin/worklets/group/job.hpp>
+
+namespace bitkin::group_detail {
+
+using cuda::all_lanes;
+using cuda::warp_size;
+
+/// Stands for a key past the end of the input, or one of more than 32 bits.
+inline constexpr std::uint32_t no_key = UINT32_MAX;
+
+/// Calls step(i) for each of a thread's items, which lie `stride` apart and of which those within `left` exist.
+template <int items, int stride, class Step>
+__device__ inline void for_items(int left, Step const& step) {
+#pragma unroll
+  for (int i = 0; i < items; ++i) {
+    if (i * stride < left) step(i);
+  }
+}
+
+/// A thread's `left` in a whole tile. As a constant it spares each item a test and its own address.
+inline constexpr int all_items = INT32_MAX;
+
+template <int items, class Step>
+__device__ inline void for_items(Step const& step) {
+  for_items<items, 1>(all_items, step);
+}
+
+template <int stride, int items>
+__device__ inline void load_keys(Words const& keys, Index first, int left, std::uint32_t (&loaded)[items]) {
+  for_items<items>([&](int i) { loaded[i] = no_key; });
+  keys.visit([&](auto const* data) {
+    data += first;
+    for_items<items, stride>(left, [&](int i) {
+      loaded[i] = static_cast<std::uint32_t>(min(std::uint64_t{__ldg(data + i * stride)}, std::uint64_t{no_key}));
+    });
+  });
+}
+
+/// The sum of `value` over the lower threads of the first `warps` warps. The whole block calls it; it has one barrier.
+template <class Number, int warps>
+__device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) {
+  int const lane = threadIdx.x % warp_size;
+  int const warp = threadIdx.x / warp_size;
+  Number through = value;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    Number const lower = __shfl_up_sync(all_lanes, through, distance);
+    if (lane >= distance) through += lower;
+  }
+  if (lane == warp_size - 1 && warp < warps) warp_totals[warp] = through;
+  __syncthreads();
+#pragma unroll
+  for (int w = 0; w < warps - 1; ++w) through += w < warp ? warp_totals[w] : 0;
+  return through - value;
+}
+
+/// Counts each lane of `peers`, which share `counter`, and returns this lane's place in that count. Lower lanes come
+/// first, which keeps the grouping stable. The whole warp calls it; a lane without peers gets nothing of use.
+__device__ inline int take_place(std::uint16_t& counter, unsigned peers) {
+  int const lane = threadIdx.x % warp_size;
+  int const place = counter + __popc(peers & ((1U << lane) - 1U));
+  __syncwarp();
+  if (peers >> lane == 1U) counter = static_cast<std::uint16_t>(place + 1);
+  __syncwarp();
+  return place;
+}
+
+/// Makes each warp's count in `column` the sum over the warps before it, and returns the sum over all.
+template <int warps, int columns>
+__device__ inline int scan_column(std::uint16_t (&counters)[warps][columns], int column) {
+  int sum = 0;
+#pragma unroll
+  for (int w = 0; w < warps; ++w) {
+    int const count = counters[w][column];
+    counters[w][column] = static_cast<std::uint16_t>(sum);
+    sum += count;
+  }
+  return sum;
+}
+
+}  // namespace bitkin::group_detail

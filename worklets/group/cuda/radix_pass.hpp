@@ -1,0 +1,51 @@
+#pragma once
+
+// A radix sort from the lowest digit up, which never writes a digit that it has used. Each pass counts the digits of
+// every tile, scans the counts, and scatters the tiles. The offsets come from those counts and not from sorted keys: if
+// the pairs whose lower digits make j begin at p, then after the pass those that also have digit d begin where the
+// first d from p on goes.
+
+#include <bitkin/core/cuda/runtime.hpp>
+#include <bitkin/worklets/group/job.hpp>
+
+namespace bitkin::group_detail {
+
+inline constexpr int digit_bits = 8;
+inline constexpr int most_digits = 1 << digit_bits;
+/// A digit's run in a tile ends in partly written sectors, which bound the speed. So tiles are as large as Turing
+/// allows.
+inline constexpr int tile_pairs = 6144;
+inline constexpr Index most_groups = 1024;
+
+/// Tiles are counted in groups, so that the scan has few numbers whatever the input's size.
+struct Pass {
+  Index count;
+  Index tiles;
+  int tiles_a_group;
+  int groups;
+  int digits;
+  Words keys;
+  Values values;
+  /// Without data in the last pass.
+  Words higher_digits;
+  Values sorted_values;
+
+  /// [tile][digit]: pairs with the digit in the earlier tiles of the group.
+  std::uint32_t* before_tile;
+  /// [digit][group], to one past the last digit: the group's pairs with a lower digit.
+  std::uint32_t* below_digit;
+  /// [group][digit]: where the group's first pair with the digit goes.
+  Index* group_starts;
+
+  BITKIN_INLINE Range pairs_of(Index tile) const { return piece_of({0, count}, tile_pairs, tile); }
+  BITKIN_INLINE Index start_of(Index tile, int digit) const {
+    return group_starts[static_cast<unsigned>(tile) / tiles_a_group * digits + digit] +
+           before_tile[tile * digits + digit];
+  }
+};
+
+/// Fills the pass's tables, and extends the job's offsets from the `known` keys that the earlier digits form.
+void enqueue_counts(Pass const& pass, Job const& job, Index known, int* bad_key, cudaStream_t stream);
+void enqueue_scatter(Pass const& pass, cudaStream_t stream);
+
+}  // namespace bitkin::group_detail

@@ -1,0 +1,211 @@
+#pragma once
+
+// group_by_key on any back end: a radix sort from the lowest digit up, in which one thread counts and then moves each
+// chunk of the input. With few keys it is one counting sort.
+
+#include <bitkin/core/assoc/counters.hpp>
+#include <bitkin/worklets/group/job.hpp>
+
+#include <vector>
+
+namespace bitkin::group_detail {
+
+struct ChunkPass {
+  Index count;
+  Index chunks;
+  int shift;
+  Index digits;
+  /// Keys from here on are left out.
+  std::uint64_t live_keys;
+  Words keys;
+  Values values;
+  /// Without data if this is the only pass.
+  Words sorted_keys;
+  Values sorted_values;
+  /// [chunk][digit]: first a count, then where the next pair goes.
+  Index* places;
+
+  KOKKOS_FUNCTION Range pairs_of(Index chunk) const { return piece_of({0, count}, ceil_div(count, chunks), chunk); }
+  KOKKOS_FUNCTION Index digit_of(std::uint64_t key) const { return static_cast<Index>(key >> shift) & (digits - 1); }
+};
+
+struct CountChunk {
+  ChunkPass shared_pass;
+  bool keys_are_signed;
+  detail::CountLedger* refused;
+
+  KOKKOS_FUNCTION void operator()(Index chunk) const {
+    // A copy, which the stores below cannot be taken to change.
+    ChunkPass const pass = shared_pass;
+    Index* const counts = pass.places + chunk * pass.digits;
+    for (Index digit = 0; digit < pass.digits; ++digit) counts[digit] = 0;
+    detail::CountLedger own{};
+    Range const pairs = pass.pairs_of(chunk);
+    pass.keys.visit([&](auto const* keys) {
+      for (Index i = pairs.begin; i < pairs.end; ++i) {
+        std::uint64_t const key = keys[i];
+        if (key < pass.live_keys) {
+          ++counts[pass.digit_of(key)];
+        } else if (keys_are_signed && key >> (8 * sizeof(*keys) - 1) != 0) {
+          ++own.negative;
+        } else {
+          ++own.uncounted;
+          own.keys_needed = larger(own.keys_needed, key < INT64_MAX ? static_cast<Index>(key) + 1 : INT64_MAX);
+        }
+      }
+    });
+    refused->add(own);
+  }
+};
+
+/// Over the counts, by digit and within a digit by chunk.
+struct ScanChunks {
+  using value_type = Index;
+  ChunkPass pass;
+  /// With data if this is the only pass.
+  Words offsets;
+
+  KOKKOS_FUNCTION void operator()(Index i, Index& sum, bool is_final) const {
+    Index const digit = i / pass.chunks;
+    Index const chunk = i % pass.chunks;
+    Index& place = pass.places[chunk * pass.digits + digit];
+    Index const before = sum;
+    sum += place;
+    if (!is_final) return;
+    place = before;
+    if (chunk == 0 && offsets.data != nullptr && digit < static_cast<Index>(pass.live_keys)) offsets.set(digit, before);
+  }
+};
+
+struct MoveChunk {
+  ChunkPass shared_pass;
+
+  KOKKOS_FUNCTION void operator()(Index chunk) const {
+    Values const from = shared_pass.values;
+    Values const to = shared_pass.sorted_values;
+    if (from.words_each != 1) return move(chunk, [&](Index i, Index place) { from.copy(i, to, place); });
+    from.words.visit([&](auto* words) {
+      auto* const sorted = static_cast<decltype(words)>(to.words.data);
+      move(chunk, [&](Index i, Index place) { sorted[place] = words[i]; });
+    });
+  }
+
+  template <class MoveValue>
+  KOKKOS_FUNCTION void move(Index chunk, MoveValue const& move_value) const {
+    ChunkPass const pass = shared_pass;
+    Index* const places = pass.places + chunk * pass.digits;
+    Range const pairs = pass.pairs_of(chunk);
+    pass.keys.visit([&](auto const* keys) {
+      for (Index i = pairs.begin; i < pairs.end; ++i) {
+        std::uint64_t const key = keys[i];
+        if (key >= pass.live_keys) continue;
+        Index const place = places[pass.digit_of(key)]++;
+        move_value(i, place);
+        if (pass.sorted_keys.data != nullptr) pass.sorted_keys.set(place, key);
+      }
+    });
+  }
+};
+
+/// The offsets of a run of keys, from all keys in order.
+struct FindOffsets {
+  Words shared_keys;
+  Index count;
+  Words shared_offsets;
+  Index live_keys;
+  Index run_length;
+
+  KOKKOS_FUNCTION Index first_from(Index key, Range within) const {
+    while (within.size() > 0) {
+      Index const middle = within.begin + within.size() / 2;
+      within = static_cast<Index>(shared_keys.get(middle)) < key ? Range{middle + 1, within.end}
+                                                                 : Range{within.begin, middle};
+    }
+    return within.begin;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index run) const {
+    Words const keys = shared_keys;
+    Words const offsets = shared_offsets;
+    Range const own = piece_of({0, live_keys}, run_length, run);
+    Range const pairs{first_from(own.begin, {0, count}), first_from(own.end, {0, count})};
+    if (pairs.size() > 32 * own.size()) {
+      for (Index key = own.begin; key < own.end; ++key) offsets.set(key, first_from(key, pairs));
+      return;
+    }
+    // Three sweeps without a branch that depends on the keys: an empty key begins where the next one does.
+    for (Index key = own.begin; key < own.end; ++key) offsets.set(key, pairs.end);
+    for (Index i = pairs.end - 1; i >= pairs.begin; --i) offsets.set(static_cast<Index>(keys.get(i)), i);
+    Index next = pairs.end;
+    for (Index key = own.end - 1; key >= own.begin; --key) {
+      next = smaller(next, static_cast<Index>(offsets.get(key)));
+      offsets.set(key, next);
+    }
+  }
+};
+
+struct SetOffsets {
+  Words offsets;
+  Index first;
+  Index value;
+  KOKKOS_FUNCTION void operator()(Index i) const { offsets.set(first + i, value); }
+};
+
+/// Sets the offsets from number `first` on to `size`.
+template <class Space>
+void end_offsets(Space const& space, Job const& job, Index first, Index size) {
+  if (first > job.num_keys) return;
+  Kokkos::parallel_for("bitkin::group::end_offsets", range_policy(space, job.num_keys + 1 - first),
+                       SetOffsets{job.offsets, first, size});
+}
+
+template <class Space>
+std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, Carver& carver) {
+  constexpr bool on_host = can_access<Space, Kokkos::HostSpace>;
+  Index const chunks = larger(smaller(space.concurrency(), job.count / 2048), 1);
+  // The table of places takes at most a byte a pair. A core's cache follows more digits if no keys need be moved.
+  bool const is_single = on_host && job.key_bits() <= 16 && chunks << job.key_bits() <= job.count / 8;
+  int const count = is_single ? 1 : static_cast<int>(ceil_div(job.key_bits(), 8));
+  int const bits = static_cast<int>(ceil_div(job.key_bits(), count));
+
+  ChunkPass pass{job.count, chunks, 0, Index{1} << bits, static_cast<std::uint64_t>(job.live_keys)};
+  pass.places = static_cast<Index*>(carver.take(chunks * pass.digits * 8));
+  int const width = width_for(job.key_bits());
+  auto const buffer = [&](Index bytes_each) { return count > 1 ? carver.take(job.count * bytes_each) : nullptr; };
+  Words const key_buffers[] = {{buffer(width), width}, {buffer(width), width}};
+  Values const spare = job.values.at(buffer(job.values.bytes_each()));
+
+  std::vector<ChunkPass> passes;
+  for (int p = 0; p < count; ++p) {
+    pass.shift = p * bits;
+    pass.keys = p == 0 ? job.keys : pass.sorted_keys;
+    pass.values = p == 0 ? job.values : pass.sorted_values;
+    pass.sorted_keys = key_buffers[p % 2];
+    pass.sorted_values = (count - p) % 2 == 1 ? job.contents : spare;
+    passes.push_back(pass);
+  }
+  return passes;
+}
+
+/// Leaves out the pairs whose key is out of range, and accounts for them in `refused`.
+template <class Space>
+void sort_portably(Space const& space, Job const& job, std::vector<ChunkPass> passes, detail::CountLedger* refused) {
+  bool const is_single = passes.size() == 1;
+  Index kept = job.count;
+  for (ChunkPass& pass : passes) {
+    pass.count = kept;
+    auto const chunks = range_policy(space, pass.chunks);
+    Kokkos::parallel_for("bitkin::group::count", chunks, CountChunk{pass, job.keys_are_signed, refused});
+    Kokkos::parallel_scan("bitkin::group::scan", range_policy(space, pass.chunks * pass.digits),
+                          ScanChunks{pass, is_single ? job.offsets : Words{}}, kept);
+    Kokkos::parallel_for("bitkin::group::move", chunks, MoveChunk{pass});
+  }
+  if (!is_single) {
+    constexpr Index run_length = can_access<Space, Kokkos::HostSpace> ? 2048 : 16;
+    Kokkos::parallel_for("bitkin::group::offsets", range_policy(space, ceil_div(job.live_keys, run_length)),
+                         FindOffsets{passes.back().sorted_keys, kept, job.offsets, job.live_keys, run_length});
+  }
+  end_offsets(space, job, job.live_keys, kept);
+}
+
+}  // namespace bitkin::group_detail
