@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
+#include <iomanip>
 
 namespace bitkin::bench {
 namespace {
@@ -14,6 +15,11 @@ constexpr Index most_keys_in_scratch = 4096;
 
 std::string name_of(PairShape const& shape) {
   return concat(shape.pairs, '/', shape.keys, shape.log_uniform ? "/log-uniform" : "");
+}
+
+std::string verdict(double ratio, double target) {
+  if (ratio == 0 || target == 0) return "";
+  return concat("  target ", std::setprecision(3), target, ratio >= target ? ": met" : ": missed");
 }
 
 class AssocProgram final : public Program {
@@ -36,6 +42,13 @@ class AssocProgram final : public Program {
     shapes_ = {{16000, 64000},       {flags.quick ? 50000 : 1000000, 64000},   {large, 8}, {large, 64000},
                {large, 64000, true}, {large, flags.quick ? 1600000 : 16000000}};
     if (chosen_.keys > 0) shapes_ = {{large, chosen_.keys, chosen_.log_uniform}};
+    if (chosen_.keys == 0 && chosen_.pairs == 0 && !flags.quick) {
+      constexpr double as_fast = 1 / 1.05;
+      targets_ = space.on_host() ? std::vector<double>{0, 0, 3, 3, 3, 3}
+                                 : std::vector{1.5, as_fast, 1.25, as_fast, as_fast, as_fast};
+      counting_target_ = space.on_host() ? 0 : 20;
+    }
+    targets_.resize(shapes_.size());
 
     for (PairShape const& shape : shapes_) {
       auto const add = [&](char const* word, Grouper grouper) {
@@ -62,19 +75,22 @@ class AssocProgram final : public Program {
   void print_conclusions(Cases const& cases) const override {
     std::printf("\n%-30s %13s %10s %7s %10s %14s\n", "ms; pairs/keys", "group_by_key", "best sort", "ratio", "atomics",
                 "random_access");
-    for (PairShape const& shape : shapes_) {
+    for (std::size_t row = 0; row < shapes_.size(); ++row) {
+      PairShape const& shape = shapes_[row];
       auto const ms = [&](char const* word) { return median_ms_of(cases, concat(name_of(shape), '/', word)); };
       double sort = 0;
       for (double const one : {ms("stable_sort"), ms("sort_and_search"), ms("sort_and_compare")}) {
         if (one > 0 && (sort == 0 || one < sort)) sort = one;
       }
       if (ms("group_by_key") > 0) {
-        std::printf("%-30s %13.4g %10.4g %7.2f %10.4g %14.4g\n", name_of(shape).c_str(), ms("group_by_key"), sort,
-                    sort / ms("group_by_key"), ms("atomics"), ms("random_access"));
+        std::printf("%-30s %13.4g %10.4g %7.2f %10.4g %14.4g%s\n", name_of(shape).c_str(), ms("group_by_key"), sort,
+                    sort / ms("group_by_key"), ms("atomics"), ms("random_access"),
+                    verdict(sort / ms("group_by_key"), targets_[row]).c_str());
       }
       if (ms("team_counters") > 0) {
-        std::printf("  counting alone: %.4g with team counters, %.4g with atomics, ratio %.1f\n", ms("team_counters"),
-                    ms("atomic_counters"), ms("atomic_counters") / ms("team_counters"));
+        std::printf("  counting alone: %.4g with team counters, %.4g with atomics, ratio %.1f%s\n", ms("team_counters"),
+                    ms("atomic_counters"), ms("atomic_counters") / ms("team_counters"),
+                    verdict(ms("atomic_counters") / ms("team_counters"), counting_target_).c_str());
       }
     }
   }
@@ -82,6 +98,9 @@ class AssocProgram final : public Program {
  private:
   PairShape chosen_{0, 0};
   std::vector<PairShape> shapes_;
+  /// Least ratios; 0 for none.
+  std::vector<double> targets_;
+  double counting_target_ = 0;
 };
 
 }  // namespace

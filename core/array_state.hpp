@@ -70,7 +70,7 @@ class ArrayState {
   std::byte* open(Use use, Index size, AnySpace const* space, OwnedStorage fresh);
 
   ArrayCopy& copy_for(AnySpace const* space);
-  bool changes_device(AnySpace const& space) const { return home_ && !share_memory(*home_, space); }
+  bool changes_device(AnySpace const& space) const { return home_ && memory_of(*home_) != memory_of(space); }
   void discard(Index size);
   void update_host();
   void update_device(AnySpace const& space);

@@ -10,6 +10,7 @@
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define BITKIN_ON_DEVICE
 #define BITKIN_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)
 #define BITKIN_UNROLL

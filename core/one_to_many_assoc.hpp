@@ -22,23 +22,22 @@ class OneToManyAssoc : public Grouping<Value, Offset, MemorySpace>, public Assoc
   /// For keys, or rows, from 0 to num_keys - 1 and `capacity` values in all. It is zeroed on `space`.
   template <class Space>
   OneToManyAssoc(Space const& space, Index num_keys, Index capacity) : Builder({}) {
+    static_assert(detail::is_typed_space<Space>());
     detail::require_assoc_shape("OneToManyAssoc", num_keys, capacity, detail::most_offset<Offset>);
-    if (!AtomicPairCounter::can_count({num_keys, capacity})) {
-      throw InputError(
-          concat("OneToManyAssoc: ", num_keys, " keys and ", capacity, " values do not fit one 64-bit counter"));
-    }
     using detail::uninitialized;
     auto const offsets = uninitialized<typename Reader::Offsets>(space, "bitkin::assoc::offsets", num_keys + 1);
     auto const contents = uninitialized<typename Reader::Contents>(space, "bitkin::assoc::contents", capacity);
     counts_ = uninitialized<Counts>(space, "bitkin::assoc::counts", num_keys);
     ledger_ = uninitialized<Ledger>(space, "bitkin::assoc::ledger", 1);
     auto* const values = reinterpret_cast<Value*>(contents.data());
-    Reader::operator=({offsets, contents});
+    Reader::operator=(built_ = {offsets, contents});
     Builder::operator=(Builder({offsets.data(), counts_.data(), values, ledger_.data(), {num_keys, capacity}}));
     this->zero(space);
   }
 
  private:
+  /// Keeps what the builder points to, even if the base is assigned to through a reference.
+  Reader built_;
   Counts counts_;
   Ledger ledger_;
 };

@@ -92,13 +92,11 @@ OwnedStorage allocate_shared_with(AnySpace const& space, Index bytes) {
   return space.on_host() ? allocate_host(bytes) : allocate_in<PinnedSpace>(bytes);
 }
 
-bool share_memory(AnySpace const& a, AnySpace const& b) {
-  if (a.on_host() || b.on_host()) return a.on_host() == b.on_host();
+int memory_of(AnySpace const& space) {
 #ifdef KOKKOS_ENABLE_CUDA
-  return a.as<Kokkos::Cuda>()->cuda_device() == b.as<Kokkos::Cuda>()->cuda_device();
-#else
-  return true;
+  if (auto const* const gpu = space.as<Kokkos::Cuda>()) return gpu->cuda_device();
 #endif
+  return space.on_host() ? -1 : 0;
 }
 
 void order_after([[maybe_unused]] AnySpace const& waiter, AnySpace const& earlier) {

@@ -52,8 +52,8 @@ OwnedStorage allocate_on(AnySpace const& space, Index bytes);
 /// A little memory that both the host and `space` can reach.
 OwnedStorage allocate_shared_with(AnySpace const& space, Index bytes);
 
-/// Whether memory from allocate_on(a) serves b too.
-bool share_memory(AnySpace const& a, AnySpace const& b);
+/// A number that is the same for all instances that memory from allocate_on(space) serves.
+int memory_of(AnySpace const& space);
 
 /// Puts later work on `waiter` behind what is now on `earlier`. Between CUDA streams the host does not wait.
 void order_after(AnySpace const& waiter, AnySpace const& earlier);

@@ -75,10 +75,8 @@ TEST(Assoc, KeepsWhatFitsAndNamesWhatWouldHaveDone) {
 TEST(Assoc, RefusesImpossibleShapes) {
   Kokkos::DefaultExecutionSpace const space;
   using Narrow = OneToManyAssoc<std::uint16_t>;
-  using Wide = OneToManyAssoc<Bytes<3>, std::uint64_t>;
   EXPECT_TRUE(refuses("cannot hold -1 keys", [&] { return Narrow(space, -1, 5); }));
   EXPECT_TRUE(refuses("need 64-bit offsets", [&] { return Narrow(space, 1, Index{1} << 31); }));
-  EXPECT_TRUE(refuses("one 64-bit counter", [&] { return Wide(space, Index{1} << 32, Index{1} << 32); }));
   EXPECT_TRUE(refuses("without an execution space", [&] { Narrow().zero(space); }));
   EXPECT_EQ(Narrow().size(), 0);
 }
@@ -204,7 +202,6 @@ TEST(AtomicPairCounter, HandsOutAdjacentRangesAndCountsPastItsWord) {
     for (Index const longest : {Index{5}, Index{1} << 19, Index{1} << 30}) {
       std::vector<Index> const sizes = random_keys(100000, {0, longest}, 5);
       RowsAndValues const limit{30000, 12000 * longest / (longest > 1 << 20 ? 8 : 1)};
-      ASSERT_TRUE(AtomicPairCounter::can_count(limit));
       ArrayHandle<AtomicPairCounter> const counter(1);
       ArrayHandle<RowsAndValues> const results;
       Invoker const invoke(space);
@@ -230,6 +227,21 @@ TEST(AtomicPairCounter, HandsOutAdjacentRangesAndCountsPastItsWord) {
       EXPECT_EQ(result.wanted(limit).values, std::accumulate(sizes.begin(), sizes.end(), Index{0}));
     }
   });
+}
+
+TEST(AtomicPairCounter, RefusesValuesThatItsWordCannotCount) {
+  AtomicPairCounter counter{};
+  RowsAndValues const limit{Index{1} << 32, Index{1} << 32};
+  EXPECT_EQ(counter.reserve((Index{1} << 30) - 1, limit).rows, 0);
+  EXPECT_EQ(counter.reserve(1, limit).rows, -1);
+  EXPECT_EQ(counter.wanted(limit).values - counter.granted(limit).values, 1);
+}
+
+TEST(Assoc, KeepsItsMemoryWhenItsBaseIsAssignedTo) {
+  OneToManyAssoc<std::uint16_t> assoc(Kokkos::DefaultExecutionSpace(), 3, 3);
+  auto const offsets = assoc.offsets();
+  static_cast<Grouping<std::uint16_t>&>(assoc) = {};
+  EXPECT_EQ(offsets.use_count(), 2);
 }
 
 TEST(Assoc, BecomesTheGraphOfACrsMatrixWithoutACopy) {

@@ -22,7 +22,7 @@ TEST(FixedAssoc, KeepsAKeyThatIsFilledTooOftenOutOfItsNeighbours) {
   assoc.finalize();
   EXPECT_TRUE(assoc.status().complete());
   EXPECT_FALSE(assoc.fill(1, 13) || assoc.fill(1, 14));
-  EXPECT_EQ(message_of(assoc.status()), "x: values filled but not counted, and so lost: 2");
+  EXPECT_EQ(message_of(assoc.status()), "x: values lost because no place was counted for them: 2");
   EXPECT_TRUE(holds(assoc, Multimap<int>{{0, 10}, {1, 11}, {2, 12}}, Order::kept));
 }
 
@@ -42,6 +42,7 @@ TEST(FixedAssoc, ReportsStepsOutOfOrder) {
   EXPECT_EQ(assoc.append(row, 2), 0);
   EXPECT_EQ(assoc.append(row, 0), 1);
   EXPECT_EQ(assoc.append(row, -1), -1);
+  EXPECT_EQ(assoc.size(2), 0);
   assoc.count(0);
   assoc.finalize();
   EXPECT_FALSE(assoc.fill(0, 1));
@@ -59,6 +60,28 @@ TEST(FixedAssoc, CountsPastThirtyTwoBits) {
   EXPECT_TRUE(assoc.fill(0, 9));
   EXPECT_EQ(assoc[0][0], 9);
   EXPECT_EQ(assoc.size(), 4);
+
+  assoc.zero();
+  assoc.count(0, 3000000000);
+  EXPECT_EQ(assoc.status().values_needed, 3000000000);
+  assoc.finalize();
+  EXPECT_EQ(figures_of(assoc.status()), "3/3000000000 0 4 0 0");
+}
+
+TEST(FixedAssoc, TakesValuesThatCannotBeAssigned) {
+  struct Constant {
+    int const number;
+  };
+  FixedAssoc<Constant, 1, 1> assoc{};
+  Constant const value{5};
+  assoc.append(&value, 1);
+  assoc.finalize();
+  EXPECT_EQ(assoc[0][0].number, 5);
+  assoc.zero();
+  assoc.count(0);
+  assoc.finalize();
+  assoc.fill(0, {6});
+  EXPECT_EQ(assoc[0][0].number, 6);
 }
 
 using Medium = FixedAssoc<std::uint16_t, 1001, 3000>;
@@ -149,10 +172,11 @@ struct CountByTeams {
   using Signature = void(Team, InputIndex, WholeArrayIn);
   static constexpr Index share = 512;
   Assoc assoc;
+  Index num_keys;
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(Member const& team, Index number, Span<Index const> keys) const {
-    TeamCounters const counters(team, assoc.num_keys());
+    TeamCounters const counters(team, num_keys);
     Range const own = piece_of({0, keys.size()}, share, number);
     Kokkos::parallel_for(Kokkos::TeamVectorRange(team, own.begin, own.end), [&](Index i) { counters.count(keys[i]); });
     assoc.add(team, counters);
@@ -182,7 +206,7 @@ void expect_team_counts(Space const& space, Index num_keys, std::vector<Index> c
   Assoc const merged(space, num_keys, count);
   Invoker const invoke(space);
   Teams const teams{ceil_div(count, CountByTeams<Assoc>::share), TeamCounters::scratch_bytes(num_keys), 0, 48, 2};
-  invoke(CountByTeams<Assoc>{merged}, teams, array_of(keys));
+  invoke(CountByTeams<Assoc>{merged, num_keys}, teams, array_of(keys));
   invoke(FinalizeInOneTeam<Assoc>{merged}, Teams{1, 0, 0, 160});
   invoke(FillNumbers<Assoc, std::uint16_t>{merged}, array_of(keys));
 
@@ -202,6 +226,16 @@ TEST(TeamCounters, GiveTheOffsetsOfDirectCountingWhetherOrNotTheLastTeamIsFull) 
       expect_team_counts(space, num_keys, random_keys(3000, {-3, num_keys + 3}, 5));
     }
   });
+}
+
+TEST(TeamCounters, ReportAKeyThatOnlyTheAssociationHas) {
+  Kokkos::DefaultExecutionSpace const space;
+  using Assoc = OneToManyAssoc<std::uint16_t>;
+  Assoc const assoc(space, 100, 10);
+  Invoker const invoke(space);
+  invoke(CountByTeams<Assoc>{assoc, 8}, Teams{1, TeamCounters::scratch_bytes(8)}, array_of({50}));
+  assoc.finalize(space);
+  EXPECT_EQ(figures_of(assoc.status(space)), "100/1 1 0 0 0");
 }
 
 }  // namespace

@@ -131,7 +131,8 @@ TEST(GroupByKey, ReusesOnlyAResultThatNothingShares) {
   on_every_device([&](auto const& space) {
     std::vector<Index> const keys = random_keys(40000, {0, 1000}, 11);
     std::vector<Index> const fewer = random_keys(39000, {0, 1000}, 12);
-    Grouping<int, int, typename std::decay_t<decltype(space)>::memory_space> result;
+    using Memory = typename std::decay_t<decltype(space)>::memory_space;
+    Grouping<int, int, Memory> result;
     group_by_key(space, 1000, array_of(keys), numbers<int>(40000), result, workspace);
     auto const memory = [&] { return std::tuple(result.data(), result.offsets().data(), workspace.bytes()); };
     auto const before = memory();
@@ -143,8 +144,9 @@ TEST(GroupByKey, ReusesOnlyAResultThatNothingShares) {
     EXPECT_TRUE(holds(to_host(space, shared), numbered<int>(fewer, 1000), Order::kept));
     EXPECT_TRUE(holds(to_host(space, result), numbered<int>(keys, 1000), Order::kept));
 
-    // Its own contents, a permutation, as the keys.
-    group_by_key(space, 40000, result.contents(), result.contents(), result, workspace);
+    // Its own contents, a permutation, as the input, in a View that does not count as sharing them.
+    Kokkos::View<int const*, Memory> const own(result.data(), 40000);
+    group_by_key(space, 40000, own, own, result, workspace);
     auto const identity = to_host(space, result);
     for (int i = 0; i < 40000; ++i) ASSERT_TRUE(identity.offset(i) == i && identity.data()[i] == i) << i;
   });
@@ -169,6 +171,54 @@ TEST(GroupByKey, TakesStridedAndUnalignedViews) {
     auto const grouping = group_by_key(space, 300, Kokkos::subview(rows, Kokkos::ALL, 1), values);
     EXPECT_TRUE(holds(to_host(space, grouping), numbered<Bytes<4>>(column, 300), Order::kept));
   });
+}
+
+/// Pair i has key i % 1000 and value i / 1000 % 251.
+struct Remainder {
+  KOKKOS_FUNCTION std::uint16_t operator()(Index i) const { return static_cast<std::uint16_t>(i % 1000); }
+};
+struct Quotient {
+  KOKKOS_FUNCTION std::uint8_t operator()(Index i) const { return static_cast<std::uint8_t>(i / 1000 % 251); }
+};
+
+template <class Result>
+struct FindPair {
+  static constexpr char const* label = "test::find_pair";
+  using Signature = void(FieldIn, Reduction);
+  Result result;
+  Index spacing;
+
+  KOKKOS_FUNCTION void operator()(Index i, Index& found) const {
+    Span<std::uint8_t const> const values = result[Remainder()(i) * spacing];
+    found += i / 1000 < values.size() && values[i / 1000] == Quotient()(i);
+  }
+};
+
+struct Spread {
+  Index spacing;
+  KOKKOS_FUNCTION Index operator()(std::uint16_t key) const { return key * spacing; }
+};
+
+template <class Offset, class Keys>
+void expect_every_pair(Index spacing, Keys const& keys) {
+  Kokkos::DefaultExecutionSpace const space;
+  auto const items = counting_array(keys.size());
+  auto const result = group_by_key<Offset>(space, 1000 * spacing, keys, transform_array(items, Quotient()));
+  Index found = 0;
+  Invoker const invoke(space);
+  invoke(FindPair<std::decay_t<decltype(result)>>{result, spacing}, items, Kokkos::Sum<Index>(found));
+  EXPECT_EQ(found, keys.size());
+  EXPECT_EQ(total_size(space, result), keys.size());
+}
+
+TEST(GroupByKeyAtScale, PassesThirtyTwoBitsInPairsAndInKeys) {
+  if (AnySpace().on_host() || free_gpu_memory(current_gpu()) < Index{40} << 30) GTEST_SKIP() << "needs a 40 GiB GPU";
+  auto const keys = [](Index count) { return transform_array(counting_array(count), Remainder()); };
+  expect_every_pair<unsigned>(1, keys(3000000001));
+  expect_every_pair<Index>(1, keys(4400000001));
+  for (Index const spacing : {4200000, 4400000}) {
+    expect_every_pair<unsigned>(spacing, transform_array(keys(50001), Spread{spacing}));
+  }
 }
 
 TEST(Invert, GivesEachValueItsKeysInRisingOrder) {

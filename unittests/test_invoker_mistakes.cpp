@@ -11,9 +11,12 @@ namespace {
 using detail::Fault;
 using Floats = ArrayHandle<float>;
 
+struct Labelled {
+  static constexpr char const* label = "test::mistake";
+};
+
 template <class... Tags>
-struct Declares {
-  [[maybe_unused]] static constexpr char const* label = "test::mistake";
+struct Declares : Labelled {
   using Signature = void(Tags...);
 };
 

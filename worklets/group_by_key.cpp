@@ -7,40 +7,38 @@
 
 namespace bitkin {
 
-void GroupWorkspace::move_to(AnySpace const& space) {
-  if (space_ && !detail::share_memory(*space_, space)) *this = {};
-  space_ = space;
+Index GroupWorkspace::bytes() const {
+  Index sum = 0;
+  for (Block const& block : blocks_) sum += block.storage ? block.bytes : 0;
+  return sum;
 }
 
-std::byte* GroupWorkspace::memory(AnySpace const& space, Index bytes) {
-  move_to(space);
-  if (!memory_ || bytes > bytes_) {
-    memory_.reset();
-    bytes_ = 0;
-    memory_ = detail::allocate_on(space, bytes);
-    bytes_ = bytes;
+std::byte* GroupWorkspace::reserve(AnySpace const& space, Part part, Index bytes) {
+  if (memory_ != detail::memory_of(space)) blocks_ = {};
+  memory_ = detail::memory_of(space);
+  Block& block = blocks_.at(static_cast<std::size_t>(part));
+  if (!block.storage || bytes > block.bytes) {
+    block = {};
+    block = {part == Part::report ? detail::allocate_shared_with(space, bytes) : detail::allocate_on(space, bytes),
+             bytes};
   }
-  return memory_->data();
-}
-
-std::byte* GroupWorkspace::report(AnySpace const& space) {
-  move_to(space);
-  if (!report_) report_ = detail::allocate_shared_with(space, sizeof(detail::CountLedger));
-  return report_->data();
+  return block.storage->data();
 }
 
 namespace group_detail {
 namespace {
 
+using Part = GroupWorkspace::Part;
+
 #ifdef KOKKOS_ENABLE_CUDA
 /// False if a key was out of range, which the portable sort is left to deal with.
 bool group_on_cuda(Kokkos::Cuda const& gpu, AnySpace const& space, Job const& job, GroupWorkspace& workspace) {
   cuda::ScopedDevice const current(gpu.cuda_device());
-  int* const bad_key = new (workspace.report(space)) int{0};
+  int* const bad_key = new (workspace.reserve(space, Part::report, sizeof(int))) int{0};
   if (suits_one_kernel(job)) {
     enqueue_one_kernel(job, bad_key, gpu.cuda_stream());
   } else {
-    enqueue_radix(job, workspace.memory(space, radix_workspace_bytes(job)), bad_key, gpu.cuda_stream());
+    enqueue_radix(job, workspace.reserve(space, Part::sort, radix_workspace_bytes(job)), bad_key, gpu.cuda_stream());
   }
   end_offsets(gpu, job, job.live_keys + 1, job.count);
   cuda::check(cudaStreamSynchronize(gpu.cuda_stream()), "grouping by key");
@@ -56,11 +54,11 @@ void run(AnySpace const& space, Job const& job, GroupWorkspace& workspace) {
   auto const* const gpu = space.as<Kokkos::Cuda>();
   if (gpu != nullptr && suits_cuda(job) && group_on_cuda(*gpu, space, job, workspace)) return;
 #endif
-  auto* const refused = new (workspace.report(space)) detail::CountLedger{};
+  auto* const refused = new (workspace.reserve(space, Part::report, sizeof(detail::CountLedger))) detail::CountLedger{};
   space.visit([&](auto const& instance) {
     Carver measure(nullptr);
     plan_passes(instance, job, measure);
-    Carver carver(workspace.memory(space, measure.used()));
+    Carver carver(workspace.reserve(space, Part::sort, measure.used()));
     sort_portably(instance, job, plan_passes(instance, job, carver), refused);
   });
   space.fence("bitkin::group_by_key");

@@ -19,14 +19,19 @@ using Input = detail::Claim<Array, detail::Use::read>;
 template <class Array>
 using ValueOf = detail::ValueOf<Input<Array>>;
 
-/// The array itself if its values lie side by side, else a copy.
+/// The array itself if its values lie side by side, else a copy in the workspace.
 template <class Space, class Array>
-auto stored(Space const& space, Array const& array) {
+auto stored(Space const& space, Array const& array, GroupWorkspace& workspace, GroupWorkspace::Part part) {
   if constexpr (Input<Array>::is_contiguous) {
     return array;
   } else {
-    ArrayHandle<ValueOf<Array>> const copy;
+    using Value = ValueOf<Array>;
+    auto const size = static_cast<Index>(array.size());
+    Kokkos::View<Value*, typename Space::memory_space> copy(
+        reinterpret_cast<Value*>(workspace.reserve(space, part, size * Index{sizeof(Value)})), size);
     Invoker<Space>(space).copy(array, copy);
+    // An exception further on may free the workspace.
+    fence(space, "bitkin::group_by_key::store");
     return copy;
   }
 }
@@ -45,11 +50,15 @@ Job job_for(Key const* keys, Value const* values, Index count, Grouping<Value, O
   return job;
 }
 
-/// `view` if it `fits` and belongs to one grouping alone, else a new one.
-template <class Space, class View>
-View reused(Space const& space, View view, bool fits, char const* label, Index size) {
+/// `view` if it `fits`, belongs to one grouping alone and holds none of the inputs; else a new one.
+template <class Space, class View, class... Inputs>
+View reused(Space const& space, View view, bool fits, char const* label, Index size, Inputs const&... inputs) {
   constexpr int grouping_and_parameter = 2;
-  if (fits && view.use_count() == grouping_and_parameter) return view;
+  auto const overlaps = [&](auto const& input) {
+    auto const is_before = [](void const* a, void const* b) { return std::less<>()(a, b); };
+    return is_before(input.data(), view.data() + view.size()) && is_before(view.data(), input.data() + input.size());
+  };
+  if (fits && view.use_count() == grouping_and_parameter && !(overlaps(inputs) || ...)) return view;
   return detail::uninitialized<View>(space, label, size);
 }
 
@@ -98,8 +107,8 @@ void group_by_key(Space const& space, Index num_keys, Keys const& keys, Values c
                 "group_by_key: the values must be an ArrayHandle, a rank-1 View or an implicit array");
   static_assert(std::is_same_v<Result, Grouping<ValueOf<Values>, Offset, typename Offsets::memory_space>>,
                 "group_by_key: the result must be a Grouping of the values' type");
-  static_assert(Input<Keys>::template is_reachable<Space> && Input<Values>::template is_reachable<Space> &&
-                    can_access<Space, typename Offsets::memory_space>,
+  static_assert(detail::can_reach<Space, typename Offsets::memory_space>() &&
+                    Input<Keys>::template is_reachable<Space> && Input<Values>::template is_reachable<Space>,
                 "group_by_key: the execution space must be able to reach the keys, the values and the result");
   auto const count = static_cast<Index>(keys.size());
   if (count != static_cast<Index>(values.size())) {
@@ -108,19 +117,20 @@ void group_by_key(Space const& space, Index num_keys, Keys const& keys, Values c
   detail::require_assoc_shape("group_by_key", num_keys, count, detail::most_offset<Offset>);
 
   AnySpace const where(space);
-  auto stored_keys = stored(space, keys);
-  auto stored_values = stored(space, values);
+  auto stored_keys = stored(space, keys, workspace, GroupWorkspace::Part::stored_keys);
+  auto stored_values = stored(space, values, workspace, GroupWorkspace::Part::stored_values);
   Input<decltype(stored_keys)> const key_claim(stored_keys, std::nullopt);
   Input<decltype(stored_values)> const value_claim(stored_values, std::nullopt);
-  auto const* const key_data = key_claim.open(where).data();
-  auto const* const value_data = value_claim.open(where).data();
+  auto const key_data = key_claim.open(where);
+  auto const value_data = value_claim.open(where);
 
-  Offsets offsets =
-      reused(space, result.offsets(), result.num_keys() == num_keys, "bitkin::assoc::offsets", num_keys + 1);
-  auto contents = reused(space, result.contents(), result.capacity() >= count, "bitkin::assoc::contents", count);
+  Offsets offsets = reused(space, result.offsets(), result.num_keys() == num_keys, "bitkin::assoc::offsets",
+                           num_keys + 1, key_data, value_data);
+  auto contents = reused(space, result.contents(), result.capacity() >= count, "bitkin::assoc::contents", count,
+                         key_data, value_data);
   Result const grouped(std::move(offsets), std::move(contents));
   try {
-    run(where, job_for(key_data, value_data, count, grouped), workspace);
+    run(where, job_for(key_data.data(), value_data.data(), count, grouped), workspace);
   } catch (AssocError const&) {
     result = grouped;
     throw;
@@ -132,6 +142,7 @@ void group_by_key(Space const& space, Index num_keys, Keys const& keys, Values c
 template <class Offset = int, class Space, class Keys, class Values>
 auto group_by_key(Space const& space, Index num_keys, Keys const& keys, Values const& values,
                   GroupWorkspace& workspace) {
+  static_assert(detail::is_typed_space<Space>());
   Grouping<group_detail::ValueOf<Values>, Offset, typename Space::memory_space> result;
   group_by_key(space, num_keys, keys, values, result, workspace);
   return result;

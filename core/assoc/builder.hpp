@@ -1,14 +1,17 @@
 #pragma once
 
+#include <bitkin/core/any_space.hpp>
 #include <bitkin/core/assoc/steps.hpp>
 
 namespace bitkin {
 namespace detail {
 
 template <class Where>
-using IfSpace = std::enable_if_t<Kokkos::is_execution_space<Where>::value, bool>;
+inline constexpr bool is_space = Kokkos::is_execution_space<Where>::value || std::is_same_v<Where, AnySpace>;
 template <class Where>
-using IfTeam = std::enable_if_t<!Kokkos::is_execution_space<Where>::value, int>;
+using IfSpace = std::enable_if_t<is_space<Where>, bool>;
+template <class Where>
+using IfTeam = std::enable_if_t<!is_space<Where>, int>;
 
 }  // namespace detail
 
@@ -35,6 +38,7 @@ class AssocBuilder {
 
   template <class Member = detail::Alone, detail::IfTeam<Member> = 0>
   KOKKOS_FUNCTION void zero(Member const& team = {}) const {
+    require_reach();
     team.team_barrier();
     detail::for_team(team, keys() + 1, detail::ZeroKeys<Steps>{steps_});
   }
@@ -63,6 +67,7 @@ class AssocBuilder {
 
   template <class Member = detail::Alone, detail::IfTeam<Member> = 0>
   KOKKOS_FUNCTION void finalize(Member const& team = {}) const {
+    require_reach();
     team.team_barrier();
     if (!steps_.is_open()) return team.team_barrier();
     if (steps_.has_rows()) {
@@ -82,7 +87,8 @@ class AssocBuilder {
   /// Makes the next row of these values and returns its index; or keeps none of them and returns -1.
   KOKKOS_FUNCTION Index append(Value const* values, Index size) const {
     AssocRow<Value> const row = reserve_row(size);
-    for (Index i = 0; i < row.values.size(); ++i) row.values[i] = values[i];
+    if (row.index < 0) return -1;
+    for (Index i = 0; i < size; ++i) new (&row.values[i]) Value(values[i]);
     return row.index;
   }
 
@@ -100,6 +106,7 @@ class AssocBuilder {
   }
 
   KOKKOS_FUNCTION AssocStatus status() const {
+    require_reach();
     Index left_over = 0;
     for (Index key = 0; key < keys(); ++key) left_over += steps_.left_over(key);
     return detail::status_from(*steps_.ledger, steps_.limit, left_over);
@@ -117,9 +124,17 @@ class AssocBuilder {
 
   KOKKOS_FUNCTION Index keys() const { return steps_.limit.rows; }
 
+  /// Leaving out `space` is a slip that works on a CPU.
+  KOKKOS_FUNCTION static void require_reach() {
+#ifndef BITKIN_ON_DEVICE
+    if (!host_can_access<MemorySpace>)
+      Kokkos::abort("bitkin: this association is on a device; pass its execution space");
+#endif
+  }
+
   template <class Space>
   auto first(Space const& space, Index count) const {
-    static_assert(can_access<Space, MemorySpace>, "the execution space must be able to reach the association");
+    static_assert(detail::can_reach<Space, MemorySpace>(), "the execution space must be able to reach the association");
     if (steps_.ledger == nullptr) throw InputError("OneToManyAssoc: it was made without an execution space and sizes");
     return range_policy(space, count);
   }

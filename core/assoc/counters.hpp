@@ -24,6 +24,19 @@ struct CountLedger {
   }
 };
 
+template <class Space>
+constexpr bool is_typed_space() {
+  static_assert(Kokkos::is_execution_space<Space>::value,
+                "bitkin: an association needs a Kokkos execution space here; AnySpace::visit gives one");
+  return true;
+}
+
+template <class Space, class MemorySpace>
+constexpr bool can_reach() {
+  static_assert(is_typed_space<Space>());
+  return can_access<Space, MemorySpace>;
+}
+
 template <class Offset>
 inline constexpr bool is_offset = std::is_integral_v<Offset> && (sizeof(Offset) == 4 || sizeof(Offset) == 8);
 

@@ -9,7 +9,7 @@ namespace bitkin {
 /// its bytes are zero, as after `FixedAssoc<...> assoc{}`, and after `zero`. AssocBuilder describes the steps.
 template <class Value, Index keys, Index values, class Offset = int>
 class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, Value> {
-  static_assert(AtomicPairCounter::can_count({keys, values}), "a FixedAssoc's sizes are negative or too large");
+  static_assert(keys >= 0 && values >= 0, "a FixedAssoc's sizes cannot be negative");
   static_assert(values <= detail::most_offset<Offset>, "this many values need 64-bit offsets");
 
  public:
@@ -36,7 +36,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
 
   template <class Member = detail::Alone>
   KOKKOS_FUNCTION void zero(Member const& team = {}) {
-    builder().zero(team);
+    builder().zero(as_team(team));
   }
   KOKKOS_FUNCTION void count(Index key, Index amount = 1) { builder().count(key, amount); }
   template <class Member>
@@ -45,7 +45,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   }
   template <class Member = detail::Alone>
   KOKKOS_FUNCTION void finalize(Member const& team = {}) {
-    builder().finalize(team);
+    builder().finalize(as_team(team));
   }
   KOKKOS_FUNCTION bool fill(Index key, Value const& value) { return builder().fill(key, value); }
   KOKKOS_FUNCTION AssocRow<Value> reserve_row(Index size) { return builder().reserve_row(size); }
@@ -60,6 +60,12 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   }
 
  private:
+  template <class Member>
+  KOKKOS_FUNCTION static Member const& as_team(Member const& team) {
+    static_assert(!detail::is_space<Member>, "bitkin: for steps on an execution space, use builder_of(view)");
+    return team;
+  }
+
   detail::AssocLedger ledger_;
   Offset offsets_[keys + 1];
   detail::CountFor<Offset> counts_[larger(keys, 1)];

@@ -30,7 +30,8 @@ class AssocReader {
   /// Where the key's values lie in the contents.
   KOKKOS_FUNCTION Range range(Index key) const {
     if (key < 0 || key >= self().num_keys()) return {};
-    return {self().offset(key), self().offset(key + 1)};
+    // Until finalize, an unused row still ends at zero.
+    return {self().offset(key), larger(self().offset(key), self().offset(key + 1))};
   }
 
   KOKKOS_FUNCTION Span<Value const> operator[](Index key) const {
@@ -94,7 +95,7 @@ void download_values(Space const& space, T* host, T const* device, Index count) 
 /// grouping.size(), for the host. Waits for `space`.
 template <class Space, class Value, class Offset, class MemorySpace>
 Index total_size(Space const& space, Grouping<Value, Offset, MemorySpace> const& grouping) {
-  static_assert(can_access<Space, MemorySpace>, "the execution space must be able to reach the association");
+  static_assert(detail::can_reach<Space, MemorySpace>(), "the execution space must be able to reach the association");
   Offset size = 0;
   if (grouping.num_keys() > 0)
     detail::download_values(space, &size, grouping.offsets().data() + grouping.num_keys(), 1);

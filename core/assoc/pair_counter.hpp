@@ -11,20 +11,18 @@ struct RowsAndValues {
 
 /// Hands out a row's number and the range of its values in one 64-bit atomic, so that ranges follow one another in the
 /// order of their rows. It starts at zero when its bytes do, as after `AtomicPairCounter counter{}`. All calls on one
-/// counter must name the same `limit`, for which can_count holds.
+/// counter must name the same `limit`, of up to 2^40 rows.
+///
+/// Rows take the bits of limit.rows + 2^21 in the word, and values that need more than the rest of 63 do not fit.
 class AtomicPairCounter {
  public:
-  KOKKOS_FUNCTION static constexpr bool can_count(RowsAndValues limit) {
-    return limit.rows >= 0 && limit.values >= 0 && limit.rows < Index{1} << 61 &&
-           row_bits(limit) + bit_width(limit.values) <= 63;
-  }
-
   /// The rows and values before the new row, whose `size` is not negative. If it does not fit, `rows` is -1.
   KOKKOS_FUNCTION RowsAndValues reserve(Index size, RowsAndValues limit) {
     int const shift = row_bits(limit);
+    Index const room = room_for_values(limit);
     auto const fits = [&](Word word) {
       RowsAndValues const before = unpack(word, shift);
-      return before.rows < limit.rows && size <= limit.values - before.values;
+      return before.rows < limit.rows && size <= room - before.values;
     };
     Word const step = static_cast<Word>(size) << shift | 1U;
     // Looking first means that each thread oversteps the limit at most once, which the word has room for.
@@ -66,12 +64,15 @@ class AtomicPairCounter {
   KOKKOS_FUNCTION static constexpr int row_bits(RowsAndValues limit) {
     return bit_width(limit.rows + (Index{1} << thread_bits));
   }
+  KOKKOS_FUNCTION static Index room_for_values(RowsAndValues limit) {
+    return smaller(limit.values, (Index{1} << (63 - row_bits(limit))) - 1);
+  }
   KOKKOS_FUNCTION static RowsAndValues unpack(Word word, int shift) {
     return {static_cast<Index>(word & ((Word{1} << shift) - 1)), static_cast<Index>(word >> shift)};
   }
   KOKKOS_FUNCTION static bool is_within(Word word, RowsAndValues limit) {
     RowsAndValues const counted = unpack(word, row_bits(limit));
-    return counted.rows <= limit.rows && counted.values <= limit.values;
+    return counted.rows <= limit.rows && counted.values <= room_for_values(limit);
   }
 
   /// Values in the high bits, rows in the low ones.

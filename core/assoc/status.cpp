@@ -17,7 +17,8 @@ std::string faults_of(AssocStatus const& status) {
       " (the order is zero, count, finalize, fill; or zero, append, finalize)");
   add(status.unfilled > 0, "places counted but not filled: ", status.unfilled);
   bool const is_explained = status.overflowed() || status.negative > 0 || status.out_of_order > 0;
-  add(status.lost > 0, is_explained ? "values lost: " : "values filled but not counted, and so lost: ", status.lost);
+  add(status.lost > 0,
+      is_explained ? "values lost: " : "values lost because no place was counted for them: ", status.lost);
   return faults;
 }
 

@@ -11,7 +11,7 @@ struct AssocStatus {
   /// With this many keys and this capacity everything would have fitted.
   Index keys_needed = 0;
   Index values_needed = 0;
-  /// Values that were offered and not kept.
+  /// Values that were offered or counted, and got no place.
   Index lost = 0;
   /// Places that were counted and not filled, whose contents are unspecified.
   Index unfilled = 0;

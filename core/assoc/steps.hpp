@@ -7,6 +7,8 @@
 #include <bitkin/core/assoc/status.hpp>
 #include <bitkin/core/spans.hpp>
 
+#include <new>
+
 namespace bitkin {
 
 /// A row that the caller is to write. If it did not fit, `index` is -1 and `values` is empty.
@@ -65,9 +67,11 @@ struct AssocSteps {
       Count const left = Kokkos::atomic_fetch_sub(&counts[key], Count{1});
       Offset const end = offsets[key + 1];
       if (left - 1 < static_cast<Count>(end - offsets[key])) {
-        contents[end - left] = value;
+        new (&contents[end - left]) Value(value);
         return true;
       }
+      // It was zero, or just below because others are here too. Left there, it would pass for a vast count.
+      if (Count{0} - left < Count{1} << 21) Kokkos::atomic_add(&counts[key], Count{1});
     }
     Kokkos::atomic_add(&ledger->lost, Index{1});
     return false;
@@ -102,9 +106,9 @@ struct AssocSteps {
     if (is_open()) ledger->phase = has_rows() ? Phase::appended : Phase::filling;
   }
 
-  /// What was counted for `key` and not filled. A count that was filled too often has wrapped below zero.
+  /// What was counted for `key` and not filled.
   KOKKOS_FUNCTION Index left_over(Index key) const {
-    Index const left = larger(static_cast<std::make_signed_t<Count>>(counts[key]), 0);
+    auto const left = static_cast<Index>(counts[key]);
     return ledger->phase == Phase::filling ? smaller(left, offsets[key + 1] - offsets[key]) : left;
   }
 };
@@ -118,7 +122,7 @@ KOKKOS_INLINE_FUNCTION AssocStatus status_from(AssocLedger const& ledger, RowsAn
   status.capacity = limit.values;
   status.keys_needed = larger(limit.rows, larger(ledger.counting.keys_needed, wanted.rows));
   status.values_needed = (is_filling ? ledger.counted : left_over) + ledger.counting.uncounted + wanted.values;
-  status.lost = ledger.lost + wanted.values - ledger.rows.granted(limit).values;
+  status.lost = larger(ledger.lost, ledger.counting.uncounted) + wanted.values - ledger.rows.granted(limit).values;
   status.unfilled = is_filling ? left_over : 0;
   status.negative = ledger.counting.negative;
   status.out_of_order = ledger.out_of_order + (wanted.rows > 0 ? left_over : 0);

@@ -2,27 +2,27 @@
 
 #include <bitkin/core/space_memory.hpp>
 
-#include <optional>
+#include <array>
 
 namespace bitkin {
 
 /// The memory that group_by_key works in, kept for the next call. It only grows. One call may use it at a time.
 class GroupWorkspace {
  public:
-  /// What it holds in the execution space's memory.
-  Index bytes() const { return bytes_; }
+  Index bytes() const;
 
-  /// For bitkin's own use: at least `bytes` for `space`, and a few bytes that the host can read as well.
-  std::byte* memory(AnySpace const& space, Index bytes);
-  std::byte* report(AnySpace const& space);
+  /// For bitkin's own use. The host can read a `report` too.
+  enum class Part { sort, stored_keys, stored_values, report };
+  std::byte* reserve(AnySpace const& space, Part part, Index bytes);
 
  private:
-  void move_to(AnySpace const& space);
+  struct Block {
+    detail::OwnedStorage storage;
+    Index bytes = 0;
+  };
 
-  std::optional<AnySpace> space_;
-  detail::OwnedStorage memory_;
-  detail::OwnedStorage report_;
-  Index bytes_ = 0;
+  std::array<Block, 4> blocks_;
+  int memory_ = 0;
 };
 
 }  // namespace bitkin
