@@ -9,7 +9,7 @@ constexpr int scatter_items = 16;
 constexpr int scatter_threads = tile_pairs / scatter_items;
 static_assert(scatter_threads >= most_digits && scatter_threads % warp_size == 0, "whole warps, and a thread a digit");
 
-/// The lanes whose key has the same lowest `bits`. Faster than __match_any_sync, which loops over the distinct values.
+/// The lanes whose key has the same lowest `bits`, by one vote a bit, which costs the same however many keys differ.
 template <int bits>
 __device__ unsigned lanes_sharing(std::uint32_t key) {
   unsigned peers = all_lanes;
