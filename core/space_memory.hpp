@@ -65,4 +65,11 @@ void download(AnySpace const& space, std::byte* host, std::byte const* device, I
 /// Enqueues a copy within the space's own memory.
 void copy_within(AnySpace const& space, std::byte* to, std::byte const* from, Index bytes);
 
+template <class T>
+void download_values(AnySpace const& space, T* host, T const* device, Index count) {
+  if (count == 0) return;
+  download(space, reinterpret_cast<std::byte*>(host), reinterpret_cast<std::byte const*>(device),
+           count * Index{sizeof(T)});
+}
+
 }  // namespace bitkin::detail

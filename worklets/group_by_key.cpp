@@ -56,9 +56,9 @@ void run(AnySpace const& space, Job const& job, GroupWorkspace& workspace) {
 #endif
   auto* const refused = new (workspace.reserve(space, Part::report, sizeof(detail::CountLedger))) detail::CountLedger{};
   space.visit([&](auto const& instance) {
-    Carver measure(nullptr);
+    detail::Carver measure(nullptr);
     plan_passes(instance, job, measure);
-    Carver carver(workspace.reserve(space, Part::sort, measure.used()));
+    detail::Carver carver(workspace.reserve(space, Part::sort, measure.used()));
     sort_portably(instance, job, plan_passes(instance, job, carver), refused);
   });
   space.fence("bitkin::group_by_key");

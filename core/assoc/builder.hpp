@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bitkin/core/any_space.hpp>
 #include <bitkin/core/assoc/steps.hpp>
+#include <bitkin/core/space_memory.hpp>
 
 namespace bitkin {
 namespace detail {
@@ -99,9 +99,7 @@ class AssocBuilder {
     Kokkos::parallel_reduce("bitkin::assoc::status", first(space, keys()), detail::SumLeftOver<Steps>{steps_},
                             Kokkos::Sum<Index>(left_over));
     detail::AssocLedger ledger{};
-    Kokkos::deep_copy(space, Kokkos::View<detail::AssocLedger, Kokkos::HostSpace>(&ledger),
-                      Kokkos::View<detail::AssocLedger, typename Space::memory_space>(steps_.ledger));
-    fence(space, "bitkin::assoc::status");
+    detail::download_values(space, &ledger, steps_.ledger, 1);
     return detail::status_from(ledger, steps_.limit, left_over);
   }
 

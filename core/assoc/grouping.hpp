@@ -83,13 +83,6 @@ View uninitialized(Space const& space, std::string const& label, Index size) {
   }
 }
 
-template <class Space, class T>
-void download_values(Space const& space, T* host, T const* device, Index count) {
-  if (count == 0) return;
-  download(space, reinterpret_cast<std::byte*>(host), reinterpret_cast<std::byte const*>(device),
-           count * Index{sizeof(T)});
-}
-
 }  // namespace detail
 
 /// grouping.size(), for the host. Waits for `space`.

@@ -12,4 +12,15 @@ __device__ inline Value warp_sum(Value value) {
   return value;
 }
 
+/// The sum of `value` over this lane and the lower ones.
+template <class Value>
+__device__ inline Value warp_sum_through(Value value) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    Value const lower = __shfl_up_sync(all_lanes, value, distance);
+    if (static_cast<int>(threadIdx.x % warp_size) >= distance) value += lower;
+  }
+  return value;
+}
+
 }  // namespace bitkin::cuda

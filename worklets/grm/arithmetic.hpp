@@ -26,9 +26,7 @@ inline constexpr int most_fraction_bits = 41;
 
 /// As many as leave room for |Z Z'| <= 4m in a signed 64-bit number.
 inline int fraction_bits_for(Index num_variants) {
-  int bits = most_fraction_bits;
-  while ((num_variants >> (61 - bits)) != 0) --bits;
-  return bits;
+  return static_cast<int>(smaller(most_fraction_bits, 61 - bit_width(num_variants)));
 }
 
 struct VariantWeights {

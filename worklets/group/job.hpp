@@ -4,7 +4,7 @@
 
 #include <bitkin/core/bits.hpp>
 
-#include <cstddef>
+#include <type_traits>
 
 namespace bitkin::group_detail {
 
@@ -23,23 +23,14 @@ struct Words {
   }
 
   BITKIN_INLINE std::uint64_t get(Index i) const {
-    if (width == 4) return static_cast<std::uint32_t const*>(data)[i];
-    if (width == 2) return static_cast<std::uint16_t const*>(data)[i];
-    if (width == 1) return static_cast<std::uint8_t const*>(data)[i];
-    return static_cast<std::uint64_t const*>(data)[i];
+    std::uint64_t word = 0;
+    visit([&](auto const* words) { word = words[i]; });
+    return word;
   }
 
   /// Keeps the low bytes of `word`.
   BITKIN_INLINE void set(Index i, std::uint64_t word) const {
-    if (width == 4) {
-      static_cast<std::uint32_t*>(data)[i] = static_cast<std::uint32_t>(word);
-    } else if (width == 2) {
-      static_cast<std::uint16_t*>(data)[i] = static_cast<std::uint16_t>(word);
-    } else if (width == 1) {
-      static_cast<std::uint8_t*>(data)[i] = static_cast<std::uint8_t>(word);
-    } else {
-      static_cast<std::uint64_t*>(data)[i] = word;
-    }
+    visit([&](auto* words) { words[i] = static_cast<std::remove_pointer_t<decltype(words)>>(word); });
   }
 };
 
@@ -55,7 +46,6 @@ struct Values {
   Values at(void* data) const { return {{data, words.width}, words_each}; }
 
   BITKIN_INLINE void copy(Index from, Values const& target, Index to) const {
-    if (words_each == 1) return target.words.set(to, words.get(from));
     for (Index w = 0; w < words_each; ++w) target.words.set(to * words_each + w, words.get(from * words_each + w));
   }
 };
@@ -73,24 +63,6 @@ struct Job {
   Values contents;
 
   int key_bits() const { return bit_width(larger(live_keys - 1, 1)); }
-};
-
-/// Hands out the parts of a workspace. Without memory it only adds up their sizes.
-class Carver {
- public:
-  explicit Carver(std::byte* memory) : memory_(memory) {}
-
-  void* take(Index bytes) {
-    void* const part = memory_ == nullptr ? nullptr : memory_ + used_;
-    used_ += round_up(bytes, 128);
-    return part;
-  }
-
-  Index used() const { return used_; }
-
- private:
-  std::byte* memory_;
-  Index used_ = 0;
 };
 
 }  // namespace bitkin::group_detail

@@ -4,6 +4,7 @@
 // chunk of the input. With few keys it is one counting sort.
 
 #include <bitkin/core/assoc/counters.hpp>
+#include <bitkin/core/carver.hpp>
 #include <bitkin/worklets/group/job.hpp>
 
 #include <vector>
@@ -160,7 +161,7 @@ void end_offsets(Space const& space, Job const& job, Index first, Index size) {
 }
 
 template <class Space>
-std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, Carver& carver) {
+std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::Carver& carver) {
   constexpr bool on_host = can_access<Space, Kokkos::HostSpace>;
   Index const chunks = larger(smaller(space.concurrency(), job.count / 2048), 1);
   // The table of places takes at most a byte a pair. A core's cache follows more digits if no keys need be moved.

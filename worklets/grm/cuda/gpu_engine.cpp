@@ -2,6 +2,7 @@
 // and split into planes while the main stream multiplies earlier ones. Results are written by a kernel straight to
 // wherever the GPU can reach: the caller's device or pinned memory, or else the pinned ring.
 
+#include <bitkin/core/carver.hpp>
 #include <bitkin/core/cuda/pinned_ring.hpp>
 #include <bitkin/core/devices.hpp>
 #include <bitkin/worklets/grm/cuda/gpu_engine.hpp>
@@ -165,10 +166,9 @@ class GpuEngine final : public Engine {
   }
 
   void divide_memory() {
-    Index used = 0;
+    detail::Carver carver(gpu_.memory.get());
     auto const take = [&](auto*& array, Index count) {
-      array = reinterpret_cast<std::remove_reference_t<decltype(array)>>(gpu_.memory.get() + used);
-      used += round_up(count * Index{sizeof(*array)}, 256);
+      array = static_cast<std::remove_reference_t<decltype(array)>>(carver.take(count * Index{sizeof(*array)}));
     };
     PanelSums const widest = task_.widest_panel();
     Index const variants = task_.plan.chunk_variants;
@@ -182,8 +182,9 @@ class GpuEngine final : public Engine {
       take(gpu_.lanes[l].planes, num_planes(task_.centered()) * widest.width() * variants / 32);
       take(gpu_.lanes[l].weights, variants);
     }
-    if (used > task_.plan.working_bytes) {
-      throw Error(concat("grm: planned ", task_.plan.working_bytes, " bytes of device memory but needs ", used));
+    if (carver.used() > task_.plan.working_bytes) {
+      throw Error(
+          concat("grm: planned ", task_.plan.working_bytes, " bytes of device memory but needs ", carver.used()));
     }
   }
 

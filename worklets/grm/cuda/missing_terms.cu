@@ -189,12 +189,7 @@ class StripSums {
 /// The sum of `count` over the block's earlier threads; `total` gets that over all.
 __device__ int block_prefix(int count, int& total) {
   __shared__ int warp_totals[warps];
-  int inclusive = count;
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    int const earlier = __shfl_up_sync(all_lanes, inclusive, distance);
-    if (static_cast<int>(threadIdx.x % warp_size) >= distance) inclusive += earlier;
-  }
+  int inclusive = cuda::warp_sum_through(count);
   if (threadIdx.x % warp_size == warp_size - 1) warp_totals[threadIdx.x / warp_size] = inclusive;
   __syncthreads();
   total = 0;

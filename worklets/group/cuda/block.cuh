@@ -44,12 +44,7 @@ template <class Number, int warps>
 __device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) {
   int const lane = threadIdx.x % warp_size;
   int const warp = threadIdx.x / warp_size;
-  Number through = value;
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    Number const lower = __shfl_up_sync(all_lanes, through, distance);
-    if (lane >= distance) through += lower;
-  }
+  Number through = cuda::warp_sum_through(value);
   if (lane == warp_size - 1 && warp < warps) warp_totals[warp] = through;
   __syncthreads();
 #pragma unroll

@@ -1,3 +1,4 @@
+#include <bitkin/core/carver.hpp>
 #include <bitkin/worklets/group/cuda/grouping.hpp>
 #include <bitkin/worklets/group/cuda/radix_pass.hpp>
 
@@ -7,7 +8,7 @@ namespace bitkin::group_detail {
 namespace {
 
 /// The first pass takes the odd bits, which leaves whole bytes to carry and the fewest offsets to extend.
-std::vector<Pass> plan_passes(Job const& job, Carver& carver) {
+std::vector<Pass> plan_passes(Job const& job, detail::Carver& carver) {
   int const count = static_cast<int>(ceil_div(job.key_bits(), digit_bits));
   int const first_digits = 1 << (job.key_bits() - (count - 1) * digit_bits);
   Index const columns = count == 1 ? first_digits : most_digits;
@@ -39,13 +40,13 @@ std::vector<Pass> plan_passes(Job const& job, Carver& carver) {
 }  // namespace
 
 Index radix_workspace_bytes(Job const& job) {
-  Carver carver(nullptr);
+  detail::Carver carver(nullptr);
   plan_passes(job, carver);
   return carver.used();
 }
 
 void enqueue_radix(Job const& job, std::byte* workspace, int* bad_key, cudaStream_t stream) {
-  Carver carver(workspace);
+  detail::Carver carver(workspace);
   Index known = 1;
   for (Pass const& pass : plan_passes(job, carver)) {
     enqueue_counts(pass, job, known, bad_key, stream);
