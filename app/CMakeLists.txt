@@ -1,4 +1,4 @@
-add_library(bitkin_app OBJECT grm.cpp info.cpp main.cpp reporter.cpp signals.cpp)
+add_library(bitkin_app OBJECT grm.cpp grm_flags.cpp grm_report.cpp info.cpp main.cpp reporter.cpp signals.cpp)
 bitkin_target(bitkin_app)
 target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
 

@@ -17,7 +17,7 @@ namespace {
 void print_info(CommonFlags const& flags) {
   GrmOptions options(GrmMethod::raw);
   apply(flags, options);
-  GrmPlan const plan = plan_on_default_space({}, options);
+  GrmPlan const plan = plan_on_default_space({}, {}, options);
 
   std::cout << "bitkin " << version << "\nKokkos: " << describe_kokkos()
             << "\nCUDA: " << (cuda_version().empty() ? "not compiled in" : cuda_version())

@@ -47,9 +47,8 @@ void apply(CommonFlags const& flags, GrmOptions& options) {
   options.threads = flags.threads;
 }
 
-GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOptions const& options) {
-  return plan_grm(Kokkos::DefaultExecutionSpace(), genotypes, grm_tiles(GrmLayout::triangle, [](GrmTile const&) {}),
-                  options);
+GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options) {
+  return plan_grm(Kokkos::DefaultExecutionSpace(), genotypes, output, options);
 }
 
 GrmSummary grm_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options) {

@@ -20,7 +20,7 @@ std::string describe_kokkos();
 /// Copies --device and --threads to the options.
 void apply(CommonFlags const& flags, GrmOptions& options);
 
-GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOptions const& options);
+GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options);
 GrmSummary grm_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options);
 
 }  // namespace bitkin::app

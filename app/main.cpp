@@ -48,7 +48,7 @@ int run(std::vector<std::string> const& words) {
   app.require_subcommand(0, 1);
   app.footer(
       "Kokkos's own flags (--kokkos-...) are passed on.\n\nExamples:\n  bitkin info\n"
-      "  bitkin grm --bfile cohort --method vanraden --out cohort\n  bitkin grm --help");
+      "  bitkin grm --bfile cohort --out cohort\n  bitkin grm --help");
   CommonFlags flags;
   std::vector<Subcommand> const subcommands{add_grm(app), add_info(app)};
   for (Subcommand const& subcommand : subcommands) add_common_flags(*subcommand.parser, flags);

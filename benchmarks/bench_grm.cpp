@@ -58,15 +58,19 @@ class GrmProgram final : public Program {
 
   void print_conclusions(Cases const& cases) const override {
     Case const* best = nullptr;
-    double ours = 0;
-    double plink2 = 0;
     for (Case const& one : cases) {
       if (one.times_ms.empty()) continue;
       if (!one.flags.empty() && (best == nullptr || one.median_ms() < best->median_ms())) best = &one;
-      if (one.name.rfind("command/cpu/", 0) == 0) ours = one.median_ms();
-      if (one.name.rfind("command/plink2/", 0) == 0) plink2 = one.median_ms();
+      auto const compare = [&](std::string const& ours, double peer_ms, char const* peer) {
+        double const ms = median_ms_of(cases, ours);
+        if (ms > 0) std::cout << ours << " is " << peer_ms / ms << " times as fast as " << peer << '\n';
+      };
+      std::string const of_plink2 = "command/plink2/";
+      if (one.name.rfind(of_plink2, 0) == 0)
+        compare("command/cpu/" + one.name.substr(of_plink2.size()), one.median_ms(), "plink2");
+      if (one.counters.count("syrk_ms") != 0)
+        compare("device/gcta/missing", one.counters.at("syrk_ms"), "cuBLAS's SYRK");
     }
-    if (ours > 0 && plink2 > 0) std::cout << "On the CPU, bitkin is " << plink2 / ours << " times as fast as plink2\n";
     if (best != nullptr) std::cout << "Best setting (" << best->median_ms() << " ms): " << best->flags << '\n';
   }
 

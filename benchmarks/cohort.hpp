@@ -23,25 +23,39 @@ class Cohort {
 
   void write_plink(std::string const& prefix) const;
 
+  using Entries = std::function<double(Index row, Index column)>;
+
   /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry for the price of two passes over the
   /// genotypes. `raw` must agree exactly; the others within 1e-10 plus `rounding` times each entry.
-  void check(GrmMethod method, std::function<double(Index row, Index column)> const& matrix, double rounding = 0);
+  ///
+  /// For gcta and plink that is done with G times N, entry by entry, within 2e-6 / sqrt(variants), and N is checked in
+  /// the same way, exactly. Kinship is no such product, and is computed again for all pairs of 256 samples.
+  void check(GrmMethod method, Entries const& matrix, double rounding = 0, Entries const& counts = {});
+
+  /// The same for Z W Z' alone.
+  void check_standardized_sums(Entries const& sums);
 
   /// Sum of 2p(1 - p).
   double variance_sum();
 
  private:
   struct Projection {
+    /// X (X' r), Z (Z' r) or Z W (Z' r), and N r.
     std::vector<double> values;
+    std::vector<double> counts;
     double variance_sum = 0;
   };
 
-  /// X (X' r) or Z (Z' r).
-  Projection const& projection(bool centered);
+  Projection const& projection(GrmMethod method);
+  void check_product(Entries const& matrix, std::vector<double> const& expected, double divisor, double slack,
+                     double rounding) const;
+  void check_kinship(Entries const& matrix, double rounding);
 
   ZeroedArray<std::uint8_t> rows_;
   GenotypeSource source_;
-  std::map<bool, Projection> projections_;
+  std::map<GrmMethod, Projection> projections_;
+  /// Of the checked samples, as a triangle.
+  std::vector<double> kinships_;
 };
 
 }  // namespace bitkin::bench

@@ -5,6 +5,8 @@
 
 #include <cublas_v2.h>
 
+#include <chrono>
+#include <cmath>
 #include <cstring>
 
 namespace bitkin::bench {
@@ -12,6 +14,12 @@ namespace {
 
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw DeviceError(concat("cuBLAS failed: ", cublasGetStatusString(status)));
+}
+
+std::shared_ptr<cublasContext> make_handle() {
+  cublasHandle_t created = nullptr;
+  check(cublasCreate(&created));
+  return {created, cublasDestroy};
 }
 
 /// A byte a genotype, sample by sample: the layout for which cuBLAS has its fast int8 kernels.
@@ -34,9 +42,7 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
   auto* const x = reinterpret_cast<std::int8_t*>(dosages.get());
   unpack<<<depth / 128, 128>>>(bench.source_in(Memory::device, 0).rows, bench.samples, bench.variants, depth, x);
   cuda::check(cudaDeviceSynchronize(), "unpacking for cuBLAS");
-  cublasHandle_t created = nullptr;
-  check(cublasCreate(&created));
-  std::shared_ptr<cublasContext> const handle(created, cublasDestroy);
+  auto const handle = make_handle();
 
   auto const run = [x, dosages, result, handle, side, depth, band] {
     std::int32_t const one = 1;
@@ -55,6 +61,71 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
     bench.cohort(0).check(GrmMethod::raw, [&](Index i, Index j) { return sums[larger(i, j) * side + smaller(i, j)]; });
   };
   return {run, verify, {}};
+}
+
+/// A block a variant: z / sqrt(v), and 0 for a missing call or a monomorphic variant.
+__global__ void standardize(std::uint8_t const* rows, Index samples, Index stride, double* z) {
+  __shared__ int alleles;
+  __shared__ int calls;
+  std::uint8_t const* const row = rows + blockIdx.x * row_pitch(samples);
+  if (threadIdx.x == 0) alleles = calls = 0;
+  __syncthreads();
+  int own_alleles = 0;
+  int own_calls = 0;
+  for (Index s = threadIdx.x; s < samples; s += blockDim.x) {
+    own_alleles += dosage_of_code(code_at(row[s / 4], s));
+    own_calls += code_at(row[s / 4], s) != missing_code ? 1 : 0;
+  }
+  atomicAdd(&alleles, own_alleles);
+  atomicAdd(&calls, own_calls);
+  __syncthreads();
+  double const mean = static_cast<double>(alleles) / max(calls, 1);
+  double const scale = alleles == 0 || alleles == 2 * calls ? 0 : 1 / sqrt(mean * (1 - mean / 2));
+  for (Index s = threadIdx.x; s < samples; s += blockDim.x) {
+    std::uint32_t const code = code_at(row[s / 4], s);
+    z[blockIdx.x * stride + s] = code == missing_code ? 0 : (dosage_of_code(code) - mean) * scale;
+  }
+}
+
+/// The sums of gcta, without N. All of Z would not fit, so it is made in chunks; the counter syrk_ms, the least
+/// of any run, leaves that out.
+Trial cublas_syrk(GrmBench& bench, double missing_rate) {
+  Index const samples = bench.samples;
+  Index const stride = round_up(samples, 16);
+  Index const chunk = smaller(bench.variants, round_up((Index{1} << 30) / stride, 128));
+  Bytes const z = allocate(Memory::device, stride * chunk * 8);
+  Bytes const result = allocate(Memory::device, stride * samples * 8);
+  GenotypeSource const source = bench.source_in(Memory::device, missing_rate);
+  auto const handle = make_handle();
+  auto const least_ms = std::make_shared<double>(HUGE_VAL);
+
+  auto const run = [=] {
+    std::chrono::duration<double, std::milli> spent{};
+    for (Index c = 0; c < ceil_div(source.num_variants, chunk); ++c) {
+      Range const variants = piece_of({0, source.num_variants}, chunk, c);
+      auto* const values = reinterpret_cast<double*>(z.get());
+      standardize<<<variants.size(), 256>>>(source.rows + variants.begin * source.pitch(), samples, stride, values);
+      cuda::check(cudaDeviceSynchronize(), "standardizing for cuBLAS");
+      double const one = 1;
+      double const kept = c == 0 ? 0 : 1;
+      auto const start = std::chrono::steady_clock::now();
+      check(cublasDsyrk(handle.get(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, samples, variants.size(), &one, values,
+                        stride, &kept, reinterpret_cast<double*>(result.get()), stride));
+      cuda::check(cudaDeviceSynchronize(), "running cuBLAS");
+      spent += std::chrono::steady_clock::now() - start;
+    }
+    *least_ms = std::fmin(*least_ms, spent.count());
+  };
+  auto const verify = [&bench, result, stride, missing_rate] {
+    std::vector<double> sums(stride * bench.samples);
+    copy_bytes(sums.data(), result.get(), stride * bench.samples * 8);
+    bench.cohort(missing_rate).check_standardized_sums([&](Index i, Index j) {
+      return sums[larger(i, j) * stride + smaller(i, j)];
+    });
+  };
+  Trial trial{run, verify};
+  trial.counters = [least_ms] { return std::map<std::string, double>{{"syrk_ms", *least_ms}}; };
+  return trial;
 }
 
 /// The genotypes up, then as many bytes down as a triangle has.
@@ -81,6 +152,7 @@ void add_gpu_baselines(GrmBench& bench) {
     bench.cases.push_back(
         {concat("baseline/cublas_int8/band:", band), [&bench, band] { return cublas_triangle(bench, band); }});
   }
+  bench.cases.push_back({"baseline/cublas_float64_syrk", [&bench] { return cublas_syrk(bench, 0.01); }});
   for (Index const bits : {32, 64}) {
     bench.cases.push_back(
         {concat("baseline/link_alone/float", bits), [&bench, bits] { return link_alone(bench, bits); }});

@@ -59,11 +59,15 @@ GenotypeSource GrmBench::source_in(Memory memory, double missing_rate) {
 Trial GrmBench::product(GrmOptions const& chosen, Memory memory, Result result, double missing_rate) {
   bool const square = result == Result::float64_square;
   bool const is_float = result == Result::float32_triangle;
-  Index const bytes = (square ? samples * samples : triangle_size(samples)) * (is_float ? 4 : 8);
+  bool const with_counts = counts_pair_by_pair(chosen.method) && result != Result::tiles;
+  Index const entries = square ? samples * samples : triangle_size(samples);
+  Index const value_bytes = entries * (is_float ? 4 : 8);
+  Index const bytes = value_bytes + (with_counts ? 4 * entries : 0);
   Bytes const buffer = allocate(memory, bytes);
   GenotypeSource const source = source_in(memory, missing_rate);
   GrmOutput output{square ? GrmLayout::square : GrmLayout::triangle, buffer.get(), is_float, samples,
                    memory == Memory::device};
+  if (with_counts) output.counts = reinterpret_cast<std::int32_t*>(buffer.get() + value_bytes);
   if (result == Result::tiles) {
     output.callback = [triangle = static_cast<double*>(output.data), threads = chosen.threads](GrmTile const& tile) {
       for_each_piece(tile.rows, 16, threads, [&](Range rows) {
@@ -75,16 +79,22 @@ Trial GrmBench::product(GrmOptions const& chosen, Memory memory, Result result, 
     };
   }
   auto const run = [=] { grm(Kokkos::DefaultExecutionSpace(), source, output, chosen); };
-  auto const check = [this, buffer, memory, bytes, square, is_float, missing_rate, method = chosen.method] {
+  auto const check = [this, buffer, memory, bytes, value_bytes, square, is_float, missing_rate,
+                      method = chosen.method] {
     Bytes const host = memory == Memory::device ? allocate(Memory::pageable, bytes) : buffer;
     if (host != buffer) copy_bytes(host.get(), buffer.get(), bytes);
+    auto const at = [&](Index i, Index j) {
+      return square ? i * samples + j : triangle_size(larger(i, j)) + smaller(i, j);
+    };
     auto const value = [&](Index i, Index j) {
-      Index const at = square ? i * samples + j : triangle_size(larger(i, j)) + smaller(i, j);
-      return is_float ? reinterpret_cast<float const*>(host.get())[at]
-                      : reinterpret_cast<double const*>(host.get())[at];
+      return is_float ? reinterpret_cast<float const*>(host.get())[at(i, j)]
+                      : reinterpret_cast<double const*>(host.get())[at(i, j)];
+    };
+    auto const count = [&](Index i, Index j) {
+      return reinterpret_cast<std::int32_t const*>(host.get() + value_bytes)[at(i, j)];
     };
     bool const exact = !is_float || (method == GrmMethod::raw && 4 * variants <= 1 << 24);
-    cohort(missing_rate).check(method, value, exact ? 0 : 1e-7);
+    cohort(missing_rate).check(method, value, exact ? 0 : 1e-7, bytes > value_bytes ? count : Cohort::Entries());
   };
   return {run, check};
 }
@@ -99,6 +109,10 @@ void add_targets(GrmBench& bench) {
   GrmOptions const raw = bench.options;
   GrmOptions vanraden = raw;
   vanraden.method = GrmMethod::vanraden;
+  GrmOptions gcta = raw;
+  gcta.method = GrmMethod::gcta;
+  GrmOptions king = raw;
+  king.method = GrmMethod::king;
 
   if (bench.plan.gpu >= 0) {
     GrmOptions options = raw;
@@ -117,6 +131,9 @@ void add_targets(GrmBench& bench) {
     }
     add("device/vanraden", 0, vanraden, Memory::device);
     add("device/vanraden/missing", 150, vanraden, Memory::device, Result::float64_triangle, 0.01);
+    add("device/gcta", 0, gcta, Memory::device);
+    add("device/gcta/missing", 250, gcta, Memory::device, Result::float64_triangle, 0.01);
+    add("device/king/missing", 75, king, Memory::device, Result::float64_triangle, 0.01);
     add("pinned/raw/float32", 60, raw, Memory::pinned, Result::float32_triangle);
     add("pinned/raw/float64", 60, raw, Memory::pinned);
     add("pinned/vanraden/float64", 60, vanraden, Memory::pinned);
@@ -126,6 +143,8 @@ void add_targets(GrmBench& bench) {
   }
   add("pageable/raw/square", 110, raw, Memory::pageable, Result::float64_square);
   add("pageable/vanraden/square", 110, vanraden, Memory::pageable, Result::float64_square);
+  add("pageable/gcta/square/missing", 0, gcta, Memory::pageable, Result::float64_square, 0.01);
+  add("pageable/king/square/missing", 0, king, Memory::pageable, Result::float64_square, 0.01);
   vanraden.workspace.reset();
   add("pageable/vanraden/square/no_workspace", 0, vanraden, Memory::pageable, Result::float64_square);
 }

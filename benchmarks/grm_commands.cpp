@@ -77,65 +77,107 @@ Index execute(Words words, std::string const& transcript) {
   throw Error(concat(words[0], " failed: ", last));
 }
 
-/// The command writes `result`, a float32 triangle, which times `scale` is VanRaden's matrix.
-Trial command(Cohort& cohort, Words words, char const* result, double scale) {
+template <class Value>
+std::vector<Value> read_values(std::string const& path, Index count, Index header_bytes = 0) {
+  std::vector<Value> values(count);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(header_bytes).read(reinterpret_cast<char*>(values.data()), count * Index{sizeof(Value)})) {
+    throw Error(path + " is too short");
+  }
+  return values;
+}
+
+Cohort::Entries float_triangle(Cohort const& cohort, std::string const& path, double scale = 1) {
+  return [values = read_values<float>(path, triangle_size(cohort.samples())), scale](Index i, Index j) {
+    return scale * values[triangle_size(larger(i, j)) + smaller(i, j)];
+  };
+}
+
+/// Throws if the files with this prefix are wrong.
+using FileCheck = std::function<void(Cohort& cohort, std::string const& prefix)>;
+
+FileCheck grm_bin_of(GrmMethod method) {
+  return [method](Cohort& cohort, std::string const& prefix) {
+    cohort.check(method, float_triangle(cohort, prefix + ".grm.bin"), 1e-7,
+                 counts_pair_by_pair(method) ? float_triangle(cohort, prefix + ".grm.N.bin") : Cohort::Entries());
+  };
+}
+
+void check_plink2_covariances(Cohort& cohort, std::string const& prefix) {
+  double const scale = static_cast<double>(cohort.variants()) / cohort.variance_sum();
+  cohort.check(GrmMethod::vanraden, float_triangle(cohort, prefix + ".rel.bin", scale), 1e-7);
+}
+
+void check_kinship_npy(Cohort& cohort, std::string const& prefix) {
+  Index const side = cohort.samples();
+  std::vector<double> const values = read_values<double>(prefix + ".npy", side * side, 128);
+  cohort.check(GrmMethod::king, [&](Index i, Index j) { return values[i * side + j]; });
+}
+
+void check_plink2_kinship(Cohort& cohort, std::string const& prefix) {
+  std::vector<float> const values = read_values<float>(prefix + ".king.bin", triangle_size(cohort.samples() - 1));
+  cohort.check(
+      GrmMethod::king, [&](Index i, Index j) { return values[triangle_size(i - 1) + j]; }, 1e-7);
+}
+
+Trial command(Cohort& cohort, Words words, FileCheck const& check) {
   auto const files = std::make_shared<Files>(cohort);
   auto const peak_kib = std::make_shared<Index>(0);
   words.insert(words.end(), {"--bfile", files->path("in"), "--out", files->path("out")});
-  auto const run = [=] { *peak_kib = larger(*peak_kib, execute(words, files->path("transcript"))); };
-  auto const check = [=, &cohort] {
-    std::vector<float> values(triangle_size(cohort.samples()));
-    std::ifstream file(files->path(result), std::ios::binary);
-    if (!file.read(reinterpret_cast<char*>(values.data()), 4 * triangle_size(cohort.samples()))) {
-      throw Error(concat(result, " is too short"));
-    }
-    cohort.check(
-        GrmMethod::vanraden,
-        [&](Index i, Index j) { return scale * values[triangle_size(larger(i, j)) + smaller(i, j)]; }, 1e-7);
-  };
-  return {run, check, [=] { return concat("peak host memory ", *peak_kib >> 10, " MiB"); }};
+  Trial trial{[=] { *peak_kib = larger(*peak_kib, execute(words, files->path("transcript"))); },
+              [=, &cohort] { check(cohort, files->path("out")); }};
+  // Debian's plink2 is a wrapper script, whose memory says nothing.
+  if (words[0] != "plink2") trial.remark = [=] { return concat("peak host memory ", *peak_kib >> 10, " MiB"); };
+  return trial;
 }
 
 }  // namespace
 
 void add_commands(GrmBench& bench) {
   std::string const threads = concat(host_threads(bench.options.threads));
-  auto const bitkin_on = [&](std::string const& device) {
+  auto const bitkin = [&](std::string const& device, char const* method, char const* format = "grm-bin") {
     return Words{fs::read_symlink("/proc/self/exe").replace_filename("bitkin"),
                  "grm",
                  "--method",
-                 "vanraden",
+                 method,
+                 "--format",
+                 format,
                  "--device",
                  device,
                  "--threads",
                  threads};
   };
-  if (bench.plan.gpu >= 0) {
-    auto const prepare = [&bench, words = bitkin_on(concat(bench.plan.gpu))] {
-      return command(bench.cohort(0), words, "out.grm.bin", 1);
+  auto const on_gpu = [&](char const* name, GrmMethod method, double missing_rate, double target_ms) {
+    auto const prepare = [&bench, words = bitkin(concat(bench.plan.gpu), name), method, missing_rate] {
+      return command(bench.cohort(missing_rate), words, grm_bin_of(method));
     };
-    bench.cases.push_back({"command/gpu", prepare, "", "", bench.target(2500)});
-  }
+    if (bench.plan.gpu >= 0)
+      bench.cases.push_back({concat("command/gpu/", name), prepare, "", "", bench.target(target_ms)});
+  };
+  on_gpu("vanraden", GrmMethod::vanraden, 0, 2500);
+  on_gpu("gcta", GrmMethod::gcta, 0.01, 3000);
 
-  auto const cohort =
-      bench.quick ? std::make_shared<Cohort>(100, 2000, 0.01) : std::make_shared<Cohort>(3000, 40000, 0.01);
-  std::string const size = concat(cohort->samples(), 'x', cohort->variants());
-  bench.cases.push_back({"command/cpu/" + size,
-                         [cohort, words = bitkin_on("cpu")] { return command(*cohort, words, "out.grm.bin", 1); }});
-
-  Case peer{"command/plink2/" + size, [cohort, threads] {
-              Trial trial = command(
-                  *cohort, {"plink2", "--make-rel", "cov", "meanimpute", "triangle", "bin4", "--threads", threads},
-                  "out.rel.bin", static_cast<double>(cohort->variants()) / cohort->variance_sum());
-              trial.remark = nullptr;  // Debian's plink2 is a wrapper script, whose memory says nothing.
-              return trial;
-            }};
+  std::string no_plink2;
   try {
     execute({"plink2", "--version"}, "/dev/null");
   } catch (Error const&) {
-    peer.skipped = "no working plink2 on PATH";
+    no_plink2 = "no working plink2 on PATH";
   }
-  bench.cases.push_back(peer);
+  auto const cohort =
+      bench.quick ? std::make_shared<Cohort>(100, 2000, 0.01) : std::make_shared<Cohort>(3000, 40000, 0.01);
+  auto const compare = [&](char const* name, char const* format, FileCheck const& check_ours, Words peer,
+                           FileCheck const& check_peer) {
+    std::string const job = concat(name, '/', cohort->samples(), 'x', cohort->variants());
+    peer.insert(peer.begin(), {"plink2", "--threads", threads});
+    bench.cases.push_back({"command/cpu/" + job, [cohort, ours = bitkin("cpu", name, format), check_ours] {
+                             return command(*cohort, ours, check_ours);
+                           }});
+    bench.cases.push_back({"command/plink2/" + job, [=] { return command(*cohort, peer, check_peer); }, no_plink2});
+  };
+  compare("vanraden", "grm-bin", grm_bin_of(GrmMethod::vanraden),
+          {"--make-rel", "cov", "meanimpute", "triangle", "bin4"}, check_plink2_covariances);
+  compare("gcta", "grm-bin", grm_bin_of(GrmMethod::gcta), {"--make-grm-bin"}, grm_bin_of(GrmMethod::plink));
+  compare("king", "npy", check_kinship_npy, {"--make-king", "triangle", "bin4"}, check_plink2_kinship);
 }
 
 }  // namespace bitkin::bench

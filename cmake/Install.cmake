@@ -12,7 +12,8 @@ endif()
 
 install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
-install(FILES worklets/grm.hpp worklets/group_by_key.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
+install(FILES worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
 install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
 install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/group)

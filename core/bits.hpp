@@ -12,10 +12,13 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define BITKIN_ON_DEVICE
 #define BITKIN_UNROLL _Pragma("unroll")
+#define BITKIN_DO_NOT_UNROLL _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define BITKIN_UNROLL
+#define BITKIN_DO_NOT_UNROLL
 #else
 #define BITKIN_UNROLL _Pragma("GCC unroll 32")
+#define BITKIN_DO_NOT_UNROLL
 #endif
 
 namespace bitkin {

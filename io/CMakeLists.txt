@@ -1,7 +1,13 @@
 find_package(FastFloat REQUIRED)
+find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
+find_library(HTSLIB_LIBRARY hts REQUIRED)
 
-add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp grm_files.cpp output_files.cpp plink.cpp text_records.cpp)
+add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp dataset.cpp dense_writers.cpp filters.cpp frequency_file.cpp
+            grm_files.cpp id_lists.cpp output_files.cpp pair_writers.cpp plink.cpp plink_tables.cpp
+            text_lines.cpp text_records.cpp vcf.cpp)
 add_library(bitkin::io ALIAS bitkin_io)
 bitkin_target(bitkin_io)
+target_include_directories(bitkin_io SYSTEM PRIVATE ${HTSLIB_INCLUDE_DIR})
 # These files do not use Kokkos, so they are spared its compiler flags.
-target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> INTERFACE bitkin::bitkin)
+target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> ${HTSLIB_LIBRARY}
+                      INTERFACE bitkin::bitkin)

@@ -1,5 +1,5 @@
 #include <bitkin/io/bed_file.hpp>
-#include <bitkin/io/text_records.hpp>
+#include <bitkin/io/text_lines.hpp>
 
 #include <sys/uio.h>
 

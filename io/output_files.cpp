@@ -17,7 +17,7 @@ OutputFile::OutputFile(std::string path)
   std::error_code ignored;
   if (std::filesystem::is_directory(path_, ignored))
     throw InputError(concat("cannot write ", path_, ": it is a folder"));
-  descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) return;
   if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG) {
     throw InputError(
@@ -49,6 +49,16 @@ void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
 void OutputFile::append(std::string_view text) {
   write_at(appended_, text.data(), static_cast<Index>(text.size()));
   appended_ += static_cast<Index>(text.size());
+}
+
+void OutputFile::make_nameless() const { unlink(temporary_path_.c_str()); }
+
+void OutputFile::read_at(Index offset, void* data, Index bytes) const {
+  for (Index done = 0; done < bytes;) {
+    ssize_t const got = pread(descriptor_, static_cast<char*>(data) + done, bytes - done, offset + done);
+    if (got == 0 || (got < 0 && errno != EINTR)) fail(got == 0 ? EIO : errno);
+    done += larger(got, 0);
+  }
 }
 
 void OutputFile::fail(int code) const { throw Error(concat("cannot write ", path_, ": ", std::strerror(code))); }

@@ -25,6 +25,10 @@ class OutputFile {
   void write_at(Index offset, void const* data, Index bytes) const;
   void append(std::string_view text);
 
+  /// For scratch space: removes the temporary name, so that nothing is left however the process ends.
+  void make_nameless() const;
+  void read_at(Index offset, void* data, Index bytes) const;
+
  private:
   friend class OutputFiles;
 

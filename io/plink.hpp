@@ -1,32 +1,20 @@
 #pragma once
 
-#include <bitkin/core/genotype_source.hpp>
-#include <bitkin/io/chromosomes.hpp>
-
-#include <string>
-#include <vector>
+#include <bitkin/io/filters.hpp>
 
 namespace bitkin::io {
 
-struct SampleId {
-  std::string family;
-  std::string individual;
-};
+/// Reads each PREFIX.fam and PREFIX.bim, and opens PREFIX.bed, which is read on demand. The file sets have the same
+/// samples in the same order, and their variants follow one another. Throws an InputError if a file is missing,
+/// malformed or empty, or if they do not fit together.
+Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes = human_autosomes);
 
-/// A PLINK 1 file set, narrowed to the variants that plink2 uses for a relationship matrix.
-struct PlinkData {
-  std::vector<SampleId> samples;
-  /// Counts A1. It keeps the .bed file open and reads it on demand.
-  GenotypeSource genotypes;
+/// The prefixes that a file lists, one a line, as for GCTA's --mbfile.
+std::vector<std::string> read_prefix_list(std::string const& path);
 
-  Index variants_in_file = 0;
-  Index on_x_y_or_mt = 0;
-  Index with_negative_position = 0;
-  std::vector<std::string> warnings;
-};
+using PlinkData = FilteredData;
 
-/// Reads PREFIX.fam and PREFIX.bim, and opens PREFIX.bed. Throws an InputError if one is missing or malformed, if they
-/// do not fit together, or if there is no sample or no usable variant.
+/// One file set without filters.
 PlinkData read_plink(std::string const& prefix, int autosomes = human_autosomes);
 
 }  // namespace bitkin::io

@@ -2,8 +2,9 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_executable(unit_tests main.cpp arrays.cpp reference.cpp test_array_handle.cpp test_array_model.cpp
-               test_assoc.cpp test_assoc_teams.cpp test_genotype_matrix.cpp test_grm_kernels.cpp test_grm_views.cpp
-               test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_spaces.cpp test_work_division.cpp)
+               test_assoc.cpp test_assoc_teams.cpp test_genotype_matrix.cpp test_genotype_subsets.cpp
+               test_grm_kernels.cpp test_grm_pairs.cpp test_grm_views.cpp test_grm_weights.cpp test_group_by_key.cpp
+               test_invoker.cpp test_invoker_mistakes.cpp test_spaces.cpp test_work_division.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin::bitkin GTest::gtest)
 if(BITKIN_HAS_CUDA)
@@ -32,6 +33,11 @@ endfunction()
 bitkin_mistake_test(vector "error: static assert[^\n]*bitkin: this argument must be an ArrayHandle")
 bitkin_mistake_test(constant "error: static assert[^\n]*bitkin: this argument is written")
 
+add_executable(fuzz_replay fuzz/replay.cpp fuzz/text_readers.cpp)
+bitkin_target(fuzz_replay KOKKOS)
+target_link_libraries(fuzz_replay PRIVATE bitkin::io)
+add_test(NAME fuzz.corpus COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus)
+
 function(bitkin_command_test name)
   add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
@@ -39,11 +45,11 @@ function(bitkin_command_test name)
                        SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endfunction()
 
-foreach(name test_results test_input test_failures)
+foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures)
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.
-foreach(name test_generated_cattle test_mice test_hapmap)
+foreach(name test_generated_cattle test_generated_vcf test_filters test_mice test_hapmap test_exons)
   bitkin_command_test(test_against_plink2.Plink2.${name})
 endforeach()
 

@@ -26,8 +26,12 @@ class Cohort {
   GenotypeSource in_memory() const;
   GenotypeSource streamed() const;
 
-  /// The square, in float64 from the formula.
-  std::vector<double> reference(GrmMethod method) const;
+  /// The square, in float64 from the formula. `frequencies` are as in GrmOptions.
+  std::vector<double> reference(GrmMethod method, std::vector<double> const& frequencies = {}) const;
+  /// The square of N.
+  std::vector<std::int32_t> counts(GrmMethod method, std::vector<double> const& frequencies = {}) const;
+  /// With its counts, from the definition of KING-robust kinship.
+  GrmPair kinship(Index i, Index j) const;
   double variance_sum() const;
 
  private:
@@ -35,7 +39,7 @@ class Cohort {
     std::uint8_t bytes[32];
   };
 
-  std::vector<double> means() const;
+  std::vector<double> means(std::vector<double> const& frequencies = {}) const;
 
   Index samples_;
   Index variants_;
@@ -43,14 +47,32 @@ class Cohort {
   std::vector<Sector> rows_;
 };
 
-/// `raw` must be exact; the others a thousand times closer than the 1e-6 that bitkin promises.
-testing::AssertionResult agrees(Cohort const& cohort, GrmMethod method, std::vector<double> const& square);
+inline constexpr GrmMethod all_methods[] = {GrmMethod::raw,  GrmMethod::centered, GrmMethod::vanraden,
+                                            GrmMethod::gcta, GrmMethod::plink,    GrmMethod::king};
+
+/// `raw` and `king` must be exact, `gcta` and `plink` within the 1e-6 that bitkin promises, and the others a thousand
+/// times closer.
+testing::AssertionResult agrees(Cohort const& cohort, GrmMethod method, std::vector<double> const& square,
+                                std::vector<double> const& frequencies = {});
+
+/// Unlike ==, true of two NaNs.
+bool same_bytes(std::vector<double> const& a, std::vector<double> const& b);
 
 GrmOutput into_square(std::vector<double>& square, Index samples);
 
-/// grm on the default execution space, into a square that starts as NaN.
+/// grm on the default execution space, into a square that starts out wrong.
 std::vector<double> square_of(GenotypeSource const& source, GrmOptions const& options, GrmSummary* summary = nullptr);
 
 GrmOptions options_for(GrmMethod method, GrmKernel kernel);
+
+/// One body for every kernel. Those that this machine cannot run are skipped.
+class Kernel : public testing::TestWithParam<GrmKernelInfo> {
+ protected:
+  void SetUp() override;
+  static GrmOptions options(GrmMethod method) { return options_for(method, GetParam().kernel); }
+  /// Values, N and the summary.
+  static void expect_method(Cohort const& cohort, GrmMethod method, std::vector<double> const& frequencies = {});
+  static void expect_every_method(Cohort const& cohort);
+};
 
 }  // namespace bitkin::test

@@ -5,6 +5,8 @@
 #include <bitkin/core/cuda/runtime.hpp>
 #include <bitkin/worklets/grm.hpp>
 
+#include <algorithm>
+
 namespace bitkin::test {
 namespace {
 
@@ -20,69 +22,102 @@ void copy(void* to, void const* from, Index bytes) {
   cuda::check(cudaDeviceSynchronize(), "copying test data");
 }
 
-TEST_F(Gpu, EveryShapeGivesTheSameIntegers) {
+std::vector<double> square_on_cpu(Cohort const& cohort, GrmMethod method) {
+  GrmOptions options(method);
+  options.device = GrmDevice::cpu;
+  return square_of(cohort.in_memory(), options);
+}
+
+TEST_F(Gpu, EveryShapeGivesTheSameBytes) {
   Cohort const cohort(530, 9300, 0.01, 30);
-  std::vector<double> const expected = cohort.reference(GrmMethod::raw);
   ASSERT_GE(grm_shapes().size(), 8U);
-  for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::mma}) {
-    for (std::string const& shape : grm_shapes()) {
-      for (bool const naive : {false, true}) {
-        SCOPED_TRACE(concat(name_of(kernel), ' ', shape, naive ? " naive" : ""));
-        GrmOptions options = options_for(GrmMethod::raw, kernel);
-        options.shape = shape;
-        options.naive = naive;
-        // Through a TeamPolicy if Kokkos has CUDA, then through the plain launch.
-        GrmSummary summary;
-        EXPECT_TRUE(square_of(cohort.in_memory(), options, &summary) == expected);
-        EXPECT_EQ(summary.plan.team_policy, !host_can_access<Kokkos::DefaultExecutionSpace::memory_space>);
-        std::vector<double> square;
-        summary = grm(Kokkos::DefaultHostExecutionSpace(), cohort.in_memory(), into_square(square, 530), options);
-        EXPECT_TRUE(square == expected);
-        EXPECT_FALSE(summary.plan.team_policy);
+  for (GrmMethod const method : {GrmMethod::raw, GrmMethod::gcta, GrmMethod::king}) {
+    std::vector<double> const expected = square_on_cpu(cohort, method);
+    for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::mma}) {
+      for (std::string const& shape : grm_shapes()) {
+        for (bool const naive : {false, true}) {
+          SCOPED_TRACE(concat(static_cast<int>(method), ' ', name_of(kernel), ' ', shape, naive ? " naive" : ""));
+          GrmOptions options = options_for(method, kernel);
+          options.shape = shape;
+          options.naive = naive;
+          // Through a TeamPolicy if Kokkos has CUDA, then through the plain launch.
+          GrmSummary summary;
+          EXPECT_TRUE(same_bytes(square_of(cohort.in_memory(), options, &summary), expected));
+          EXPECT_EQ(summary.plan.team_policy, !host_can_access<Kokkos::DefaultExecutionSpace::memory_space>);
+          std::vector<double> square;
+          summary = grm(Kokkos::DefaultHostExecutionSpace(), cohort.in_memory(), into_square(square, 530), options);
+          EXPECT_TRUE(same_bytes(square, expected));
+          EXPECT_FALSE(summary.plan.team_policy);
+        }
       }
     }
   }
 }
 
+TEST_F(Gpu, SumsWrapAroundInTheTensorCores) {
+  // Between runs the sums are anywhere in their 32 bits, so about one in ten million passes the end during a run.
+  Cohort const cohort(2000, 100000, 0, 34);
+  std::vector<double> const expected = square_on_cpu(cohort, GrmMethod::gcta);
+  for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::mma, GrmKernel::wgmma}) {
+    if (!why_unavailable(kernel).empty()) continue;
+    EXPECT_TRUE(same_bytes(square_of(cohort.in_memory(), options_for(GrmMethod::gcta, kernel)), expected))
+        << name_of(kernel);
+  }
+}
+
+/// Values and N, with the genotypes and both results in `memory`.
+void expect_in_place(Cohort const& cohort, GrmOptions const& options, std::vector<double> const& expected,
+                     std::byte* memory, bool on_device) {
+  GenotypeSource source = cohort.in_memory();
+  copy(memory, source.rows, cohort.bytes());
+  source.rows = reinterpret_cast<std::uint8_t const*>(memory);
+  source.on_device = on_device;
+  std::vector<double> square;
+  GrmOutput output = into_square(square, cohort.samples());
+  std::vector<std::int32_t> counts(square.size());
+  auto const entries = static_cast<Index>(square.size());
+  output.data = memory + cohort.bytes();
+  output.counts = reinterpret_cast<std::int32_t*>(static_cast<double*>(output.data) + entries);
+  output.on_device = on_device;
+  copy(output.data, square.data(), 8 * entries);
+  copy(output.counts, counts.data(), 4 * entries);
+  grm(Kokkos::DefaultExecutionSpace(), source, output, options);
+  copy(square.data(), output.data, 8 * entries);
+  copy(counts.data(), output.counts, 4 * entries);
+  EXPECT_TRUE(same_bytes(square, expected));
+  EXPECT_EQ(counts[1], options.method == GrmMethod::king ? cohort.kinship(0, 1).count : counts[cohort.samples()]);
+  EXPECT_GT(*std::min_element(counts.begin(), counts.end()), 0);
+}
+
 TEST_F(Gpu, ReadsAndWritesPinnedAndDeviceMemoryInPlace) {
-  GrmOptions options(GrmMethod::vanraden);
+  GrmOptions options;
   options.workspace.emplace();
   // Several chunks; then more blocks than the GPU takes at once.
   for (Cohort const& cohort : {Cohort(33, 2200000, 0.01, 31), Cohort(3100, 9000, 0.01, 32)}) {
-    GrmOptions on_cpu(GrmMethod::vanraden);
-    on_cpu.device = GrmDevice::cpu;
-    std::vector<double> const expected = square_of(cohort.in_memory(), on_cpu);
-    auto const result_bytes = static_cast<Index>(expected.size() * sizeof(double));
-    cuda::DeviceBytes const device = cuda::allocate_device(cohort.bytes() + result_bytes);
-    cuda::PinnedBytes const pinned = cuda::allocate_pinned(cohort.bytes() + result_bytes);
-    for (std::byte* const memory : {device.get(), pinned.get()}) {
-      GenotypeSource source = cohort.in_memory();
-      copy(memory, source.rows, cohort.bytes());
-      source.rows = reinterpret_cast<std::uint8_t const*>(memory);
-      source.on_device = memory == device.get();
-      std::vector<double> square;
-      GrmOutput output = into_square(square, cohort.samples());
-      output.data = memory + cohort.bytes();
-      output.on_device = source.on_device;
-      copy(output.data, square.data(), result_bytes);
-      grm(Kokkos::DefaultExecutionSpace(), source, output, options);
-      copy(square.data(), output.data, result_bytes);
-      EXPECT_TRUE(square == expected) << cohort.samples() << (source.on_device ? " on the device" : " pinned");
+    Index const bytes = cohort.bytes() + 12 * cohort.samples() * cohort.samples();
+    cuda::DeviceBytes const device = cuda::allocate_device(bytes);
+    cuda::PinnedBytes const pinned = cuda::allocate_pinned(bytes);
+    for (GrmMethod const method : {GrmMethod::vanraden, GrmMethod::gcta, GrmMethod::king}) {
+      SCOPED_TRACE(concat(cohort.samples(), " samples, method ", static_cast<int>(method)));
+      options.method = method;
+      std::vector<double> const expected = square_on_cpu(cohort, method);
+      expect_in_place(cohort, options, expected, device.get(), true);
+      expect_in_place(cohort, options, expected, pinned.get(), false);
     }
   }
 }
 
 TEST_F(Gpu, StreamsGenotypesLargerThanItsMemory) {
   Cohort const cohort(300, 200000, 0.01, 33);
-  GrmOptions options(GrmMethod::vanraden);
-  options.device = GrmDevice::cpu;
-  std::vector<double> const expected = square_of(cohort.in_memory(), options);
-  options.device = GrmDevice::gpu;
-  options.device_memory = cohort.bytes() / 3;
-  GrmSummary summary;
-  EXPECT_TRUE(square_of(cohort.streamed(), options, &summary) == expected);
-  EXPECT_LE(summary.plan.working_bytes, options.device_memory);
-  EXPECT_GT(summary.plan.chunks_in_flight, 1);
+  for (GrmMethod const method : {GrmMethod::vanraden, GrmMethod::gcta, GrmMethod::king}) {
+    GrmOptions options(method);
+    options.device = GrmDevice::gpu;
+    options.device_memory = cohort.bytes() / 3;
+    GrmSummary summary;
+    EXPECT_TRUE(same_bytes(square_of(cohort.streamed(), options, &summary), square_on_cpu(cohort, method)));
+    EXPECT_LE(summary.plan.working_bytes, options.device_memory);
+    EXPECT_GT(summary.plan.chunks_in_flight, 1);
+  }
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-// One body for every kernel. Those that this machine cannot run are skipped.
-
 #include "reference.hpp"
 
 #include <bitkin/worklets/grm.hpp>
@@ -11,28 +9,6 @@
 namespace bitkin::test {
 namespace {
 
-constexpr GrmMethod methods[] = {GrmMethod::raw, GrmMethod::centered, GrmMethod::vanraden};
-
-class Kernel : public testing::TestWithParam<GrmKernelInfo> {
- protected:
-  void SetUp() override {
-    if (std::string const why = why_unavailable(GetParam().kernel); !why.empty()) GTEST_SKIP() << why;
-  }
-
-  static GrmOptions options(GrmMethod method) { return options_for(method, GetParam().kernel); }
-
-  static void expect_every_method(Cohort const& cohort) {
-    for (GrmMethod const method : methods) {
-      if (method == GrmMethod::vanraden && cohort.variance_sum() == 0) continue;
-      GrmSummary summary;
-      EXPECT_TRUE(agrees(cohort, method, square_of(cohort.in_memory(), options(method), &summary)));
-      EXPECT_EQ(summary.plan.kernel, GetParam().kernel);
-      EXPECT_EQ(summary.missing_calls, cohort.missing_calls());
-      EXPECT_NEAR(summary.variance_sum, method == GrmMethod::raw ? 0 : cohort.variance_sum(), 1e-6);
-    }
-  }
-};
-
 TEST_P(Kernel, GivesAResultWorkedOutOnPaper) {
   Cohort cohort(3, 2, 0, 0);
   int const calls[3][2] = {{2, 0}, {1, missing_call}, {0, 1}};
@@ -43,6 +19,11 @@ TEST_P(Kernel, GivesAResultWorkedOutOnPaper) {
   EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::centered)),
             (Square{1.25, 0, -1.25, 0, 0, 0, -1.25, 0, 1.25}));
   EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::vanraden))[0], 10.0 / 7);
+  // The weights are 2 and 8/3, and sample 1 has one call.
+  Square const gcta = square_of(cohort.in_memory(), options(GrmMethod::gcta));
+  EXPECT_NEAR(gcta[0], (2 + 2.0 / 3) / 2, 1e-6);
+  EXPECT_NEAR(gcta[2], (-2 - 2.0 / 3) / 2, 1e-6);
+  EXPECT_NEAR(gcta[1], 0, 1e-6);
 }
 
 TEST_P(Kernel, MatchesTheReferenceOnAwkwardSizes) {
@@ -113,19 +94,22 @@ TEST_P(Kernel, HoldsItsAccuracyOnSingletonsOfEitherAllele) {
   expect_every_method(cohort);
 }
 
-TEST_P(Kernel, RefusesVanRadenWithoutAPolymorphicVariant) {
+TEST_P(Kernel, RefusesToDivideWithoutAPolymorphicVariant) {
   Cohort cohort(4, 2, 0, 10);
   for (int i = 0; i < 8; ++i) cohort.set(i / 2, i % 2, 2 * (i % 2));
-  EXPECT_TRUE(refuses("polymorphic", [&] { square_of(cohort.in_memory(), options(GrmMethod::vanraden)); }));
+  for (GrmMethod const method : {GrmMethod::vanraden, GrmMethod::gcta}) {
+    EXPECT_TRUE(refuses("polymorphic", [&] { square_of(cohort.in_memory(), options(method)); }));
+  }
 }
 
 TEST_P(Kernel, GivesTheSameBytesHoweverTheWorkIsCut) {
   Cohort const cohort(1100, 4500, 0.02, 11);
-  for (GrmMethod const method : {GrmMethod::raw, GrmMethod::vanraden}) {
+  for (GrmMethod const method : {GrmMethod::raw, GrmMethod::vanraden, GrmMethod::gcta, GrmMethod::king}) {
     GrmOptions on_cpu(method);
     on_cpu.device = GrmDevice::cpu;
     std::vector<double> const expected = square_of(cohort.in_memory(), on_cpu);
-    for (int variation = 0; variation < 3; ++variation) {
+    bool const is_slow = GetParam().kernel == GrmKernel::portable && counts_pair_by_pair(method);
+    for (int variation = 0; variation < (is_slow ? 1 : 3); ++variation) {
       SCOPED_TRACE(variation);
       GrmOptions cut = options(method);
       cut.tile = 256 + 256 * variation;
@@ -139,7 +123,9 @@ TEST_P(Kernel, GivesTheSameBytesHoweverTheWorkIsCut) {
       EXPECT_EQ(summary.missing_calls, cohort.missing_calls());
       EXPECT_LE(summary.plan.working_bytes, cut.host_memory);
       EXPECT_LT(summary.plan.panel_rows, cohort.samples());
-      EXPECT_LT(summary.plan.chunk_variants, cohort.variants());
+      if (method != GrmMethod::king) {
+        EXPECT_LT(summary.plan.chunk_variants, cohort.variants());
+      }
     }
   }
 }
@@ -190,8 +176,9 @@ TEST_P(Kernel, PassesOnTheCallersExceptionsAndWorksAfterwards) {
   EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.streamed(), reusing)));
 }
 
+}  // namespace
+
 INSTANTIATE_TEST_SUITE_P(Grm, Kernel, testing::ValuesIn(grm_kernels()),
                          [](auto const& kernel) { return kernel.param.name; });
 
-}  // namespace
 }  // namespace bitkin::test

@@ -115,9 +115,9 @@ TEST(Arithmetic, RefusesDataTooRareForItsFixedPoint) {
   GrmOptions const options(GrmMethod::vanraden);
   Task const task{source, output, options, {}};
   auto const with_frequency = [&](Index alleles) {
-    VariantStatistics const each = variant_statistics(alleles, source.num_samples, task.fraction_bits());
+    VariantStatistics const each = task.weighing(nullptr).of(0, alleles, source.num_samples);
     auto const count = static_cast<Fixed>(source.num_variants);
-    return scaling_for(task, {0, each.variance * count, count, 0});
+    return scaling_for(task, {0, each.totals.variances * count, count, 0});
   };
   EXPECT_TRUE(refuses("too rare", [&] { with_frequency(200); }));
   EXPECT_NEAR(std::ldexp(with_frequency(2000).divisor, -task.fraction_bits()), 1e8 * 2 * 0.001 * 0.999, 0.01);

@@ -1,5 +1,6 @@
 target_sources(bitkin PRIVATE grm.cpp group_by_key.cpp)
-bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp)
+bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
+                     grm/surveyor.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/avx2.cpp grm/simd/avx512.cpp)

@@ -4,6 +4,7 @@
 #include <bitkin/core/host_tiles.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace bitkin::cuda {
@@ -85,6 +86,13 @@ void PinnedRing::upload(std::byte* device, Tiling const& tiling, cudaStream_t st
       record(filled.done, stream);
     }
   });
+}
+
+void PinnedRing::send(void* device, void const* host, Index bytes, cudaStream_t stream) {
+  Piece const& piece = open(bytes);
+  std::memcpy(address(piece), host, bytes);
+  enqueue_copy(device, address(piece), bytes, stream);
+  record(piece.done, stream);
 }
 
 void PinnedRing::download(std::byte const* device, Tiling const& tiling, cudaStream_t stream, TileStep const& take) {

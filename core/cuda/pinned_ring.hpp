@@ -36,6 +36,9 @@ class PinnedRing {
   /// Has `fill` write each tile, and enqueues their copy to `device`. Some may still be in flight when it returns.
   void upload(std::byte* device, Tiling const& tiling, cudaStream_t stream, TileStep const& fill);
 
+  /// Enqueues a copy of host memory that fits the ring, and may be changed as soon as this returns.
+  void send(void* device, void const* host, Index bytes, cudaStream_t stream);
+
   /// Has `take` read each tile of `device`, as it is after the work on `stream`.
   void download(std::byte const* device, Tiling const& tiling, cudaStream_t stream, TileStep const& take);
 

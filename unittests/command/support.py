@@ -2,6 +2,7 @@
 
 import array
 import ast
+import math
 import os
 import random
 import subprocess
@@ -25,6 +26,33 @@ def random_calls(samples, variants, missing=0.03, seed=1):
 
 def pack(calls):
     return bytes(sum(BED_CODE[c] << 2 * f for f, c in enumerate(calls[i : i + 4])) for i in range(0, len(calls), 4))
+
+
+def vcf_text(calls):
+    """Variant v is on line v + 4."""
+    names = "\t".join(f"s{s}" for s in range(len(calls[0])))
+    lines = [
+        "##fileformat=VCFv4.2",
+        '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
+        "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" + names,
+    ]
+    spelling = {0: "0/0", 1: "0/1", 2: "1/1", None: "./."}
+    for v, variant in enumerate(calls):
+        lines.append(f"1\t{v + 1}\tv{v}\tG\tA\t.\t.\t.\tGT\t" + "\t".join(spelling[c] for c in variant))
+    return "\n".join(lines) + "\n"
+
+
+def gcta_reference(calls, frequencies=None):
+    """The lower triangles of G and N, by rows."""
+    columns = []
+    for variant, given in zip(calls, frequencies or [None] * len(calls)):
+        called = [c for c in variant if c is not None]
+        p = given if given is not None else sum(called) / max(2 * len(called), 1)
+        if 0 < p < 1:
+            columns.append([None if c is None else (c - 2 * p) / (2 * p * (1 - p)) ** 0.5 for c in variant])
+    z = list(zip(*columns))
+    pairs = [[a * b for a, b in zip(z[i], z[j]) if None not in (a, b)] for i in range(len(z)) for j in range(i + 1)]
+    return [sum(terms) / max(len(terms), 1) for terms in pairs], [len(terms) for terms in pairs]
 
 
 def reference(calls, method):
@@ -93,7 +121,8 @@ class CommandTest(unittest.TestCase):
 
     def grm_arguments(self, *flags, method="vanraden", bfile="in", out="out", device="cpu"):
         """The CPU by default: starting a GPU takes longer than most of these tests."""
-        return ["grm", "--bfile", str(bfile), "--method", method, "--out", out, "--device", device, *flags]
+        chosen = {"--bfile": bfile, "--method": method, "--out": out, "--device": device}
+        return ["grm", *(str(word) for flag in chosen.items() if flag[1] for word in flag), *map(str, flags)]
 
     def grm(self, *flags, **choices):
         """Returns what the command said."""
@@ -113,8 +142,21 @@ class CommandTest(unittest.TestCase):
 
     def assert_close(self, values, expected, tolerance):
         self.assertEqual(len(values), len(expected))
-        wrong = [i for i, (a, b) in enumerate(zip(values, expected)) if not abs(a - b) <= tolerance * max(1, abs(b))]
+
+        def is_close(a, b):
+            return abs(a - b) <= tolerance * max(1, abs(b)) if math.isfinite(b) else str(a) == str(b)
+
+        wrong = [i for i, (a, b) in enumerate(zip(values, expected)) if not is_close(a, b)]
         self.assertEqual([(i, values[i], expected[i]) for i in wrong[:3]], [])
 
     def assert_grm_of(self, calls):
         self.assert_close(read_array(self.folder / "out.grm.bin", "f"), reference(calls, "vanraden"), 1e-7)
+
+    def assert_gcta_of(self, calls, frequencies=None):
+        values, counts = gcta_reference(calls, frequencies)
+        self.assert_close(read_array(self.folder / "out.grm.bin", "f"), values, 1e-6)
+        self.assertEqual(list(read_array(self.folder / "out.grm.N.bin", "f")), counts)
+
+    def set_parents(self, nonfounders):
+        lines = self.read("in.fam").decode().splitlines()
+        self.write("in.fam", "".join(f"{x.replace(' 0 0 ', ' 0 dam ') if s in nonfounders else x}\n" for s, x in enumerate(lines)))

@@ -13,7 +13,21 @@ class Usage(CommandTest):
         self.write_plink(random_calls(6, 9))
         cases = [
             ([], "subcommand"),
-            (["grm", "--bfile", "in", "--out", "out"], "--method"),
+            (["grm", "--out", "out"], "--bfile, --mbfile or --vcf"),
+            (self.grm_arguments("--vcf", "in.vcf"), "excludes"),
+            (self.grm_arguments("--format", "kin0"), "--method king"),
+            (self.grm_arguments("--format", "npy", "square"), "'square'"),
+            (self.grm_arguments("--format", "rel", "bin", "bin4"), "'bin4'"),
+            (self.grm_arguments("--cutoff", "0.1"), "--format sparse"),
+            (self.grm_arguments("--format", "sparse", "--cutoff", "0,05"), "'0,05' is not a number"),
+            (self.grm_arguments("--maf", "5"), "--maf is 5"),
+            (self.grm_arguments("--geno", "nan"), "--geno"),
+            (self.grm_arguments("--mind", "-0.1"), "--mind"),
+            (self.grm_arguments("--cow", "--sheep"), "only one"),
+            (self.grm_arguments("--chr", "4-2"), "backwards"),
+            (self.grm_arguments("--chr", "1-29"), "--chr-set"),
+            (self.grm_arguments("--chr", "7"), "--chr leaves no variant"),
+            (self.grm_arguments("--keep", "absent"), "absent"),
             (self.grm_arguments(method="other"), "vanraden"),
             (self.grm_arguments(bfile="in.bed"), "without its extension"),
             (self.grm_arguments(out="results/"), "--out"),
@@ -45,7 +59,7 @@ class Output(CommandTest):
         def limit_file_size():
             resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
 
-        for name, file in (("grm-bin", "out.grm.bin"), ("rel", "out.rel"), ("npy", "out.npy")):
+        for name, file in (("grm-bin", "out.grm.bin"), ("rel", "out.rel"), ("rel,square", "out.rel"), ("npy", "out.npy"), ("sparse", "out.grm.sp")):
             self.grm("--format", name, method="raw")
             self.assert_refused(self.grm_arguments("--format", name), file, status=1, preexec_fn=limit_file_size)
 

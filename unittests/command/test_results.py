@@ -2,7 +2,7 @@
 
 import re
 
-from support import ROOT, CommandTest, lower_triangle, random_calls, read_array, read_npy, reference
+from support import ROOT, CommandTest, gcta_reference, lower_triangle, random_calls, read_array, read_npy, reference
 
 
 class Formats(CommandTest):
@@ -27,6 +27,58 @@ class Formats(CommandTest):
                 self.assertEqual(self.read("out.id"), ids)
                 self.assertEqual(self.read("out.rel.id"), b"#FID\tIID\n" + ids)
         self.assertEqual(len(self.snapshot()), 3 + 8)
+
+    def test_gcta_is_the_default_with_true_counts(self):
+        calls = random_calls(23, 70, missing=0.2) + [[2] * 23, [None] * 23]
+        self.write_plink(calls)
+        said = self.grm(method=None)
+        self.assert_gcta_of(calls)
+        self.assertIn("monomorphic", said)
+        expected = self.read("out.grm.bin")
+        self.write("in.fam", self.read("in.fam").replace(b"1 -9", b"1 2").replace(b"2 -9", b"2 NA"))
+        self.set_parents(range(23))
+        self.grm(method=None)
+        self.assertEqual(self.read("out.grm.bin"), expected)
+
+    def test_shapes_and_encodings_hold_one_matrix(self):
+        self.write_plink(random_calls(270, 30))
+        for method, name in (("gcta", "rel"), ("king", "rel"), ("king", "king")):
+            self.grm("--format", "npy", method=method)
+            square = read_npy(self.folder / "out.npy")
+            triangle = [row[: i + (name == "rel")] for i, row in enumerate(square)]
+            for shape, rows in (("square", square), ("triangle", [row for row in triangle if row])):
+                with self.subTest((method, name, shape)):
+                    values = [value for row in rows for value in row]
+                    for encoding, kind, tolerance in (("bin", "d", 0), ("BIN4", "f", 1e-7)):
+                        self.grm("--format", name, encoding, shape, "--tile", "256", method=method)
+                        self.assert_close(read_array(self.folder / f"out.{name}.bin", kind), values, tolerance)
+                    self.grm("--format", f"{name},{shape}", "--tile", "256", method=method)
+                    lines = [line.split("\t") for line in self.read("out." + name).decode().splitlines()]
+                    self.assertEqual([len(line) for line in lines], [len(row) for row in rows])
+                    self.assert_close([float(word) for line in lines for word in line], values, 5.01e-6)
+        self.assertEqual([name for name in self.snapshot() if "partial" in name], [])
+
+    def test_sparse_keeps_what_reaches_the_cutoff(self):
+        calls = random_calls(40, 60)
+        self.write_plink(calls)
+        entries = list(zip([(i, j) for i in range(40) for j in range(i + 1)], gcta_reference(calls)[0]))
+        for flags, cutoff in (([], 0.05), (["--cutoff", "-0.1"], -0.1), (["--cutoff", "1"], 1), (["--cutoff", "9"], 9)):
+            said = self.grm("--format", "sparse", *flags, method="gcta")
+            lines = [line.split("\t") for line in self.read("out.grm.sp").decode().splitlines()]
+            kept = [(pair, value) for pair, value in entries if value >= cutoff]
+            self.assertEqual([(int(i), int(j)) for i, j, _ in lines], [pair for pair, _ in kept])
+            self.assert_close([float(line[2]) for line in lines], [value for _, value in kept], 1e-6)
+            self.assertIn(f"Kept {sum(i != j for (i, j), _ in kept)} of 780 pairs", said)
+        self.assertEqual(sorted(name for name in self.snapshot() if "out" in name), ["out.grm.id", "out.grm.sp", "out.log"])
+
+    def test_kin0_worked_out_on_paper(self):
+        self.write_plink([[1, 1, 0, None], [0, 2, 2, None], [1, 0, None, None], [2, 2, 2, None]])
+        header = "#FID1 IID1 FID2 IID2 NSNP HETHET IBS0 KINSHIP\n"
+        rows = ["f0 s1 f0 s0 4 0.25 0.25 -0.75\n", "f0 s2 f0 s0 3 0 0.333333 -inf\n", "f0 s2 f0 s1 3 0 0 -inf\n"]
+        undefined = [f"f1 s3 f0 s{s} 0 nan nan nan\n" for s in range(3)]
+        for flags, kept in (([], rows), (["--cutoff", "-0.75"], rows[:1]), (["--cutoff", "0"], [])):
+            self.grm(*flags, method="king")
+            self.assertEqual(self.read("out.kin0").decode(), "".join([header, *kept, *undefined]).replace(" ", "\t"))
 
     def test_files_do_not_depend_on_kernel_tile_or_threads(self):
         calls = random_calls(530, 12)
@@ -62,6 +114,38 @@ class Messages(CommandTest):
         # Samples 0 and 1 are the parents of sample 2.
         self.assertAlmostEqual(values[1], 0, delta=0.15)
         self.assertAlmostEqual(values[3], 0.5, delta=0.15)
+
+    def test_the_ranges_come_last(self):
+        calls = random_calls(60, 300)
+        self.write_plink(calls)
+        said = self.grm(method="gcta")
+        self.assertNotIn("Warning", said)
+        values = gcta_reference(calls)[0]
+        on_diagonal = {i * (i + 3) // 2 for i in range(60)}
+        diagonal, rest = ([v for at, v in enumerate(values) if (at in on_diagonal) == want] for want in (True, False))
+        ranges = f"Diagonal: {min(diagonal):.4g} to {max(diagonal):.4g}. Off the diagonal: {min(rest):.4g} to {max(rest):.4g}."
+        self.assertEqual(said.splitlines()[-2], ranges)
+
+    def test_doubtful_samples_are_named(self):
+        calls = random_calls(60, 300)
+        for v, variant in enumerate(calls):
+            variant[3] = None
+            variant[10 + v % 2] = None
+            variant[20] = 2 * (sum(c or 0 for c in variant) < 60)
+        self.write_plink(calls)
+        for method in ("gcta", "plink", "king"):
+            said = self.grm("--quiet", method=method)
+            self.assertRegex(said, "Warning: 1 sample has no calls.*'f1 s3'")
+            self.assertRegex(said, "Warning: 1 pair has no call in common.*'f3 s10' with 'f3 s11'")
+            self.assertEqual(bool(re.search("Warning: 1 sample has a diagonal far from 1.*'f6 s20'", said)), method != "king")
+        for method in ("vanraden", "centered", "raw"):
+            self.assertRegex(self.grm("--quiet", method=method), "Warning: 1 sample has .*no calls.*'f1 s3'")
+
+    def test_few_samples_are_a_warning(self):
+        for samples in (49, 50):
+            self.write_plink(random_calls(samples, 200))
+            for method in ("gcta", "plink"):
+                self.assertEqual("from only 49 samples" in self.grm(method=method), samples == 49)
 
     def test_the_log_records_command_version_and_timings(self):
         self.write_plink(random_calls(5, 9))

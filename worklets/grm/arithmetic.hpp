@@ -2,95 +2,70 @@
 
 // The sums that every back end accumulates, and how they become the result.
 //
-// With x = 0 for a missing call, f = 2p, and y(i,k) = x(i,k) if called, else f(k):
+// With x = 0 for a missing call, f = 2p, a variant's weight w (1 but for gcta and plink), and y(i,k) = x(i,k) if
+// called, else f(k):
 //
-//   (Z Z')(i,j) = C(i,j) - u(i) - u(j) + F + D(i,j) + D(j,i)
+//   (Z W Z')(i,j) = C(i,j) - u(i) - u(j) + F + D(i,j) + D(j,i)
 //
-//   C(i,j) = sum of x(i,k) x(j,k)                        the product proper
-//   u(i)   = sum of f(k) y(i,k)                          F = sum of f(k)^2
-//   D(i,j) = sum over the k missing in i of f(k) x(j,k), or of f(k)^2 / 2 if j is missing too
+//   C(i,j) = sum of w(k) x(i,k) x(j,k)                   the product proper
+//   u(i)   = sum of w(k) f(k) y(i,k)                     F = sum of w(k) f(k)^2
+//   D(i,j) = sum over the k missing in i of w(k) f(k) x(j,k), or of w(k) f(k)^2 / 2 if j is missing too
 //
-// f and f^2 / 2 are rounded once to fixed point. All else is exact modulo 2^64, so no order or grouping of the work
-// can change a bit of the result.
+// w, w f and w f^2 / 2 are rounded once to fixed point. All else is exact modulo 2^64, so no order or grouping of the
+// work can change a bit of the result.
 
-#include <bitkin/core/genotype_codes.hpp>
+#include <bitkin/worklets/grm/weights.hpp>
 
-#include <cmath>
+#include <limits>
 
 namespace bitkin::grm_detail {
-
-using Fixed = unsigned long long;  // The type of CUDA's 64-bit atomics.
-
-/// The SIMD look-ups split a term, which is at most 4, into two halves of 22 bits.
-inline constexpr int most_fraction_bits = 41;
-
-/// As many as leave room for |Z Z'| <= 4m in a signed 64-bit number.
-inline int fraction_bits_for(Index num_variants) {
-  return static_cast<int>(smaller(most_fraction_bits, 61 - bit_width(num_variants)));
-}
-
-struct VariantWeights {
-  Fixed mean = 0;         ///< f
-  Fixed half_square = 0;  ///< f^2 / 2
-
-  /// This variant's term of D(i,j), given j's code.
-  BITKIN_INLINE Fixed missing_term(std::uint32_t code) const {
-    return code == missing_code ? half_square : mean * dosage_of_code(code);
-  }
-
-  /// The weights whose missing_term is this variant's term of u.
-  BITKIN_INLINE VariantWeights for_sample_terms() const { return {mean, 2 * half_square}; }
-};
-
-/// Sums over the variants seen so far.
-struct Totals {
-  Fixed squares = 0;    ///< F
-  Fixed variances = 0;  ///< Of 2p(1 - p).
-  Fixed polymorphic = 0;
-  Fixed missing_calls = 0;
-};
-
-struct VariantStatistics {
-  VariantWeights weights;
-  Fixed variance = 0;
-  bool polymorphic = false;
-};
-
-/// No product feeds a sum here, so fused multiply-add cannot make back ends differ.
-BITKIN_INLINE VariantStatistics variant_statistics(Index alleles, Index calls, int fraction_bits) {
-  if (calls == 0) return {};
-  auto const one = static_cast<double>(Index{1} << fraction_bits);
-  double const mean = static_cast<double>(alleles) / static_cast<double>(calls);
-  double const rest = static_cast<double>(2 * calls - alleles) / static_cast<double>(calls);
-  return {{static_cast<Fixed>(::rint(mean * one)), static_cast<Fixed>(::rint(mean * mean * (one / 2)))},
-          static_cast<Fixed>(::rint(mean * rest * (one / 2))),
-          alleles != 0 && alleles != 2 * calls};
-}
 
 /// Panels, tiles and the product's blocks are cut at multiples of this many samples.
 inline constexpr Index block_side = 256;
 
-/// C, D and u for the pairs whose later sample lies in `rows`. Both sides are padded to whole blocks.
+/// The 32-bit sums kept for each pair. The unweighted methods keep C; gcta and plink N, less the variants that count
+/// for every pair; king all five counts. The row is the later sample.
+enum Tally : int {
+  dosage_products = 0,
+  shared_calls = 0,
+  both_heterozygous,
+  row_heterozygous,
+  column_heterozygous,
+  opposite_homozygous
+};
+
+BITKIN_INLINE constexpr int num_tallies(GrmMethod method) { return method == GrmMethod::king ? 5 : 1; }
+
+/// The tallies, D and u for the pairs whose later sample lies in `rows`. Both sides are padded to whole blocks.
 struct PanelSums {
   Range rows;
-  std::int32_t* products = nullptr;
+  std::int32_t* tallies = nullptr;
   /// Null while there is no need for them.
   Fixed* missing_terms = nullptr;
   Fixed* sample_terms = nullptr;
 
   BITKIN_INLINE Index width() const { return round_up(rows.end, block_side); }
   BITKIN_INLINE Index height() const { return round_up(rows.size(), block_side); }
-  BITKIN_INLINE Index num_products() const { return height() * width(); }
+  BITKIN_INLINE Index num_cells() const { return height() * width(); }
   /// The panel's own rows, then the earlier samples' rows over the panel's columns.
   BITKIN_INLINE Index num_missing_terms() const { return height() * (width() + rows.begin); }
 
-  BITKIN_INLINE std::int32_t& product(Index i, Index j) const { return products[(i - rows.begin) * width() + j]; }
+  BITKIN_INLINE Index cell(Index i, Index j) const { return (i - rows.begin) * width() + j; }
+  BITKIN_INLINE std::int32_t& tally(int which, Index i, Index j) const {
+    return tallies[which * num_cells() + cell(i, j)];
+  }
 
   BITKIN_INLINE Fixed& missing_term(Index i, Index j) const {
-    return missing_terms[i >= rows.begin ? (i - rows.begin) * width() + j
-                                         : num_products() + i * height() + (j - rows.begin)];
+    return missing_terms[i >= rows.begin ? cell(i, j) : num_cells() + i * height() + (j - rows.begin)];
   }
 };
+
+/// A weighted C has no memory of its own but is added to D. This is what D(i,j) gets for a part of C(i,j) that is
+/// `value` x 2^shift: half on the diagonal, where D counts twice, and nothing above it.
+BITKIN_INLINE Fixed share_of_weighted(std::int32_t value, int shift, Index below_diagonal) {
+  static_assert(weighted_fraction_bits > weight_fraction_bits, "the half must be whole");
+  return below_diagonal < 0 ? 0 : static_cast<Fixed>(Index{value}) << (below_diagonal == 0 ? shift - 1 : shift);
+}
 
 struct Block {
   Range rows;
@@ -103,23 +78,60 @@ struct MissingBlocks {
   Block parts[2];
 };
 
-/// Turns sums into results.
+/// Dividing 0 by 0 would give other bytes on a GPU than on a CPU.
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// Turns sums into results. Samples i and j are in the lower triangle: j <= i.
 struct Scaling {
-  bool centered = false;
-  bool has_missing = false;
+  GrmMethod method = GrmMethod::raw;
+  bool has_missing_terms = false;
   int fraction_bits = 0;
   Fixed squares = 0;
   double divisor = 1;
+  /// Variants that count for every pair.
+  std::int32_t complete = 0;
 
-  BITKIN_INLINE double value(PanelSums const& sums, Index row, Index column) const {
-    Index const i = larger(row, column);
-    Index const j = smaller(row, column);
-    std::int32_t const product = sums.product(i, j);
-    if (!centered) return product;
-    Fixed total =
-        (static_cast<Fixed>(product) << fraction_bits) - sums.sample_terms[i] - sums.sample_terms[j] + squares;
-    if (has_missing) total += sums.missing_term(i, j) + sums.missing_term(j, i);
-    return static_cast<double>(static_cast<long long>(total)) / divisor;
+  /// N
+  BITKIN_INLINE std::int32_t count(PanelSums const& sums, Index i, Index j) const {
+    return complete + (counts_pair_by_pair(method) ? sums.tally(shared_calls, i, j) : 0);
+  }
+
+  BITKIN_INLINE double value(PanelSums const& sums, Index i, Index j) const {
+    if (method == GrmMethod::raw) return sums.tally(dosage_products, i, j);
+    if (method == GrmMethod::king) return kinship(sums, i, j);
+    Fixed total = squares - sums.sample_terms[i] - sums.sample_terms[j];
+    if (has_missing_terms) total += sums.missing_term(i, j) + sums.missing_term(j, i);
+    if (!is_weighted(method)) {
+      total += static_cast<Fixed>(sums.tally(dosage_products, i, j)) << fraction_bits;
+      return static_cast<double>(static_cast<long long>(total)) / divisor;
+    }
+    std::int32_t const shared = count(sums, i, j);
+    if (shared == 0) return method == GrmMethod::plink ? not_a_number : 0;
+    return static_cast<double>(static_cast<long long>(total)) / (divisor * shared);
+  }
+
+  BITKIN_INLINE GrmPair pair(PanelSums const& sums, Index i, Index j, double its_value) const {
+    bool const king = method == GrmMethod::king;
+    return {static_cast<std::int32_t>(i),
+            static_cast<std::int32_t>(j),
+            its_value,
+            count(sums, i, j),
+            king ? sums.tally(both_heterozygous, i, j) : 0,
+            king ? sums.tally(opposite_homozygous, i, j) : 0};
+  }
+
+ private:
+  static BITKIN_INLINE double kinship(PanelSums const& sums, Index i, Index j) {
+    if (i == j) return 0.5;
+    Index const of_row = sums.tally(row_heterozygous, i, j);
+    Index const of_column = sums.tally(column_heterozygous, i, j);
+    // The sum of (x - x')^2.
+    Index const distance = 4 * Index{sums.tally(opposite_homozygous, i, j)} + of_row + of_column -
+                           2 * Index{sums.tally(both_heterozygous, i, j)};
+    Index const fewer = smaller(of_row, of_column);
+    if (fewer == 0) return distance == 0 ? not_a_number : -infinity;
+    return 0.5 - static_cast<double>(distance) / static_cast<double>(4 * fewer);
   }
 };
 
@@ -131,10 +143,18 @@ struct Destination {
   Index stride = 0;
   Index first_row = 0;
   Index first_column = 0;
+  /// N in the same layout, or null.
+  std::int32_t* counts = nullptr;
 
-  /// For one tile of doubles.
-  static Destination of_tile(void* data, Block const& tile) {
-    return {data, false, tile.columns.size(), tile.rows.begin, tile.columns.begin};
+  /// For one tile: its doubles, and after them its counts if it has any.
+  static Destination of_tile(void* data, Block const& tile, bool with_counts) {
+    double* const end = static_cast<double*>(data) + tile.rows.size() * tile.columns.size();
+    return {data,
+            false,
+            tile.columns.size(),
+            tile.rows.begin,
+            tile.columns.begin,
+            with_counts ? reinterpret_cast<std::int32_t*>(end) : nullptr};
   }
 
   BITKIN_INLINE bool holds(Index row, Index column) const { return stride != 0 || column <= row; }
@@ -143,12 +163,16 @@ struct Destination {
     return (stride == 0 ? triangle_size(row) : (row - first_row) * stride) + (column - first_column);
   }
 
-  BITKIN_INLINE void set(Index row, Index column, double value) const {
+  BITKIN_INLINE void write(PanelSums const& sums, Scaling const& scaling, Index row, Index column) const {
+    Index const i = larger(row, column);
+    Index const j = smaller(row, column);
+    double const value = scaling.value(sums, i, j);
     if (is_float) {
       static_cast<float*>(data)[position(row, column)] = static_cast<float>(value);
     } else {
       static_cast<double*>(data)[position(row, column)] = value;
     }
+    if (counts != nullptr) counts[position(row, column)] = scaling.count(sums, i, j);
   }
 };
 

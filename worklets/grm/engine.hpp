@@ -2,7 +2,8 @@
 
 #include <bitkin/core/genotype_source.hpp>
 #include <bitkin/worklets/grm/planes.hpp>
-#include <bitkin/worklets/grm/types.hpp>
+#include <bitkin/worklets/grm/rounds.hpp>
+#include <bitkin/worklets/grm/segments.hpp>
 
 #include <optional>
 
@@ -15,11 +16,34 @@ struct Task {
   GrmOptions const& options;
   GrmPlan plan;
 
-  bool centered() const { return options.method != GrmMethod::raw; }
-  int fraction_bits() const { return fraction_bits_for(source.num_variants); }
-  /// Values in the largest tile.
-  Index tile_values() const {
-    return smaller(options.tile, source.num_samples) * smaller(options.tile, source.num_samples);
+  bool centered() const { return is_centered(options.method); }
+  bool weighted() const { return is_weighted(options.method); }
+  int fraction_bits() const { return weighted() ? weighted_fraction_bits : fraction_bits_for(source.num_variants); }
+
+  /// The frequencies that are given for these variants, in host memory; null if there are none.
+  double const* frequencies(Range variants) const {
+    return centered() && !options.frequencies.empty() ? options.frequencies.data() + variants.begin : nullptr;
+  }
+  /// `its_frequencies` is a copy of a chunk's that the kernels can read.
+  Weighing weighing(double const* its_frequencies) const {
+    return {options.method, fraction_bits(), source.num_samples, its_frequencies};
+  }
+
+  bool with_counts() const { return output.callback ? output.tiles_have_counts : output.counts != nullptr; }
+  Index entry_bytes() const { return Index{sizeof(double)} + (with_counts() ? Index{sizeof(std::int32_t)} : 0); }
+  /// Of the largest tile.
+  Index tile_bytes() const {
+    Index const side = output.pairs ? 0 : smaller(options.tile, source.num_samples);
+    return round_up(side * side * entry_bytes(), 256);
+  }
+
+  /// The most segments that are surveyed, and pairs that are selected, at a time.
+  Index segment_slots() const {
+    return options.survey || output.pairs ? smaller(Segments{{0, source.num_samples}}.count(), most_segments) : 0;
+  }
+  Index pair_slots() const {
+    if (output.pairs) return smaller(triangle_size(source.num_samples), most_pairs);
+    return options.survey ? smaller(source.num_samples, segment_columns) : 0;
   }
 
   /// The extents, without memory, of the panel that needs the most.
@@ -28,18 +52,19 @@ struct Task {
     return {{width - plan.panel_rows, width}};
   }
 
-  /// The caller's memory; nothing if the result goes to a callback.
+  /// The caller's memory for a dense result; nothing if the result goes elsewhere.
   std::optional<Destination> destination() const {
-    if (output.callback) return std::nullopt;
-    return Destination{output.data, output.is_float, output.layout == GrmLayout::square ? output.stride : 0};
+    if (output.callback || output.pairs) return std::nullopt;
+    return Destination{output.data, output.is_float, output.layout == GrmLayout::square ? output.stride : 0, 0,
+                       0,           output.counts};
   }
 
-  /// Passes a tile in host memory on to the callback, or copies it to the caller's host memory.
-  void deliver(Block const& tile, double const* values) const;
+  /// Passes a tile in host memory, laid out by Destination::of_tile, on to the callback or the caller's host memory.
+  void deliver(Block const& tile, void const* data) const;
 };
 
-/// A back end. run() takes it through each panel: start_panel; for each chunk, load and multiply; emit.
-/// Calls may return before their work is done, but take effect in order.
+/// A back end. run() takes it through each panel: start_panel; for each chunk, load, multiply and any rounds; then
+/// emit, survey and select. Calls may return before their work is done, but take effect in order.
 class Engine {
  public:
   Engine() = default;
@@ -51,13 +76,27 @@ class Engine {
   virtual void start_panel(Range rows) = 0;
   /// Makes these variants the current chunk, and adds them to the totals and to u.
   virtual void load(Range variants) = 0;
-  /// Adds the current chunk to C and D for these rows of the panel.
+  /// Adds the current chunk to D and to the products_of the method, for these rows of the panel.
   virtual void multiply(Range rows) = 0;
+
+  /// Waits for those of the current chunk, which are in host memory until the next is loaded.
+  virtual VariantFactor const* factors() = 0;
+  virtual RoundShape round_shape() const = 0;
+  /// For the whole panel. The chunk cannot be multiplied in any other way afterwards.
+  virtual void multiply_round(Round const& round) = 0;
+
   /// Waits for the chunks loaded. Missing calls are counted among the samples up to the panel's last.
   virtual Totals totals() = 0;
   /// Whether emit writes straight to the caller's memory, and so takes blocks of any size.
   virtual bool writes_in_place() const = 0;
   virtual void emit(Block const& block, Scaling const& scaling) = 0;
+
+  /// Both wait. `found` and the batch's offsets are in host memory, and its pairs too unless `on_device`.
+  virtual void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,
+                      SegmentSurvey* found) = 0;
+  virtual void select(Segments const& segments, Scaling const& scaling, Selection const& selection,
+                      PairBatch const& batch, bool on_device) = 0;
+
   /// Returns when all that was emitted has arrived.
   virtual void finish() = 0;
 };

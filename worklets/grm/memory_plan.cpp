@@ -1,7 +1,7 @@
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/pools.hpp>
+#include <bitkin/worklets/grm/engine.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
 
 #include <unistd.h>
 
@@ -12,31 +12,42 @@ namespace {
 
 constexpr Index mebibyte = Index{1} << 20;
 
+/// So that an output of pairs takes memory in proportion to the samples, however much there is.
+constexpr Index most_rows_for_pairs = 16384;
+
 /// A GPU rewrites all of C once a chunk, which favours long chunks; but streamed chunks leave the last one's product
-/// uncovered by transfers. On the CPU a chunk should stay in the last-level cache.
-Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source) {
+/// uncovered by transfers. On the CPU a chunk should stay in the last-level cache. Weights take fewer rounds in longer
+/// chunks.
+Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMethod method) {
   if (!uses_tensor_cores(plan.kernel)) return 16384;
   constexpr Index streamed = 65536;
-  if (!source.on_device) return streamed;
+  if (!source.on_device && !is_weighted(method)) return streamed;
   constexpr Index most_genotypes = 12'000'000'000;
   // Only the wgmma kernel keeps its blocks in step; the others would drift apart and stop sharing L2.
-  Index const longest = plan.kernel == GrmKernel::wgmma ? 1048576 : 262144;
+  Index const longest = plan.kernel == GrmKernel::wgmma && source.on_device ? 1048576 : 262144;
   return std::clamp(most_genotypes / larger(source.num_samples, 1), streamed, longest);
 }
 
 /// What the engines allocate.
 class Footprint {
  public:
-  Footprint(GrmPlan const& plan, GenotypeSource const& source, GrmOptions const& options)
-      : width_(round_up(source.num_samples, block_side)), centered_(options.method != GrmMethod::raw) {
-    bool const simd = uses_simd(plan.kernel);
-    bool const rows_in_place = source.rows != nullptr && source.on_device == plan.on_device;
-    Index const operand_bits = simd ? 5 : num_planes(centered_);
-    per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 +
-                   Index{sizeof(VariantWeights)} * (simd ? 5 : 1);
-    Index const tile = uses_tensor_cores(plan.kernel) ? 0 : smaller(options.tile, source.num_samples);
+  explicit Footprint(Task const& task)
+      : width_(round_up(task.source.num_samples, block_side)), method_(task.options.method) {
+    GenotypeSource const& source = task.source;
+    bool const simd = uses_simd(task.plan.kernel);
+    bool const rows_in_place = source.rows != nullptr && source.on_device == task.plan.on_device;
+    Index const operand_bits = !simd ? planes_of(method_).count : method_ == GrmMethod::king ? 8 : 5;
+    // A factor, a place in a round's list, and a share of a run.
+    Index const for_rounds = task.weighted() ? 16 : 0;
+    per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 + for_rounds +
+                   (task.frequencies({}) != nullptr ? Index{sizeof(double)} : 0) +
+                   Index{sizeof(VariantWeights)} * (simd ? 6 : 1);
     constexpr Index counters = 512;
-    fixed_ = counters + width_ * Index{sizeof(Fixed)} + tile * tile * Index{sizeof(double)};
+    fixed_ = counters + width_ * Index{sizeof(Fixed)};
+    if (!uses_tensor_cores(task.plan.kernel)) fixed_ += task.tile_bytes() + task.pair_slots() * Index{sizeof(GrmPair)};
+    if (task.segment_slots() > 0) {
+      fixed_ += round_up(task.segment_slots() + 1, 256) * Index{sizeof(SegmentSurvey) + sizeof(std::int32_t)};
+    }
   }
 
   Index width() const { return width_; }
@@ -45,13 +56,13 @@ class Footprint {
   /// The last panel is the widest.
   Index sums(Index panel_rows) const {
     PanelSums const last{{width_ - panel_rows, width_}};
-    return fixed_ + last.num_products() * Index{sizeof(std::int32_t)} +
-           (centered_ ? last.num_missing_terms() * Index{sizeof(Fixed)} : 0);
+    return fixed_ + last.num_cells() * num_tallies(method_) * Index{sizeof(std::int32_t)} +
+           (is_centered(method_) ? last.num_missing_terms() * Index{sizeof(Fixed)} : 0);
   }
 
  private:
   Index width_;
-  bool centered_;
+  GrmMethod method_;
   Index per_variant_ = 0;
   Index fixed_ = 0;
 };
@@ -85,16 +96,19 @@ bool shrink_chunks(GrmPlan& plan) {
 
 }  // namespace
 
-void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options) {
-  Footprint const footprint(plan, source, options);
+void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOutput const& output, GrmOptions const& options) {
+  Footprint const footprint({source, output, options, plan});
   Index const variants = larger(source.num_variants, 1);
-  Index const chunks = ceil_div(variants, preferred_chunk(plan, source));
+  Index const chunks = ceil_div(variants, preferred_chunk(plan, source, options.method));
   plan.chunk_variants = round_up(ceil_div(variants, chunks), step_variants);
   // With no transfers to hide, one chunk can be prepared while another is multiplied, and that is all.
-  Index const useful = !uses_tensor_cores(plan.kernel) ? 1 : source.on_device ? smaller(chunks, 2) : chunks;
+  // Nor does the host get further ahead when it has to wait for each chunk's weights.
+  bool const two_will_do = source.on_device || is_weighted(options.method);
+  Index const useful = !uses_tensor_cores(plan.kernel) ? 1 : two_will_do ? smaller(chunks, 2) : chunks;
   plan.chunks_in_flight = static_cast<int>(smaller(options.streams, useful));
 
-  Index const whole = footprint.sums(footprint.width());
+  Index const most_rows = output.pairs ? smaller(footprint.width(), most_rows_for_pairs) : footprint.width();
+  Index const whole = footprint.sums(most_rows);
   Index const least = footprint.sums(smaller(block_side, footprint.width()));
   Index const budget = plan.on_device            ? device_budget(plan, options, whole + footprint.chunks(plan))
                        : options.host_memory > 0 ? options.host_memory
@@ -110,7 +124,7 @@ void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions con
         " MiB of ", plan.on_device ? "device" : "host", " memory, and ", budget / mebibyte, " MiB may be used"));
   }
 
-  Index rows = footprint.width();
+  Index rows = most_rows;
   while (footprint.chunks(plan) + footprint.sums(rows) > budget) rows -= block_side;
   if (rows < footprint.width() && rows > options.tile) rows -= rows % options.tile;
   plan.panel_rows = rows;

@@ -45,17 +45,36 @@ void check_data(GenotypeSource const& source, GrmOutput const& output) {
   require(source.num_variants == 0 || source.rows != nullptr || (source.read && !source.on_device),
           "the genotype source has neither rows nor a read function");
   require(reinterpret_cast<std::uintptr_t>(source.rows) % 32 == 0, "the genotype rows are not aligned to 32 bytes");
+  if (output.pairs) {
+    require(!std::isnan(output.pairs->cutoff), "the cutoff is not a number");
+    require(output.pairs->room || (output.pairs->take && !output.on_device),
+            "the output of pairs has no place for them");
+    return;
+  }
   if (output.callback) return;
   require(output.data != nullptr, "the output has neither memory nor a callback");
   require(output.layout == GrmLayout::triangle || output.stride >= source.num_samples, "the output's rows are ",
           output.stride, " values apart; expected at least ", source.num_samples);
 }
 
+void check_frequencies(GenotypeSource const& source, GrmOptions const& options) {
+  auto const count = static_cast<Index>(options.frequencies.size());
+  require(count == 0 || count == source.num_variants, "there are ", count, " frequencies for ", source.num_variants,
+          " variants");
+  for (Index v = 0; v < count; ++v) {
+    double const p = options.frequencies[v];
+    if (std::isnan(p) || p == 0 || p == 1) continue;
+    require(p > 0 && p < 1, "the frequency of variant ", v, " is ", p, "; expected 0 to 1");
+    require(!is_weighted(options.method) || 2 * p * (1 - p) * most_weight >= 1, "the frequency of variant ", v, " is ",
+            p, ", within ", 0.5 / most_weight, " of 0 or 1; leave out the rarest");
+  }
+}
+
 /// The GPU that the space, the data or the options name, which must agree; -1 if none does.
 int named_gpu(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output, int asked) {
   int named = -1;
   for (int const gpu : {space.gpu, source.on_device ? gpu_holding(source.rows) : -1,
-                        output.on_device ? gpu_holding(output.data) : -1, asked}) {
+                        output.on_device && !output.pairs ? gpu_holding(output.data) : -1, asked}) {
     require(gpu < 0 || named < 0 || gpu == named, "the execution space, the data and the options name both GPU ", named,
             " and GPU ", gpu);
     named = std::max(named, gpu);
@@ -120,12 +139,13 @@ GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutp
                   GrmOptions const& options) {
   check_options(options);
   check_data(source, output);
+  check_frequencies(source, options);
   GrmPlan plan = choose_kernel(space, source, output, options);
   int const threads = plan.kernel == GrmKernel::portable ? space.host_concurrency : host_threads(options.threads);
   plan.device_name = plan.gpu >= 0    ? concat("GPU ", plan.gpu, " (", visible_gpus().gpus[plan.gpu].name, ")")
                      : plan.on_device ? space.name
                                       : concat("CPU (", threads, threads == 1 ? " thread)" : " threads)");
-  fit_into_memory(plan, source, options);
+  fit_into_memory(plan, source, output, options);
   return plan;
 }
 

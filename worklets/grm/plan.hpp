@@ -27,6 +27,6 @@ inline bool uses_tensor_cores(GrmKernel kernel) { return has_shapes(kernel) || k
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
 
 /// Sets the plan's chunk_variants, chunks_in_flight, panel_rows and working_bytes.
-void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options);
+void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOutput const& output, GrmOptions const& options);
 
 }  // namespace bitkin::grm_detail

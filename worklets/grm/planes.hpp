@@ -1,28 +1,10 @@
 #pragma once
 
 // The bit planes that the portable and tensor-core kernels multiply, and how their work is cut up.
-//
-// With carrier = [x >= 1], homozygous = [x = 2] and heterozygous = [x = 1], all 0 for a missing call or padding:
-//
-//   x x' = 2 (carrier & carrier' + homozygous & homozygous') - heterozygous & heterozygous'
 
-#include <bitkin/worklets/grm/arithmetic.hpp>
+#include <bitkin/worklets/grm/products.hpp>
 
 namespace bitkin::grm_detail {
-
-enum Plane : int { carrier_plane, homozygous_plane, heterozygous_plane, missing_plane };
-
-/// Only the centred methods store the missing plane.
-BITKIN_INLINE constexpr int num_planes(bool centered) { return centered ? 4 : 3; }
-
-/// A plane's bits for 32 variants, from the low and the high bits of their codes.
-template <class Word>
-BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
-  return plane == carrier_plane        ? ~low
-         : plane == homozygous_plane   ? ~low & ~high
-         : plane == heterozygous_plane ? ~low & high
-                                       : low & ~high;
-}
 
 // A plane is stored as [step][group of 8 samples][slice][sample of the group][128 variants]. The innermost two make the
 // 128-byte matrix that wgmma, ldmatrix and WMMA all take as it is, and a step of adjacent samples is one linear copy.
@@ -38,6 +20,7 @@ struct Planes {
   /// A multiple of block_side.
   Index samples = 0;
   Index steps = 0;
+  PlaneSet stored;
 
   BITKIN_INLINE Index slices() const { return steps * step_slices; }
   BITKIN_INLINE Index words_per_step() const { return samples * step_slices * slice_words; }
@@ -46,7 +29,7 @@ struct Planes {
   /// A sample's 16 bytes of one slice.
   BITKIN_INLINE std::uint32_t* at(int plane, Index sample, Index slice) const {
     Index const matrix = sample / group_samples * step_slices + slice % step_slices;
-    return words + plane * words_per_plane() + slice / step_slices * words_per_step() +
+    return words + (plane - stored.first) * words_per_plane() + slice / step_slices * words_per_step() +
            (matrix * group_samples + sample % group_samples) * slice_words;
   }
 };
@@ -59,10 +42,23 @@ struct Chunk {
   Index num_variants = 0;
   VariantWeights* weights = nullptr;
   Planes planes;
+  /// For a round: the `num_variants` rows that the planes hold. Null for all rows in order.
+  std::int32_t const* list = nullptr;
 
-  /// The codes of 16 samples; beyond the last sample or variant, calls of no copy.
+  /// The row at a place of the planes, or no_variant.
+  BITKIN_INLINE Index variant_at(Index place) const {
+    return place >= num_variants ? no_variant : list == nullptr ? place : list[place];
+  }
+
+  /// The same rows as `round` lists them. `its_list` is a copy that the kernels can read.
+  Chunk for_round(Round const& round, std::int32_t const* its_list) const {
+    Planes const its_planes{planes.words, planes.samples, ceil_div(round.size(), step_variants), round.planes()};
+    return {rows, pitch, num_samples, round.size(), nullptr, its_planes, its_list};
+  }
+
+  /// The codes of 16 samples; beyond the last sample and for no_variant, calls of no copy.
   BITKIN_INLINE std::uint32_t codes(Index variant, Index word) const {
-    if (variant >= num_variants || word * samples_per_word >= num_samples) return 0xFFFFFFFFU;
+    if (variant == no_variant || word * samples_per_word >= num_samples) return 0xFFFFFFFFU;
     return without_padding(reinterpret_cast<std::uint32_t const*>(rows + variant * pitch)[word], word, num_samples);
   }
 };
@@ -74,7 +70,7 @@ struct WorkUnit {
   Range steps;
 };
 
-/// Adds one chunk to C for the blocks on or below the diagonal in `rows`.
+/// Adds one product of the planes to the blocks on or below the diagonal in `rows`.
 struct ProductJob {
   Planes planes;
   PanelSums sums;
@@ -85,6 +81,58 @@ struct ProductJob {
   /// The last `split_blocks` blocks are each cut into `pieces` runs of steps, to occupy processors that would idle.
   Index split_blocks = 0;
   Index pieces = 1;
+  Product product = dosage_product;
+  /// As in a Round. Without runs, all factors are 1.
+  Run const* runs = nullptr;
+  int num_runs = 0;
+  int shift = 0;
+
+  /// `its_runs` is a copy that the kernels can read.
+  void set_round(Round const& round, Run const* its_runs) {
+    product = round.product();
+    runs = its_runs;
+    num_runs = round.num_runs;
+    shift = round.shift;
+  }
+
+  /// Past the last run, that one again.
+  BITKIN_INLINE Run run(int number) const {
+    if (runs == nullptr) return {static_cast<std::int32_t>(planes.steps * step_variants)};
+    return runs[number < num_runs ? number : num_runs - 1];
+  }
+
+  /// Takes one set of 32-bit sums through the product over `steps`, for runs of whole steps: add(count) adds the next
+  /// `count` steps of the current term, and scale(number) multiplies the sums.
+  ///
+  /// The registers have no room for a second set of sums. So before a run the sums are divided by its factor, and after
+  /// it multiplied again, modulo 2^32, where every odd number has an inverse. The result itself fits.
+  template <class Scale, class Add>
+  BITKIN_INLINE void walk(Range steps, Scale const& scale, Add const& add) const {
+    auto const begin = static_cast<int>(steps.begin);
+    auto const end = static_cast<int>(steps.end);
+    int first = 0;
+    for (int stride = 1 << 15; stride > 0; stride /= 2) {
+      if (first + stride < num_runs && runs[first + stride - 1].end <= begin * step_variants) first += stride;
+    }
+    std::uint32_t owed = 1;
+    BITKIN_DO_NOT_UNROLL
+    for (int term = 0; term < product.num_terms; ++term) {
+      Run next = run(first);
+      BITKIN_DO_NOT_UNROLL
+      for (int step = begin, number = first; step < end;) {
+        Run const current = next;
+        next = run(++number);
+        int const run_end = current.end / int{step_variants};
+        int const count = (run_end < end ? run_end : end) - step;
+        scale(owed * current.inverse);
+        add(count);
+        owed = static_cast<std::uint32_t>(current.factor);
+        step += count;
+      }
+      owed *= static_cast<std::uint32_t>(product.term(term).then_times);
+    }
+    scale(owed);
+  }
 
   BITKIN_INLINE Index num_blocks() const {
     return triangle_size(ceil_div(rows.end, block_side)) - triangle_size(rows.begin / block_side);

@@ -3,6 +3,7 @@
 #include <bitkin/core/bits.hpp>
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,12 +11,21 @@
 
 namespace bitkin {
 
-/// With X the allele counts, p each variant's frequency over its calls, and Z = X - 2p (0 for a missing call):
+/// With X the allele counts, p each variant's frequency, v = 2p(1 - p), Z = X - 2p (0 for a missing call), and N the
+/// variants called in both samples of a pair:
 enum class GrmMethod {
   raw,       ///< X X', exact; a missing call is 0.
   centered,  ///< Z Z'.
-  vanraden,  ///< Z Z' / sum of 2p(1 - p).
+  vanraden,  ///< Z Z' / sum of v.
+  gcta,      ///< Sum of z z' / v, over N, which leaves out monomorphic variants; 0 where N is 0.
+  plink,     ///< The same, but N counts monomorphic variants; NaN where it is 0.
+  king,      ///< KING-robust kinship; 0.5 on the diagonal.
 };
+
+/// Whether N is found for each pair. For the other methods it is the number of variants.
+BITKIN_INLINE constexpr bool counts_pair_by_pair(GrmMethod method) {
+  return method == GrmMethod::gcta || method == GrmMethod::plink || method == GrmMethod::king;
+}
 
 enum class GrmDevice { automatic, cpu, gpu };
 
@@ -47,11 +57,16 @@ class GrmWorkspace {
   std::shared_ptr<grm_detail::WorkspaceState> state_ = std::make_shared<grm_detail::WorkspaceState>();
 };
 
-/// Only `method` bears on the result.
+/// Only `method` and `frequencies` bear on the result.
 struct GrmOptions {
-  explicit GrmOptions(GrmMethod chosen) : method(chosen) {}
+  explicit GrmOptions(GrmMethod chosen = GrmMethod::gcta) : method(chosen) {}
 
   GrmMethod method;
+  /// The counted allele's frequency at each variant; where it is NaN, or if there are none, that among all calls.
+  std::vector<double> frequencies;
+  /// Whether to fill in the summary's survey, which takes one more look at the result.
+  bool survey = false;
+
   GrmDevice device = GrmDevice::automatic;
   /// Index of the GPU. -1: that of the execution space or of the data, else the current one.
   int gpu = -1;
@@ -99,11 +114,43 @@ struct GrmPlan {
   Index working_bytes = 0;
 };
 
+/// An entry of the lower triangle: column <= row.
+struct GrmPair {
+  std::int32_t row;
+  std::int32_t column;
+  double value;
+  /// N
+  std::int32_t count;
+  /// Of those variants, for `king`; otherwise 0.
+  std::int32_t both_heterozygous;
+  std::int32_t opposite_homozygous;
+};
+
+/// What is worth knowing of a result that is too large to look at.
+struct GrmSurvey {
+  static constexpr std::size_t most_examples = 5;
+
+  /// For each sample, its entry and its N.
+  std::vector<double> diagonal;
+  std::vector<std::int32_t> calls;
+  /// Off the diagonal, and without NaN. If there is no such entry, least > most.
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
+  /// By an output of pairs, off the diagonal.
+  Index pairs_kept = 0;
+  /// Pairs whose N is 0 although both samples have calls, and the first of them.
+  Index pairs_without_shared_calls = 0;
+  std::vector<GrmPair> examples_without_shared_calls;
+};
+
 struct GrmSummary {
   GrmPlan plan;
   Index missing_calls = 0;
-  /// Sum of 2p(1 - p) over the variants; 0 for `raw`.
+  /// Sum of 2p(1 - p) over the variants, and the variants at which it is not 0. Both are 0 for `raw` and `king`.
   double variance_sum = 0;
+  Index polymorphic_variants = 0;
+  /// If the options ask for it, or the output is of pairs.
+  GrmSurvey survey;
 };
 
 /// Part of the result in host memory, valid until the callback returns.
@@ -112,17 +159,30 @@ struct GrmTile {
   Range columns;
   /// By rows, without gaps.
   double const* values = nullptr;
+  /// N in the same order, if the output asks for it.
+  std::int32_t const* counts = nullptr;
 
   /// Both indices count from the corner of the whole matrix.
-  double const& operator()(Index row, Index column) const {
-    return values[(row - rows.begin) * columns.size() + (column - columns.begin)];
+  Index position(Index row, Index column) const {
+    return (row - rows.begin) * columns.size() + (column - columns.begin);
   }
+  double const& operator()(Index row, Index column) const { return values[position(row, column)]; }
 
   /// How many of the row's values, from the tile's first column on, lie in the lower triangle.
   Index length_in_triangle(Index row) const { return larger(smaller(columns.end, row + 1) - columns.begin, 0); }
 };
 
 enum class GrmLayout { triangle, square };
+
+/// The entries of the lower triangle that reach a cutoff, in batches, by row and then by column.
+struct GrmPairOutput {
+  double cutoff = 0;
+  bool keeps_nan = false;
+  /// Gets each batch, on the calling thread. Unless `room` supplied the memory, it is valid until this returns.
+  std::function<void(GrmPair const* pairs, Index count)> take;
+  /// Optional: supplies the memory for each batch, which is a device's if the output is `on_device`.
+  std::function<GrmPair*(Index count)> room;
+};
 
 /// Where the result goes.
 struct GrmOutput {
@@ -140,12 +200,27 @@ struct GrmOutput {
 
   /// The samples that it was made for, which grm checks; -1 for any number.
   Index num_samples = -1;
+
+  /// Optional: memory for N, of the same kind and layout as `data`.
+  std::int32_t* counts = nullptr;
+  /// Whether the callback's tiles have N.
+  bool tiles_have_counts = false;
+
+  /// If set, it gets part of the result in place of `data` and `callback`.
+  std::optional<GrmPairOutput> pairs;
 };
 
 /// The result tile by tile, on the calling thread, while later tiles are computed. The tiles of the lower triangle come
 /// band by band, left to right; one on the diagonal is whole. For a square, each other tile is followed by its mirror.
 inline GrmOutput grm_tiles(GrmLayout layout, std::function<void(GrmTile const&)> callback) {
   return {layout, nullptr, false, 0, false, std::move(callback)};
+}
+
+/// Only the entries with a value of at least `cutoff`, the diagonal's too. They are picked where they are computed.
+inline GrmOutput grm_pairs(double cutoff, std::function<void(GrmPair const* pairs, Index count)> take) {
+  GrmOutput output;
+  output.pairs = {cutoff, false, std::move(take), {}};
+  return output;
 }
 
 struct GrmKernelInfo {

@@ -9,6 +9,9 @@
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
 
+#include <algorithm>
+#include <cstring>
+
 namespace bitkin::grm_detail {
 
 struct Lane {
@@ -19,6 +22,8 @@ struct Lane {
   std::uint8_t* rows = nullptr;
   std::uint32_t* planes = nullptr;
   VariantWeights* weights = nullptr;
+  VariantFactor* factors = nullptr;
+  double* frequencies = nullptr;
 };
 
 struct GpuResources {
@@ -27,12 +32,19 @@ struct GpuResources {
   std::vector<Lane> lanes;
   cuda::PooledBytes memory;
   cuda::PinnedRing ring;
+  /// Apart, since its pieces wait for the products and would hold up the genotypes.
+  cuda::PinnedRing round_ring;
 };
 
 namespace {
 
 constexpr Index piece_bytes = Index{8} << 20;
 constexpr Index ring_pieces = 4;
+/// The sums are multiplied while the tensor cores wait.
+constexpr Index change_cost = 400;
+/// A chunk's rounds list each variant about five times.
+constexpr Index lists_in_ring = 6;
+static_assert(most_pairs * Index{sizeof(GrmPair)} <= piece_bytes, "a piece holds a batch of pairs");
 static_assert(row_pitch(grm_max_samples) <= piece_bytes, "a piece holds at least one variant");
 
 class GpuEngine final : public Engine {
@@ -48,14 +60,21 @@ class GpuEngine final : public Engine {
                                                     : ceil_div(visible_gpus().gpus[task.plan.gpu].multiprocessors, 2)),
         direct_upload_(task.source.rows != nullptr && cuda::device_address(task.source.rows) != nullptr),
         in_place_(task.destination()) {
-    if (in_place_) in_place_->data = cuda::device_address(in_place_->data);
-    if (in_place_ && in_place_->data == nullptr) in_place_.reset();
+    if (in_place_) {
+      in_place_->data = cuda::device_address(in_place_->data);
+      if (task.with_counts()) in_place_->counts = static_cast<std::int32_t*>(cuda::device_address(in_place_->counts));
+      if (in_place_->data == nullptr || (task.with_counts() && in_place_->counts == nullptr)) in_place_.reset();
+    }
     divide_memory();
     Index const upload_bytes =
         ring_pieces * round_up(smaller(task.plan.chunk_variants * task.source.pitch(), piece_bytes), 256);
-    Index const tile_bytes = round_up(task.tile_values() * Index{sizeof(double)}, 256);
+    Index const tile_bytes = task.tile_bytes();
     Index const download_bytes = task.output.callback ? 2 * tile_bytes : ring_pieces * smaller(tile_bytes, piece_bytes);
-    gpu_.ring.reserve(larger(direct_upload_ ? 0 : upload_bytes, in_place_ ? 0 : download_bytes));
+    gpu_.ring.reserve(std::max({direct_upload_ ? 0 : upload_bytes, in_place_ ? 0 : download_bytes,
+                                task.pair_slots() * Index{sizeof(GrmPair)}}));
+    if (task.weighted()) {
+      gpu_.round_ring.reserve(lists_in_ring * larger(task.plan.chunk_variants, 65536) * Index{sizeof(std::int32_t)});
+    }
   }
 
   // After an exception the streams may still be using the caller's memory.
@@ -63,6 +82,7 @@ class GpuEngine final : public Engine {
     for (Lane const& lane : gpu_.lanes) cudaStreamSynchronize(lane.stream.get());
     cudaStreamSynchronize(main_);
     gpu_.ring.abandon();
+    gpu_.round_ring.abandon();
   }
 
   void start_panel(Range rows) override {
@@ -70,7 +90,7 @@ class GpuEngine final : public Engine {
     zero(totals_, 1);
     zero(sums_.sample_terms, sums_.width());
     cuda::record(gpu_.zeroed, main_);
-    zero(sums_.products, sums_.num_products());
+    zero(sums_.tallies, sums_.num_cells() * num_tallies(task_.options.method));
     if (task_.centered()) zero(sums_.missing_terms, sums_.num_missing_terms());
   }
 
@@ -84,6 +104,8 @@ class GpuEngine final : public Engine {
 
     // One after another, or the first chunk would share the link and the memory system with all those behind it.
     cuda::wait_on(stream, previous.uploaded);
+    double const* const given = task_.frequencies(variants);
+    if (given != nullptr) cuda::enqueue_copy(lane.frequencies, given, variants.size() * Index{sizeof(double)}, stream);
     if (!source.on_device) upload(variants, lane);
     cuda::record(lane.uploaded, stream);
     cuda::wait_on(stream, previous.prepared);
@@ -94,10 +116,11 @@ class GpuEngine final : public Engine {
               source.num_samples,
               variants.size(),
               lane.weights,
-              {lane.planes, sums_.width(), ceil_div(variants.size(), step_variants)}};
-    launch_split(chunk_, num_planes(task_.centered()), totals_, stream);
+              {lane.planes, sums_.width(), ceil_div(variants.size(), step_variants), planes_of(task_.options.method)}};
+    launch_split(chunk_, totals_, stream);
     if (task_.centered()) {
-      launch_weigh(chunk_, task_.fraction_bits(), totals_, stream);
+      launch_weigh(chunk_, task_.weighing(given == nullptr ? nullptr : lane.frequencies),
+                   task_.weighted() ? lane.factors : nullptr, totals_, stream);
       launch_sample_terms(chunk_, sums_, stream);
     }
     cuda::record(lane.prepared, stream);
@@ -105,18 +128,33 @@ class GpuEngine final : public Engine {
   }
 
   void multiply(Range rows) override {
-    ProductJob job{chunk_.planes, sums_, rows, task_.options.tile};
-    job.balance(slots_);
-    if (task_.plan.kernel == GrmKernel::wgmma) {
-      launch_wgmma_product(job, slots_, pace_, main_);
-    } else if (launcher_) {
-      launcher_(warp_kernel_choice(task_.plan, task_.options), job);
-    } else {
-      launch_warp_product(warp_kernel_choice(task_.plan, task_.options), job, main_);
+    for (Product const& product : products_of(task_.options.method)) {
+      ProductJob job{chunk_.planes, sums_, rows, task_.options.tile};
+      job.product = product;
+      launch(job);
     }
     if (task_.centered()) {
       for (Block const& block : MissingBlocks(rows).parts) launch_missing_terms(chunk_, sums_, block, totals_, main_);
     }
+    cuda::record(gpu_.lanes[lane_].multiplied, main_);
+  }
+
+  VariantFactor const* factors() override {
+    factors_.resize(chunk_.num_variants);
+    download(factors_.data(), gpu_.lanes[lane_].factors, chunk_.num_variants, gpu_.lanes[lane_].stream.get());
+    return factors_.data();
+  }
+
+  RoundShape round_shape() const override { return {step_variants, change_cost, task_.plan.chunk_variants}; }
+
+  void multiply_round(Round const& round) override {
+    gpu_.round_ring.send(list_, round.variants, round.size() * Index{sizeof(std::int32_t)}, main_);
+    gpu_.round_ring.send(runs_, round.runs, round.num_runs * Index{sizeof(Run)}, main_);
+    Chunk const listed = chunk_.for_round(round, list_);
+    launch_split(listed, nullptr, main_);
+    ProductJob job{listed.planes, sums_, sums_.rows, task_.options.tile};
+    job.set_round(round, runs_);
+    launch(job);
     cuda::record(gpu_.lanes[lane_].multiplied, main_);
   }
 
@@ -125,8 +163,7 @@ class GpuEngine final : public Engine {
     cudaStream_t stream = gpu_.lanes[lane_].stream.get();
     cuda::wait_on(stream, gpu_.zeroed);
     Totals totals;
-    cuda::check(cudaMemcpyAsync(&totals, totals_, sizeof totals, cudaMemcpyDeviceToHost, stream), "reading the totals");
-    cuda::check(cudaStreamSynchronize(stream), "preparing the genotypes");
+    download(&totals, totals_, 1, stream);
     return totals;
   }
 
@@ -135,15 +172,40 @@ class GpuEngine final : public Engine {
   void emit(Block const& block, Scaling const& scaling) override {
     if (in_place_) return launch_results(sums_, scaling, block, *in_place_, main_);
     // A callback takes whole tiles; pageable memory can take less at a time, which needs less pinned memory.
-    Index const row_bytes = block.columns.size() * Index{sizeof(double)};
+    Index const row_bytes = block.columns.size() * task_.entry_bytes();
     Index const height = task_.output.callback ? block.rows.size() : piece_bytes / row_bytes;
     for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
       Block const part{piece_of(block.rows, height, p), block.columns};
       gpu_.ring.receive(
           part.rows.size() * row_bytes, main_,
-          [&](std::byte* piece) { launch_results(sums_, scaling, part, Destination::of_tile(piece, part), main_); },
-          [this, part](std::byte* piece) { task_.deliver(part, reinterpret_cast<double const*>(piece)); });
+          [&](std::byte* piece) {
+            launch_results(sums_, scaling, part, Destination::of_tile(piece, part, task_.with_counts()), main_);
+          },
+          [this, part](std::byte* piece) { task_.deliver(part, piece); });
     }
+  }
+
+  void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,
+              SegmentSurvey* found) override {
+    launch_survey({sums_, scaling, selection, segments}, found_, main_);
+    download(found, found_, segments.count(), main_);
+  }
+
+  void select(Segments const& segments, Scaling const& scaling, Selection const& selection, PairBatch const& batch,
+              bool on_device) override {
+    cuda::enqueue_copy(offsets_, batch.offsets, (batch.segments.size() + 1) * Index{sizeof(std::int32_t)}, main_);
+    auto const select_into = [&](void* to) {
+      launch_select({sums_, scaling, selection, segments}, {batch.segments, offsets_, static_cast<GrmPair*>(to)},
+                    main_);
+    };
+    Index const bytes = batch.num_pairs() * Index{sizeof(GrmPair)};
+    if (on_device) {
+      select_into(batch.to);
+    } else {
+      gpu_.ring.receive(bytes, main_, select_into,
+                        [to = batch.to, bytes](std::byte* piece) { std::memcpy(to, piece, bytes); });
+    }
+    finish();
   }
 
   void finish() override {
@@ -175,12 +237,18 @@ class GpuEngine final : public Engine {
     take(totals_, 1);
     take(pace_, 1);
     take(sums_.sample_terms, widest.width());
-    take(sums_.products, widest.num_products());
+    take(sums_.tallies, widest.num_cells() * num_tallies(task_.options.method));
     take(sums_.missing_terms, task_.centered() ? widest.num_missing_terms() : 0);
+    take(found_, task_.segment_slots());
+    take(offsets_, task_.segment_slots() > 0 ? task_.segment_slots() + 1 : 0);
+    take(list_, task_.weighted() ? variants : 0);
+    take(runs_, task_.weighted() ? variants / step_variants : 0);
     for (int l = 0; l < task_.plan.chunks_in_flight; ++l) {
       take(gpu_.lanes[l].rows, task_.source.on_device ? 0 : variants * task_.source.pitch());
-      take(gpu_.lanes[l].planes, num_planes(task_.centered()) * widest.width() * variants / 32);
+      take(gpu_.lanes[l].planes, planes_of(task_.options.method).count * widest.width() * variants / 32);
       take(gpu_.lanes[l].weights, variants);
+      take(gpu_.lanes[l].factors, task_.weighted() ? variants : 0);
+      take(gpu_.lanes[l].frequencies, task_.frequencies({}) != nullptr ? variants : 0);
     }
     if (carver.used() > task_.plan.working_bytes) {
       throw Error(
@@ -191,6 +259,24 @@ class GpuEngine final : public Engine {
   template <class Value>
   void zero(Value* array, Index count) {
     cuda::check(cudaMemsetAsync(array, 0, count * sizeof(Value), main_), "zeroing the sums");
+  }
+
+  /// Waits for the stream.
+  template <class Value>
+  static void download(Value* host, Value const* device, Index count, cudaStream_t stream) {
+    cuda::enqueue_copy(host, device, count * Index{sizeof(Value)}, stream);
+    cuda::check(cudaStreamSynchronize(stream), "computing the product");
+  }
+
+  void launch(ProductJob job) {
+    job.balance(slots_);
+    if (task_.plan.kernel == GrmKernel::wgmma) {
+      launch_wgmma_product(job, slots_, pace_, main_);
+    } else if (launcher_) {
+      launcher_(warp_kernel_choice(task_.plan, task_.options), job);
+    } else {
+      launch_warp_product(warp_kernel_choice(task_.plan, task_.options), job, main_);
+    }
   }
 
   Index upload_tile_bytes() const {
@@ -224,6 +310,11 @@ class GpuEngine final : public Engine {
   std::optional<Destination> in_place_;
   Totals* totals_ = nullptr;
   PaceCounters* pace_ = nullptr;
+  std::int32_t* list_ = nullptr;
+  Run* runs_ = nullptr;
+  SegmentSurvey* found_ = nullptr;
+  std::int32_t* offsets_ = nullptr;
+  std::vector<VariantFactor> factors_;
   PanelSums sums_;
   Chunk chunk_;
   int lane_ = 0;

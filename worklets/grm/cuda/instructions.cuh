@@ -60,11 +60,12 @@ struct MmaSync {
     }
   }
 
-  static __device__ void add_to(std::int32_t* corner, Index stride, Sums const& sums, int lane, int* /*scratch*/) {
+  /// Calls add(row, column, first, second) for this lane's pairs of adjacent sums.
+  template <class Add>
+  static __device__ void for_each_pair(Sums const& sums, int lane, int* /*scratch*/, Add const& add) {
 #pragma unroll
     for (int pair = 0; pair < 4; ++pair) {
-      add_pair(corner + (lane / 4 + pair % 2 * 8) * stride + pair / 2 * 8 + lane % 4 * 2, sums.x[2 * pair],
-               sums.x[2 * pair + 1]);
+      add(lane / 4 + pair % 2 * 8, pair / 2 * 8 + lane % 4 * 2, sums.x[2 * pair], sums.x[2 * pair + 1]);
     }
   }
 
@@ -106,10 +107,11 @@ struct Wmma {
   }
 
   /// A fragment's layout is unspecified, so it passes through 64 sums of `scratch`.
-  static __device__ void add_to(std::int32_t* corner, Index stride, Sums const& sums, int lane, int* scratch) {
+  template <class Add>
+  static __device__ void for_each_pair(Sums const& sums, int lane, int* scratch, Add const& add) {
     nvcuda::wmma::store_matrix_sync(scratch, sums, side, nvcuda::wmma::mem_row_major);
     __syncwarp();
-    add_pair(corner + lane / 4 * stride + lane % 4 * 2, scratch[2 * lane], scratch[2 * lane + 1]);
+    add(lane / 4, lane % 4 * 2, scratch[2 * lane], scratch[2 * lane + 1]);
     __syncwarp();
   }
 

@@ -19,13 +19,66 @@ __global__ void __launch_bounds__(patch_rows* warp_size)
     for (int offset = 0; offset < patch_columns; offset += warp_size) {
       Index const column = aligned + patch * patch_columns + offset + threadIdx.x % warp_size;
       if (column >= block.columns.begin && column < block.columns.end && to.holds(row, column)) {
-        to.set(row, column, scaling.value(sums, row, column));
+        to.write(sums, scaling, row, column);
       }
     }
   }
 }
 
+/// A warp takes a segment, and a block the same columns of adjacent rows. -1 beyond the last row.
+__device__ Index own_segment(Segments const& segments, Index first_row) {
+  Index const row = first_row + Index{blockIdx.x} * patch_rows + threadIdx.x / warp_size;
+  return row < segments.rows.size() ? row * segments.per_row() + blockIdx.y : -1;
+}
+
+__global__ void __launch_bounds__(patch_rows* warp_size) survey(SegmentReader const reader, SegmentSurvey* found) {
+  Index const segment = own_segment(reader.segments, 0);
+  if (segment < 0) return;
+  SegmentSurvey all = reader.survey(segment, threadIdx.x % warp_size, warp_size);
+#pragma unroll
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    all.least = fmin(all.least, __shfl_xor_sync(all_lanes, all.least, distance));
+    all.most = fmax(all.most, __shfl_xor_sync(all_lanes, all.most, distance));
+  }
+  all.kept = warp_sum(all.kept);
+  all.without_shared_calls = warp_sum(all.without_shared_calls);
+  // The lane that met the diagonal, if one did.
+  if (threadIdx.x % warp_size == reader.segments.row(segment) % warp_size) found[segment] = all;
+}
+
+__global__ void __launch_bounds__(patch_rows* warp_size)
+    select_pairs(SegmentReader const reader, PairBatch const batch) {
+  Index const segment = own_segment(reader.segments, batch.segments.begin / reader.segments.per_row());
+  if (segment < batch.segments.begin || segment >= batch.segments.end) return;
+  if (!batch.has_pairs(segment - batch.segments.begin)) return;
+  int const lane = threadIdx.x % warp_size;
+  Index const row = reader.segments.row(segment);
+  Range const columns = reader.segments.columns(segment);
+  GrmPair* to = batch.to + batch.offsets[segment - batch.segments.begin];
+  for (Index column = columns.begin + lane; column - lane < columns.end; column += warp_size) {
+    bool const inside = column < columns.end;
+    double const value = inside ? reader.scaling.value(reader.sums, row, column) : 0;
+    bool const keeps = inside && reader.selection.keeps(value, reader.scaling.count(reader.sums, row, column));
+    unsigned const keepers = __ballot_sync(all_lanes, keeps);
+    if (keeps) to[__popc(keepers & ((1U << lane) - 1))] = reader.scaling.pair(reader.sums, row, column, value);
+    to += __popc(keepers);
+  }
+}
+
 }  // namespace
+
+void launch_survey(SegmentReader const& reader, SegmentSurvey* found, cudaStream_t stream) {
+  dim3 const grid = grid_of(ceil_div(reader.segments.rows.size(), patch_rows), reader.segments.per_row());
+  survey<<<grid, patch_rows * warp_size, 0, stream>>>(reader, found);
+  cuda::check(cudaGetLastError(), "launching the survey");
+}
+
+void launch_select(SegmentReader const& reader, PairBatch const& batch, cudaStream_t stream) {
+  Index const rows = reader.segments.row(batch.segments.end - 1) - reader.segments.row(batch.segments.begin) + 1;
+  dim3 const grid = grid_of(ceil_div(rows, patch_rows), reader.segments.per_row());
+  select_pairs<<<grid, patch_rows * warp_size, 0, stream>>>(reader, batch);
+  cuda::check(cudaGetLastError(), "launching the selection of pairs");
+}
 
 void launch_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
                     cudaStream_t stream) {

@@ -47,18 +47,19 @@ class WarpSums {
     }
   }
 
-  __device__ void scale(int factor) {
+  __device__ void scale(std::uint32_t factor) {
 #pragma unroll
     for (int i = 0; i < Down + margin; ++i) {
 #pragma unroll
       for (int j = 0; j < Across + margin; ++j) {
 #pragma unroll
-        for (int e = 0; e < Instruction::sums_per_lane; ++e) sums_[i][j].x[e] *= factor;
+        for (int e = 0; e < Instruction::sums_per_lane; ++e) sums_[i][j].x[e] = times(sums_[i][j].x[e], factor);
       }
     }
   }
 
-  __device__ void add_to(std::int32_t* corner, Index stride, int lane, int* scratch) {
+  template <class Add>
+  __device__ void for_each_pair(int lane, int* scratch, Add const& add) {
 #pragma unroll
     for (int i = 0; i < Down; ++i) {
 #pragma unroll
@@ -66,10 +67,13 @@ class WarpSums {
         if constexpr (counts_xor) {
 #pragma unroll
           for (int e = 0; e < Instruction::sums_per_lane; ++e) {
-            sums_[i][j].x[e] = (sums_[i][Across].x[e] + sums_[Down][j].x[e] - sums_[i][j].x[e]) / 2;
+            Index const twice = Index{sums_[i][Across].x[e]} + sums_[Down][j].x[e] - sums_[i][j].x[e];
+            sums_[i][j].x[e] = static_cast<int>(twice) / 2;
           }
         }
-        Instruction::add_to(corner + (i * stride + j) * Instruction::side, stride, sums_[i][j], lane, scratch);
+        Instruction::for_each_pair(sums_[i][j], lane, scratch, [&](int row, int column, int first, int second) {
+          add(i * Instruction::side + row, j * Instruction::side + column, first, second);
+        });
       }
     }
   }
@@ -113,21 +117,19 @@ struct WarpTile {
 
     using Sums = WarpSums<Instruction, warp_rows / Instruction::side, warp_columns / Instruction::side>;
     Sums sums;
-    Loader loader(job.planes, work, thread);
+    Loader loader(job, work, thread);
     auto const operands_of = [&](int stage) {
       std::uint8_t const* const buffer = shared + stage * stage_bytes;
       return Sums::load(buffer + warp_row * sample_bytes, buffer + (rows + warp_column) * sample_bytes, lane);
     };
 
-    // Calls two_rounds for all three planes, leaving the sums at x x'.
-    int const rounds = static_cast<int>(work.steps.size()) * step_slices / stage_slices;
     auto const over_planes = [&](auto const& two_rounds) {
+      job.walk(
+          work.steps, [&](std::uint32_t factor) { sums.scale(factor); },
+          [&](int steps) {
 #pragma unroll 1
-      for (int planes = 2; planes > 0; --planes) {
-#pragma unroll 1
-        for (int round = 0; round < planes * rounds; round += 2) two_rounds();
-        sums.scale(-planes);
-      }
+            for (int round = 0; round < steps * int{step_slices / stage_slices}; round += 2) two_rounds();
+          });
     };
 
     if constexpr (Pipelined) {
@@ -167,35 +169,33 @@ struct WarpTile {
 
     __pipeline_wait_prior(0);
     __syncthreads();
-    sums.add_to(&job.sums.product(work.row + warp_row, work.column + warp_column), job.sums.width(), lane,
-                reinterpret_cast<int*>(shared) + 2 * (thread - lane));
+    with_adder(job, work.row + warp_row, work.column + warp_column, [&](auto const& add) {
+      sums.for_each_pair(lane, reinterpret_cast<int*>(shared) + 2 * (thread - lane), add);
+    });
   }
 
  private:
-  /// Walks through the three planes, copying two slices of the tile's rows and columns at a time.
+  /// Walks through the terms' planes, copying two slices of the tile's rows and columns at a time.
   class Loader {
    public:
-    __device__ Loader(Planes const& planes, WorkUnit const& work, int thread)
-        : source_(planes.at(0, work.row + thread / group_pieces * group_samples, work.steps.begin * step_slices) +
+    __device__ Loader(ProductJob const& job, WorkUnit const& work, int thread)
+        : job_(job),
+          source_(job.planes.at(job.product.first.row_plane, work.row + thread / group_pieces * group_samples,
+                                work.steps.begin * step_slices) +
                   thread % group_pieces * slice_words),
-          to_columns_(static_cast<int>((work.column - work.row) * step_slices * slice_words)),
-          words_per_step_(static_cast<int>(planes.words_per_step())),
-          skipped_steps_(static_cast<int>(planes.steps - work.steps.size())),
+          to_columns_((work.column - work.row) * step_slices * slice_words + between_planes(job.product.first)),
+          words_per_step_(static_cast<int>(job.planes.words_per_step())),
           rounds_(static_cast<int>(work.steps.size()) * rounds_per_step),
           thread_(thread) {}
 
     /// Past the end it commits an empty group, which keeps the count of groups in flight the same.
     __device__ void copy_next(std::uint8_t* stage) {
-      if (plane_ <= heterozygous_plane) {
+      if (term_ < job_.product.num_terms) {
         copy<rows>(stage, source_);
         copy<columns>(stage + rows * sample_bytes, source_ + to_columns_);
         source_ += round_words;
         if (++round_ % rounds_per_step == 0) source_ += words_per_step_ - rounds_per_step * round_words;
-        if (round_ == rounds_) {
-          source_ += Index{skipped_steps_} * words_per_step_;
-          round_ = 0;
-          ++plane_;
-        }
+        if (round_ == rounds_) next_term();
       }
       __pipeline_commit();
     }
@@ -205,6 +205,18 @@ struct WarpTile {
     static constexpr int group_pieces = stage_slices * matrix_bytes / piece_bytes;
     static constexpr int rounds_per_step = step_slices / stage_slices;
     static constexpr int round_words = stage_slices * matrix_bytes / 4;
+
+    __device__ Index between_planes(Term const& term) const {
+      return (term.column_plane - term.row_plane) * job_.planes.words_per_plane();
+    }
+
+    __device__ void next_term() {
+      Term const done = job_.product.term(term_);
+      Term const next = job_.product.term(++term_);
+      source_ += ((next.row_plane - done.row_plane) * job_.planes.steps - rounds_ / rounds_per_step) * words_per_step_;
+      to_columns_ += between_planes(next) - between_planes(done);
+      round_ = 0;
+    }
 
     template <int Samples>
     __device__ void copy(std::uint8_t* to, std::uint32_t const* from) const {
@@ -217,14 +229,14 @@ struct WarpTile {
       }
     }
 
+    ProductJob const& job_;
     std::uint32_t const* source_;
-    int to_columns_;
+    Index to_columns_;
     int words_per_step_;
-    int skipped_steps_;
     int rounds_;
     int thread_;
     int round_ = 0;
-    int plane_ = 0;
+    int term_ = 0;
   };
 };
 

@@ -51,11 +51,13 @@ class Ring {
   std::uint32_t parity_ = 0;
 };
 
-__device__ void feed(Planes const& planes, WorkUnit const& work, int rank, Ring& ring, Pacer& pacer) {
-  Index const words_per_step = planes.words_per_step();
-  for (int plane = carrier_plane; plane <= heterozygous_plane; ++plane) {
-    std::uint32_t const* rows = planes.at(plane, work.row + rank * own_rows, work.steps.begin * step_slices);
-    std::uint32_t const* columns = planes.at(plane, work.column + rank * own_rows, work.steps.begin * step_slices);
+__device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring, Pacer& pacer) {
+  Index const words_per_step = job.planes.words_per_step();
+  Index const slice = work.steps.begin * step_slices;
+  for (int number = 0; number < job.product.num_terms; ++number) {
+    Term const term = job.product.term(number);
+    std::uint32_t const* rows = job.planes.at(term.row_plane, work.row + rank * own_rows, slice);
+    std::uint32_t const* columns = job.planes.at(term.column_plane, work.column + rank * own_rows, slice);
 #pragma unroll 1
     for (Index step = 0; step < work.steps.size(); ++step, rows += words_per_step, columns += words_per_step) {
       if (rank == 0) pacer.step();
@@ -99,25 +101,28 @@ __device__ inline void consume(int (&sums)[hopper::sums_per_thread], int steps, 
   if (lane < cluster_size) hopper::arrive_in(lane, previous);
 }
 
-__device__ void multiply(PanelSums const& panel, WorkUnit const& work, int rank, Ring& ring) {
+__device__ void multiply(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring) {
   int sums[hopper::sums_per_thread] = {};
-  int const steps = static_cast<int>(work.steps.size());
-  consume(sums, 2 * steps, ring);
+  job.walk(
+      work.steps,
+      [&](std::uint32_t factor) {
 #pragma unroll
-  for (int i = 0; i < hopper::sums_per_thread; ++i) sums[i] *= -2;
-  consume(sums, steps, ring);
+        for (int i = 0; i < hopper::sums_per_thread; ++i) sums[i] = times(sums[i], factor);
+      },
+      [&](int steps) { consume(sums, steps, ring); });
 
   int const lane = threadIdx.x % warp_size;
   Index const row = work.row + rank * own_rows + threadIdx.x / warp_size * 16 + lane / 4;
+  with_adder(job, row, work.column + lane % 4 * 2, [&](auto const& add) {
 #pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    if (row + 8 * half >= panel.rows.end) break;
-    std::int32_t* const to = &panel.product(row + 8 * half, work.column + lane % 4 * 2);
+    for (int half = 0; half < 2; ++half) {
+      if (row + 8 * half >= job.sums.rows.end) break;
 #pragma unroll
-    for (int group = 0; group < block_side / 8; ++group) {
-      add_pair(to + 8 * group, -sums[4 * group + 2 * half], -sums[4 * group + 2 * half + 1]);
+      for (int group = 0; group < block_side / 8; ++group) {
+        add(8 * half, 8 * group, sums[4 * group + 2 * half], sums[4 * group + 2 * half + 1]);
+      }
     }
-  }
+  });
 }
 
 __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 1)
@@ -139,10 +144,10 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
   Index const clusters = gridDim.x / cluster_size;
   Index const units = job.num_units();
   if (warp_number() < multiplying_warps) {
-    for (Index unit = first; unit < units; unit += clusters) multiply(job.sums, job.unit(unit), rank, ring);
+    for (Index unit = first; unit < units; unit += clusters) multiply(job, job.unit(unit), rank, ring);
   } else if (threadIdx.x % warp_size == 0) {
     Pacer pacer(pace, static_cast<unsigned>(clusters));
-    for (Index unit = first; unit < units; unit += clusters) feed(job.planes, job.unit(unit), rank, ring, pacer);
+    for (Index unit = first; unit < units; unit += clusters) feed(job, job.unit(unit), rank, ring, pacer);
     pacer.end();
   }
   // The other block may still arrive at this one's barriers.

@@ -5,19 +5,20 @@
 #include <bitkin/core/spans.hpp>
 #include <bitkin/core/worklet.hpp>
 #include <bitkin/worklets/grm/planes.hpp>
+#include <bitkin/worklets/grm/segments.hpp>
 
 namespace bitkin::grm_detail {
 
-/// Sets each variant's weights and adds it to the totals.
+/// Sets each variant's weights and factor, and adds it to the totals.
 struct WeighVariants {
   static constexpr char const* label = "bitkin::grm::weigh";
-  using Signature = void(FieldIn, WholeArrayInOut);
+  using Signature = void(FieldIn, FieldOut, WholeArrayInOut);
   Chunk chunk;
-  int fraction_bits;
+  Weighing weighing;
 
   Index calls() const { return chunk.num_variants; }
 
-  KOKKOS_FUNCTION void operator()(Index variant, Span<Totals> totals) const {
+  KOKKOS_FUNCTION void operator()(Index variant, VariantFactor& factor, Span<Totals> totals) const {
     Index alleles = 0;
     Index called = chunk.num_samples;
     for (Index word = 0; word < ceil_div(chunk.num_samples, samples_per_word); ++word) {
@@ -25,20 +26,18 @@ struct WeighVariants {
       alleles += count_alleles(codes);
       called -= popcount(missing_bits(codes));
     }
-    VariantStatistics const statistics = variant_statistics(alleles, called, fraction_bits);
+    VariantStatistics const statistics = weighing.of(variant, alleles, called);
     chunk.weights[variant] = statistics.weights;
-    Kokkos::atomic_add(&totals[0].squares, 2 * statistics.weights.half_square);
-    Kokkos::atomic_add(&totals[0].variances, statistics.variance);
-    Kokkos::atomic_add(&totals[0].polymorphic, Fixed{statistics.polymorphic});
+    factor = statistics.factor;
+    totals[0].add(statistics.totals, [](Fixed& total, Fixed own) { Kokkos::atomic_add(&total, own); });
   }
 };
 
-/// Fills the planes and counts the missing calls. A thread turns 32 variants of 16 samples round.
+/// Fills the planes, and but for a round counts the missing calls. A thread turns 32 variants of 16 samples round.
 struct SplitIntoPlanes {
   static constexpr char const* label = "bitkin::grm::split";
   using Signature = void(FieldIn, WholeArrayInOut);
   Chunk chunk;
-  int planes;
 
   KOKKOS_FUNCTION Index words() const { return chunk.planes.samples / samples_per_word; }
   Index calls() const { return words() * chunk.planes.slices() * slice_words; }
@@ -48,16 +47,20 @@ struct SplitIntoPlanes {
     Index const run = i / words();
     std::uint32_t bits[32];
     Fixed missing = 0;
+    std::uint32_t taken = 0;
     for (int v = 0; v < 32; ++v) {
-      bits[v] = chunk.codes(32 * run + v, word);
+      Index const variant = chunk.variant_at(32 * run + v);
+      if (variant != no_variant) taken |= 1U << v;
+      bits[v] = chunk.codes(variant, word);
       missing += popcount(missing_bits(bits[v]));
     }
-    if (missing != 0) Kokkos::atomic_add(&totals[0].missing_calls, missing);
+    if (missing != 0 && chunk.list == nullptr) Kokkos::atomic_add(&totals[0].missing_calls, missing);
     transpose_bits(bits);
-    for (int plane = 0; plane < planes; ++plane) {
+    PlaneSet const stored = chunk.planes.stored;
+    for (int plane = stored.first; plane < stored.first + stored.count; ++plane) {
       for (Index s = 0; s < samples_per_word; ++s) {
         chunk.planes.at(plane, word * samples_per_word + s, run / slice_words)[run % slice_words] =
-            plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
+            taken & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
       }
     }
   }
@@ -129,7 +132,30 @@ struct WriteResults {
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index const row = block.rows.begin + i / block.columns.size();
     Index const column = block.columns.begin + i % block.columns.size();
-    if (to.holds(row, column)) to.set(row, column, scaling.value(sums, row, column));
+    if (to.holds(row, column)) to.write(sums, scaling, row, column);
+  }
+};
+
+struct SurveySegments {
+  static constexpr char const* label = "bitkin::grm::survey";
+  using Signature = void(FieldIn, FieldOut);
+  SegmentReader reader;
+
+  Index calls() const { return reader.segments.count(); }
+
+  KOKKOS_FUNCTION void operator()(Index segment, SegmentSurvey& found) const { found = reader.survey(segment); }
+};
+
+struct SelectPairs {
+  static constexpr char const* label = "bitkin::grm::select";
+  using Signature = void(FieldIn);
+  SegmentReader reader;
+  PairBatch batch;
+
+  Index calls() const { return batch.segments.size(); }
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    if (batch.has_pairs(i)) reader.select(batch.segments.begin + i, batch.to + batch.offsets[i]);
   }
 };
 

@@ -8,9 +8,10 @@ namespace bitkin::grm_detail {
 struct PopcountTile {
   static constexpr int side = 64;
   static constexpr int thread_side = 4;
+  static constexpr int word_variants = 64;
 };
 
-/// A team adds one tile of a ProductJob to C. This, the general form, counts bits on any back end.
+/// A team adds one tile of a ProductJob to the sums. This, the general form, counts bits on any back end.
 template <class Space, class Tile = PopcountTile>
 struct ProductWorklet {
   using Policy = Kokkos::TeamPolicy<Space>;
@@ -33,39 +34,51 @@ struct ProductWorklet {
   }
 
  private:
-  /// Half a slice of thread_side adjacent samples.
-  struct Operand {
-    std::uint64_t carrier[Tile::thread_side];
-    std::uint64_t homozygous[Tile::thread_side];
-  };
+  using Square = std::uint32_t[Tile::thread_side][Tile::thread_side];
 
-  KOKKOS_FUNCTION Operand load(Index sample, Index slice, int half) const {
-    auto const bits = [&](int plane, int s) {
-      std::uint32_t const* const words = job.planes.at(plane, sample, slice) + s * slice_words + Index{2} * half;
-      return words[0] | std::uint64_t{words[1]} << 32;
-    };
-    Operand operand{};
-    for (int s = 0; s < Tile::thread_side; ++s) {
-      operand.carrier[s] = bits(carrier_plane, s);
-      operand.homozygous[s] = bits(homozygous_plane, s);
+  /// Half a slice of thread_side adjacent samples.
+  KOKKOS_FUNCTION void load(int plane, Index sample, Index half, std::uint64_t (&bits)[Tile::thread_side]) const {
+    std::uint32_t const* words = job.planes.at(plane, sample, half / 2) + half % 2 * 2;
+    for (int s = 0; s < Tile::thread_side; ++s, words += slice_words)
+      bits[s] = words[0] | std::uint64_t{words[1]} << 32;
+  }
+
+  KOKKOS_FUNCTION void add_term(Term const& term, Index row, Index column, Square& sums) const {
+    Index half = 0;
+    for (int number = 0; number < larger(job.num_runs, 1); ++number) {
+      Run const run = job.run(number);
+      Square counts = {};
+      for (; half < run.end / Tile::word_variants; ++half) {
+        std::uint64_t a[Tile::thread_side];
+        std::uint64_t b[Tile::thread_side];
+        load(term.row_plane, row, half, a);
+        load(term.column_plane, column, half, b);
+        for (int i = 0; i < Tile::thread_side; ++i) {
+          for (int j = 0; j < Tile::thread_side; ++j) counts[i][j] += popcount(a[i] & b[j]);
+        }
+      }
+      for (int i = 0; i < Tile::thread_side; ++i) {
+        for (int j = 0; j < Tile::thread_side; ++j) sums[i][j] += counts[i][j] * run.factor;
+      }
     }
-    return operand;
+    for (auto& line : sums) {
+      for (std::uint32_t& sum : line) sum *= term.then_times;
+    }
   }
 
   KOKKOS_FUNCTION void add_square(Index row, Index column) const {
-    std::int32_t sums[Tile::thread_side][Tile::thread_side] = {};
-    for (Index half = 0; half < 2 * job.planes.slices(); ++half) {
-      Operand const a = load(row, half / 2, static_cast<int>(half % 2));
-      Operand const b = load(column, half / 2, static_cast<int>(half % 2));
-      for (int i = 0; i < Tile::thread_side; ++i) {
-        for (int j = 0; j < Tile::thread_side; ++j) {
-          sums[i][j] += 2 * (popcount(a.carrier[i] & b.carrier[j]) + popcount(a.homozygous[i] & b.homozygous[j])) -
-                        popcount((a.carrier[i] ^ a.homozygous[i]) & (b.carrier[j] ^ b.homozygous[j]));
+    if (row >= job.rows.end || column >= row + Tile::thread_side) return;
+    Square sums = {};
+    for (int term = 0; term < job.product.num_terms; ++term) add_term(job.product.term(term), row, column, sums);
+    for (Index i = row; i < row + Tile::thread_side; ++i) {
+      for (Index j = column; j < column + Tile::thread_side; ++j) {
+        auto const sum = static_cast<std::int32_t>(sums[i - row][j - column]);
+        if (job.shift == 0) {
+          job.sums.tally(job.product.tally, i, j) += sum;
+        } else {
+          job.sums.missing_term(i, j) += share_of_weighted(sum, job.shift, i - j);
         }
       }
-    }
-    for (int i = 0; i < Tile::thread_side; ++i) {
-      for (int j = 0; j < Tile::thread_side; ++j) job.sums.product(row + i, column + j) += sums[i][j];
     }
   }
 };

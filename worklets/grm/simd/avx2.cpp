@@ -1,7 +1,7 @@
 // AVX2 has no vector popcount, but a byte shuffle looks up x x' summed over two variants for 32 samples at once: 64
-// products for two instructions, about twice what carry-save popcounts reach.
+// products for two instructions, about twice what carry-save popcounts reach. Of one plane it takes four variants.
 //
-// An operand is [pair of variants][128 bytes]; a byte holds one sample's two codes, and sample 4b + f lies at 32f + b.
+// An operand is [line][128 bytes]; a byte holds one sample's two codes or four bits, and sample 4b + f lies at 32f + b.
 
 #include <bitkin/worklets/grm/simd/row_sums.hpp>
 
@@ -32,29 +32,38 @@ using Shorts = std::uint16_t __attribute__((vector_size(32)));
 constexpr int fields = 4;
 constexpr Index rows_at_once = 2;
 constexpr Index block_rows = 32;
-/// A pair adds at most 8.
-constexpr Index byte_pairs = 255 / 8;
-constexpr Index short_pairs = 65535 / 8;
 
-struct PairProducts {
+/// What two bytes of a line multiply to.
+struct LineProducts {
   std::uint8_t of[16][16] = {};
+  Index variants;
 
-  constexpr PairProducts() {
+  explicit constexpr LineProducts(bool of_dosages) : variants(of_dosages ? 2 : 4) {
     for (std::uint32_t a = 0; a < 16; ++a) {
       for (std::uint32_t b = 0; b < 16; ++b) {
-        of[a][b] = dosage_of_code(a % 4) * dosage_of_code(b % 4) + dosage_of_code(a / 4) * dosage_of_code(b / 4);
+        of[a][b] = of_dosages
+                       ? dosage_of_code(a % 4) * dosage_of_code(b % 4) + dosage_of_code(a / 4) * dosage_of_code(b / 4)
+                       : __builtin_popcount(a & b);
       }
     }
   }
-};
-alignas(64) constexpr PairProducts pair_products;
 
-void pack(PackedRows rows, Index variants, std::uint8_t* operand) {
+  constexpr Index most() const { return 16 / variants; }
+};
+alignas(64) constexpr LineProducts dosage_lines(true);
+alignas(64) constexpr LineProducts plane_lines(false);
+
+void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand) {
+  auto const codes = [&](Index place) { return RowSums<Avx2>::codes_at(rows, order, place); };
+  auto const bits = [&](Index place) {
+    Words const low = codes(place);
+    return plane_bits(plane, low, low >> 1) & 0x55555555U;
+  };
+  bool const of_dosages = plane == all_dosages;
   auto* out = reinterpret_cast<Words*>(operand);
-  for (Index v = 0; v < variants; v += 2) {
-    Words const first = Avx2::load_strips(rows.first + v * rows.pitch, strip_samples);
-    Words const second =
-        v + 1 < variants ? Avx2::load_strips(rows.first + (v + 1) * rows.pitch, strip_samples) : ~Words{};
+  for (Index v = 0; v < order.size; v += of_dosages ? 2 : 4) {
+    Words const first = of_dosages ? codes(v) : bits(v) | bits(v + 1) << 1;
+    Words const second = of_dosages ? codes(v + 1) : bits(v + 2) | bits(v + 3) << 1;
     for (int f = 0; f < fields; ++f) *out++ = (first >> 2 * f & 0x03030303U) | (second >> 2 * f & 0x03030303U) << 2;
   }
 }
@@ -65,17 +74,23 @@ struct RowShorts {
   Shorts odd[fields];
 };
 
+/// Lane l of `of[s]` belongs to sample 16 l + s.
+struct RowWords {
+  Words of[samples_per_word];
+};
+
 /// `row` and the sample after it, 32 bytes further on, against a whole strip.
-void add_pairs(std::uint8_t const* row, std::uint8_t const* columns, Index pairs, RowShorts* shorts) {
+void add_lines(LineProducts const& table, std::uint8_t const* row, std::uint8_t const* columns, Index lines,
+               RowShorts* shorts) {
   Bytes sums[rows_at_once][fields] = {};
-  for (Index offset = 0; offset < pairs * strip_samples; offset += strip_samples) {
+  for (Index offset = 0; offset < lines * strip_samples; offset += strip_samples) {
     __m256i codes[fields];
     for (int f = 0; f < fields; ++f) {
       codes[f] = reinterpret_cast<__m256i const*>(columns + offset)[f];
       asm("" : "+x"(codes[f]));  // Or the compiler loads them again for each row, and the loads set the pace.
     }
     for (Index r = 0; r < rows_at_once; ++r) {
-      auto const products = __m256i(Avx2::table(pair_products.of[row[offset + 32 * r]]));
+      auto const products = __m256i(Avx2::table(table.of[row[offset + 32 * r]]));
       for (int f = 0; f < fields; ++f) sums[r][f] += Bytes(_mm256_shuffle_epi8(products, codes[f]));
     }
   }
@@ -87,37 +102,54 @@ void add_pairs(std::uint8_t const* row, std::uint8_t const* columns, Index pairs
   }
 }
 
-void add_row(RowShorts const& shorts, std::int32_t* sums) {
+/// Adds the shorts times a factor to the words, and zeroes them.
+void move_scaled(RowShorts& shorts, std::int32_t factor, RowWords& words) {
+  Words const low = Words{} + (static_cast<std::uint32_t>(factor) & 0xFFFFU);
+  auto const scaled = [](Shorts values, Words by) { return Words(_mm256_madd_epi16(__m256i(values), __m256i(by))); };
   for (int f = 0; f < fields; ++f) {
     Shorts const even = shorts.whole[f] - (shorts.odd[f] << 8);
-    for (int lane = 0; lane < 16; ++lane) {
-      sums[8 * lane + f] += even[lane];
-      sums[8 * lane + 4 + f] += shorts.odd[f][lane];
-    }
+    words.of[f] += scaled(even, low);
+    words.of[4 + f] += scaled(shorts.odd[f], low);
+    words.of[8 + f] += scaled(even, low << 16);
+    words.of[12 + f] += scaled(shorts.odd[f], low << 16);
+    shorts.whole[f] = shorts.odd[f] = Shorts{};
   }
 }
 
-void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand, Index variants,
-              std::int32_t* sums, Index stride) {
-  Index const pairs = ceil_div(variants, 2);
+void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand,
+              OperandOrder const& order, bool of_dosages, std::int32_t* sums, Index stride) {
+  LineProducts const& table = of_dosages ? dosage_lines : plane_lines;
+  Index const byte_lines = 255 / table.most();
+  Index const short_lines = 32767 / table.most();
   for (Index top = rows.begin; top < rows.end; top += block_rows) {
     Index const height = smaller(block_rows, rows.end - top);
-    for (Index first = 0; first < pairs; first += short_pairs) {
-      Index const end = smaller(first + short_pairs, pairs);
-      RowShorts shorts[block_rows] = {};
-      for (Index pair = first; pair < end; pair += byte_pairs) {
-        for (Index r = 0; r < height; r += rows_at_once) {
-          add_pairs(row_operand + pair * strip_samples + (top + r) % 4 * 32 + (top + r) / 4,
-                    column_operand + pair * strip_samples, smaller(byte_pairs, end - pair), shorts + r);
+    RowShorts shorts[block_rows] = {};
+    RowWords words[block_rows] = {};
+    Index line = 0;
+    for (Run const* run = order.runs; run != order.runs + order.num_runs; ++run) {
+      for (Index const run_end = ceil_div(run->end, table.variants); line < run_end;) {
+        for (Index const end = smaller(line + short_lines, run_end); line < end;) {
+          Index const lines = smaller(byte_lines, end - line);
+          for (Index r = 0; r < height; r += rows_at_once) {
+            add_lines(table, row_operand + line * strip_samples + (top + r) % 4 * 32 + (top + r) / 4,
+                      column_operand + line * strip_samples, lines, shorts + r);
+          }
+          line += lines;
         }
+        for (Index r = 0; r < height; ++r) move_scaled(shorts[r], run->factor, words[r]);
       }
-      for (Index r = 0; r < height; ++r) add_row(shorts[r], sums + (top + r) * stride);
+    }
+    for (Index r = 0; r < height; ++r) {
+      for (Index s = 0; s < strip_samples; ++s) {
+        sums[(top + r) * stride + s] +=
+            static_cast<std::int32_t>(words[r].of[s % samples_per_word][s / samples_per_word]);
+      }
     }
   }
 }
 
 }  // namespace
 
-SimdKernel const avx2_kernel{RowSums<Avx2>::count, pack, multiply, RowSums<Avx2>::add_terms};
+SimdKernel const avx2_kernel{2, 24, RowSums<Avx2>::count, pack, multiply, RowSums<Avx2>::add_terms};
 
 }  // namespace bitkin::grm_detail

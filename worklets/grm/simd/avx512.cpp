@@ -2,8 +2,8 @@
 //
 //   x x' = (a' ? b : !a) + (b' ? a : !b) + (x - 1) + (x' - 1)
 //
-// An operand is the 128 samples' sums of x - 1, then [32 variants][a, b][128 samples]. Lanes are samples, so nothing is
-// ever summed across a vector.
+// An operand is the 128 samples' sums of x - 1 times the factors, then [word of 32 variants][a, b][128 samples]. That
+// of a plane has sums of 0 and only an a. Lanes are samples, so nothing is ever summed across a vector.
 
 #include <bitkin/worklets/grm/simd/row_sums.hpp>
 
@@ -31,12 +31,13 @@ struct Avx512 {
 using Words = Avx512::Words;
 
 constexpr Index lanes = 16;
-constexpr Index run_variants = 32;
-constexpr Index run_words = 2 * strip_samples;
+constexpr Index word_variants = 32;
 constexpr Index rows_at_once = 4;
 constexpr Index vectors_at_once = 4;
-/// Both operands' share of this many runs stays in L1.
-constexpr Index block_runs = 32;
+/// Both operands' share of this many words stays in L1.
+constexpr Index block_words = 32;
+
+constexpr Index word_stride(bool of_dosages) { return (of_dosages ? 2 : 1) * strip_samples; }
 
 Words popcounts(Words words) { return Words(_mm512_popcnt_epi32(__m512i(words))); }
 
@@ -49,62 +50,74 @@ Words load(void const* words) { return Words(_mm512_loadu_si512(words)); }
 
 void add_to(void* words, Words addend) { _mm512_storeu_si512(words, __m512i(load(words) + addend)); }
 
-void pack(PackedRows rows, Index variants, std::uint8_t* operand) {
-  using Strip = std::uint32_t __attribute__((vector_size(32)));
+void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand) {
+  using Strip = RowSums<Avx512>::Strip;
+  bool const of_dosages = plane == all_dosages;
   auto* const totals = reinterpret_cast<std::uint32_t*>(operand);
   std::memset(totals, 0, strip_samples * sizeof(std::uint32_t));
-  std::uint32_t* run = totals + strip_samples;
-  for (Index first = 0; first < variants; first += run_variants, run += run_words) {
-    Strip bits[run_variants];
-    for (Index v = 0; v < run_variants; ++v) {
-      bits[v] = ~Strip{};
-      if (first + v < variants) std::memcpy(&bits[v], rows.first + (first + v) * rows.pitch, sizeof(Strip));
-    }
+  std::uint32_t* out = totals + strip_samples;
+  Run const* run = order.runs;
+  for (Index first = 0; first < order.size; first += word_variants, out += word_stride(of_dosages)) {
+    Strip bits[word_variants];
+    for (Index v = 0; v < word_variants; ++v) bits[v] = RowSums<Avx512>::codes_at(rows, order, first + v);
     transpose_bits(bits);
-    for (Index s = 0; s < samples_per_word; ++s) {
-      Strip const carrier = ~bits[2 * s];
-      Strip const homozygous = carrier & ~bits[2 * s + 1];
-      for (Index word = 0; word < strip_samples / samples_per_word; ++word) {
-        run[word * samples_per_word + s] = carrier[word];
-        run[strip_samples + word * samples_per_word + s] = homozygous[word];
+    auto const spread = [&](int which, std::uint32_t* to) {
+      for (Index s = 0; s < samples_per_word; ++s) {
+        Strip const words = plane_bits(which, bits[2 * s], bits[2 * s + 1]);
+        for (Index w = 0; w < strip_samples / samples_per_word; ++w) to[w * samples_per_word + s] = words[w];
       }
-    }
+    };
+    spread(of_dosages ? carrier_plane : plane, out);
+    if (!of_dosages) continue;
+    spread(homozygous_plane, out + strip_samples);
+    if (first == run->end) ++run;
     for (Index s = 0; s < strip_samples; s += lanes) {
-      add_to(totals + s,
-             popcounts(load(run + s)) + popcounts(load(run + strip_samples + s)) - std::uint32_t{run_variants});
+      Words const dosages = popcounts(load(out + s)) + popcounts(load(out + strip_samples + s));
+      add_to(totals + s, (dosages - std::uint32_t{word_variants}) * static_cast<std::uint32_t>(run->factor));
     }
   }
 }
 
-void add_runs(std::uint32_t const* rows, std::uint32_t const* columns, Index runs, std::int32_t* sums, Index stride) {
+template <bool OfDosages>
+void add_words(std::uint32_t const* rows, std::uint32_t const* columns, Index words, std::uint32_t factor,
+               std::int32_t* sums, Index stride) {
   Words counts[rows_at_once][vectors_at_once] = {};
-  for (Index offset = 0; offset < runs * run_words; offset += run_words) {
+  for (Index offset = 0; offset < words * word_stride(OfDosages); offset += word_stride(OfDosages)) {
     for (Index r = 0; r < rows_at_once; ++r) {
       Words const a = Words{} + rows[offset + r];
-      Words const b = Words{} + rows[offset + strip_samples + r];
       for (Index v = 0; v < vectors_at_once; ++v) {
         std::uint32_t const* const other = columns + offset + v * lanes;
-        counts[r][v] += popcounts(choose(load(other), b, a)) + popcounts(choose(load(other + strip_samples), a, b));
+        if constexpr (OfDosages) {
+          Words const b = Words{} + rows[offset + strip_samples + r];
+          counts[r][v] += popcounts(choose(load(other), b, a)) + popcounts(choose(load(other + strip_samples), a, b));
+        } else {
+          counts[r][v] += popcounts(load(other) & a);
+        }
       }
     }
   }
   for (Index r = 0; r < rows_at_once; ++r) {
-    for (Index v = 0; v < vectors_at_once; ++v) add_to(sums + r * stride + v * lanes, counts[r][v]);
+    for (Index v = 0; v < vectors_at_once; ++v) add_to(sums + r * stride + v * lanes, counts[r][v] * factor);
   }
 }
 
-void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand, Index variants,
-              std::int32_t* sums, Index stride) {
+void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand,
+              OperandOrder const& order, bool of_dosages, std::int32_t* sums, Index stride) {
   auto const* const row_totals = reinterpret_cast<std::uint32_t const*>(row_operand);
   auto const* const column_totals = reinterpret_cast<std::uint32_t const*>(column_operand);
-  Index const runs = ceil_div(variants, run_variants);
-  for (Index run = 0; run < runs; run += block_runs) {
-    Index const offset = strip_samples + run * run_words;
-    for (Index column = 0; column < strip_samples; column += vectors_at_once * lanes) {
-      for (Index row = rows.begin; row < rows.end; row += rows_at_once) {
-        add_runs(row_totals + offset + row, column_totals + offset + column, smaller(block_runs, runs - run),
-                 sums + row * stride + column, stride);
+  auto* const add = of_dosages ? add_words<true> : add_words<false>;
+  Index word = 0;
+  for (Run const* run = order.runs; run != order.runs + order.num_runs; ++run) {
+    for (Index const end = ceil_div(run->end, word_variants); word < end;) {
+      Index const offset = strip_samples + word * word_stride(of_dosages);
+      Index const words = smaller(block_words, end - word);
+      for (Index column = 0; column < strip_samples; column += vectors_at_once * lanes) {
+        for (Index row = rows.begin; row < rows.end; row += rows_at_once) {
+          add(row_totals + offset + row, column_totals + offset + column, words, run->factor,
+              sums + row * stride + column, stride);
+        }
       }
+      word += words;
     }
   }
   for (Index row = rows.begin; row < round_up(rows.end, rows_at_once); ++row) {
@@ -116,6 +129,6 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
 
 }  // namespace
 
-SimdKernel const avx512_kernel{RowSums<Avx512>::count, pack, multiply, RowSums<Avx512>::add_terms};
+SimdKernel const avx512_kernel{word_variants, 48, RowSums<Avx512>::count, pack, multiply, RowSums<Avx512>::add_terms};
 
 }  // namespace bitkin::grm_detail

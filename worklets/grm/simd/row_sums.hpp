@@ -1,6 +1,6 @@
 #pragma once
 
-// SimdKernel's count and add_terms, for any vector width. `Isa` is private to the including file, and so are they.
+// What the SIMD kernels share, for any vector width. `Isa` is private to the including file, and so are they.
 
 #include <bitkin/worklets/grm/simd/simd_kernel.hpp>
 
@@ -13,6 +13,16 @@ struct RowSums {
   using Words = typename Isa::Words;
   static constexpr Index lanes = sizeof(Words) / sizeof(std::uint32_t);
   static constexpr Index vector_samples = lanes * samples_per_word;
+
+  using Strip = std::uint32_t __attribute__((vector_size(strip_samples / 4)));
+
+  /// The codes at a place of the order; missing calls, which add nothing, where it has no variant.
+  static Strip codes_at(PackedRows rows, OperandOrder const& order, Index place) {
+    Strip codes = Strip{} + 0x55555555U;
+    Index const variant = place >= order.size ? no_variant : order.list == nullptr ? place : order.list[place];
+    if (variant != no_variant) std::memcpy(&codes, rows.first + variant * rows.pitch, sizeof codes);
+    return codes;
+  }
 
   static AlleleCounts count(std::uint8_t const* row, Index num_samples) {
     constexpr std::uint64_t low_bits = 0x5555555555555555U;
@@ -28,8 +38,10 @@ struct RowSums {
     return counts;
   }
 
-  static void add_terms(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTable const* tables,
+  static void add_terms(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTables tables,
                         Fixed* sums) {
+    // Keeps the partial sums within 32 bits.
+    Index const batch_items = Index{1} << (32 - tables.low_bits);
     for (Index first = 0; first < samples; first += span_samples) {
       for (Index item = 0; item < count; item += batch_items) {
         add_batch({rows.first + first / 4, rows.pitch}, smaller(span_samples, samples - first), list + item,
@@ -39,9 +51,8 @@ struct RowSums {
   }
 
  private:
-  /// The partial sums of a span stay in L1, and those of a batch within 32 bits.
+  /// The partial sums of a span stay in L1.
   static constexpr Index span_samples = 2048;
-  static constexpr Index batch_items = Index{1} << (32 - low_term_bits);
   static constexpr int items_at_once = 4;
 
   /// Lane l of `low[f]` belongs to sample 16 l + f of a vector.
@@ -50,7 +61,7 @@ struct RowSums {
     Words high[samples_per_word];
   };
 
-  static void add_batch(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTable const* tables,
+  static void add_batch(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTables tables,
                         Fixed* sums) {
     Index const vectors = ceil_div(samples, vector_samples);
     PartialSums partial[span_samples / vector_samples];
@@ -65,8 +76,8 @@ struct RowSums {
         Index const variant = list[smaller(item + i, count - 1)];
         row[i] = rows.first + variant * rows.pitch;
         upcoming[i] = rows.first + list[smaller(item + i + 2 * Index{items_at_once}, count - 1)] * rows.pitch;
-        low[i] = item + i < count ? Isa::table(tables[variant].low) : Words{};
-        high[i] = item + i < count ? Isa::table(tables[variant].high) : Words{};
+        low[i] = item + i < count ? Isa::table(tables.of_variant[variant].low) : Words{};
+        high[i] = item + i < count ? Isa::table(tables.of_variant[variant].high) : Words{};
       }
       for (Index v = 0; v < vectors; ++v) {
         Words codes[items_at_once];
@@ -92,7 +103,7 @@ struct RowSums {
       PartialSums const& part = partial[first / vector_samples];
       Index const lane = first % vector_samples / samples_per_word;
       for (Index field = 0; field < smaller(samples_per_word, samples - first); ++field) {
-        sums[first + field] += part.low[field][lane] + (Fixed{part.high[field][lane]} << low_term_bits);
+        sums[first + field] += part.low[field][lane] + (Fixed{part.high[field][lane]} << tables.low_bits);
       }
     }
   }

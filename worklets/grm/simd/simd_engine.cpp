@@ -11,12 +11,12 @@
 namespace bitkin::grm_detail {
 namespace {
 
-TermTable term_table(VariantWeights const& weights) {
+TermTable term_table(VariantWeights const& weights, int low_bits) {
   TermTable table{};
   for (std::uint32_t code = 0; code < 4; ++code) {
     Fixed const term = weights.missing_term(code);
-    table.low[code] = static_cast<std::uint32_t>(term % (Fixed{1} << low_term_bits));
-    table.high[code] = static_cast<std::uint32_t>(term >> low_term_bits);
+    table.low[code] = static_cast<std::uint32_t>(term % (Fixed{1} << low_bits));
+    table.high[code] = static_cast<std::uint32_t>(term >> low_bits);
   }
   return table;
 }
@@ -29,9 +29,13 @@ class SimdEngine final : public Engine {
         threads_(task.options.threads),
         capacity_(task.plan.chunk_variants),
         rows_(task.source.rows != nullptr ? 0 : capacity_ * task.source.pitch()),
-        operands_(ceil_div(task.source.num_samples, strip_samples) * capacity_ * operand_bytes_per_variant),
+        strip_bytes_(capacity_ * (task.options.method == GrmMethod::king ? most_planes * plane_operand_bytes
+                                                                         : dosage_operand_bytes)),
+        operands_(ceil_div(task.source.num_samples, strip_samples) * strip_bytes_),
         missing_(task.centered() ? task.source.num_samples * capacity_ / 32 : 0),
-        tile_(task.output.callback ? task.tile_values() : 0),
+        tile_(task.output.callback ? task.tile_bytes() : 0),
+        weights_(capacity_),
+        factors_(capacity_),
         missing_tables_(capacity_),
         sample_tables_(capacity_),
         every_variant_(capacity_) {
@@ -42,9 +46,9 @@ class SimdEngine final : public Engine {
   void start_panel(Range rows) override {
     totals_ = {};
     sums_ = {rows};
-    sums_.products = products_.reset(sums_.num_products());
+    sums_.tallies = tallies_.reset(sums_.num_cells() * num_tallies(task_.options.method));
     sums_.sample_terms = sample_terms_.reset(sums_.width());
-    missing_terms_.reset(0);
+    sums_.missing_terms = missing_terms_.reset(task_.weighted() ? sums_.num_missing_terms() : 0);
   }
 
   void load(Range variants) override {
@@ -56,7 +60,8 @@ class SimdEngine final : public Engine {
               variants.size(),
               nullptr,
               {}};
-    if (task_.centered()) for_each_piece({0, variants.size()}, 256, threads_, [&](Range some) { weigh(some); });
+    whole_chunk_ = {static_cast<std::int32_t>(variants.size())};
+    if (task_.centered()) weigh(task_.weighing(task_.frequencies(variants)));
     Fixed const missing_before = totals_.missing_calls;
     for_each_piece({0, sums_.rows.end}, strip_samples, threads_, [&](Range strip) { prepare(strip); });
     needs_missing_terms_ = task_.centered() && totals_.missing_calls != missing_before;
@@ -66,18 +71,22 @@ class SimdEngine final : public Engine {
   }
 
   void multiply(Range rows) override {
-    constexpr Index tile_rows = strip_samples / 2;
-    Index const down = ceil_div(rows.size(), tile_rows);
-    for_each_tile(down * ceil_div(rows.end, strip_samples), threads_, [&](Index tile) {
-      Range const own = piece_of(rows, tile_rows, tile % down);
-      Index const top = own.begin - own.begin % strip_samples;
-      Index const left = tile / down * strip_samples;
-      if (left > top) return;
-      kernel_.multiply(operand(top), {own.begin - top, own.end - top}, operand(left), chunk_.num_variants,
-                       &sums_.product(top, left), sums_.width());
-    });
+    for (Product const& product : products_of(task_.options.method)) add_product(product, in_order(), rows);
     if (!needs_missing_terms_) return;
     for (Block const& block : MissingBlocks(rows).parts) add_missing_terms(block);
+  }
+
+  VariantFactor const* factors() override { return factors_.data(); }
+
+  RoundShape round_shape() const override { return {kernel_.granule, kernel_.change_cost, capacity_}; }
+
+  void multiply_round(Round const& round) override {
+    OperandOrder const order{round.variants, round.runs, round.num_runs, round.size()};
+    int const plane = round.shift == 0 ? int{called_plane} : all_dosages;
+    for_each_piece({0, sums_.rows.end}, strip_samples, threads_, [&](Range strip) {
+      kernel_.pack(rows_from(strip.begin), order, plane, operand(strip.begin, plane));
+    });
+    round.shift == 0 ? add_product(round.product(), order, sums_.rows) : add_weighted(order, round.shift);
   }
 
   Totals totals() override { return totals_; }
@@ -87,12 +96,13 @@ class SimdEngine final : public Engine {
   void emit(Block const& block, Scaling const& scaling) override {
     // Few rows, walked column by column, so that the sums read down a column are read in whole cache lines.
     constexpr Index patch = 8;
-    Destination const to = task_.destination().value_or(Destination::of_tile(tile_.data(), block));
+    Destination const to =
+        writes_in_place() ? *task_.destination() : Destination::of_tile(tile_.data(), block, task_.with_counts());
     for_each_piece(block.rows, 4 * patch, threads_, [&](Range rows) {
       for (Index left = block.columns.begin; left < block.columns.end; left += patch) {
         for (Index row = rows.begin; row < rows.end && to.holds(rows.end - 1, left); ++row) {
           for (Index column = left; column < smaller(left + patch, block.columns.end); ++column) {
-            if (to.holds(row, column)) to.set(row, column, scaling.value(sums_, row, column));
+            if (to.holds(row, column)) to.write(sums_, scaling, row, column);
           }
         }
       }
@@ -100,41 +110,82 @@ class SimdEngine final : public Engine {
     if (!writes_in_place()) task_.deliver(block, tile_.data());
   }
 
+  void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,
+              SegmentSurvey* found) override {
+    SegmentReader const reader{sums_, scaling, selection, segments};
+    for_each_piece({0, segments.count()}, rows_together * segments.per_row(), threads_, [&](Range some) {
+      for (Index segment = some.begin; segment < some.end; ++segment) found[segment] = reader.survey(segment);
+    });
+  }
+
+  void select(Segments const& segments, Scaling const& scaling, Selection const& selection, PairBatch const& batch,
+              bool /*on_device*/) override {
+    SegmentReader const reader{sums_, scaling, selection, segments};
+    for_each_piece({0, batch.segments.size()}, rows_together * segments.per_row(), threads_, [&](Range some) {
+      for (Index i = some.begin; i < some.end; ++i) {
+        if (batch.has_pairs(i)) reader.select(batch.segments.begin + i, batch.to + batch.offsets[i]);
+      }
+    });
+  }
+
   void finish() override {}
 
  private:
+  /// Adjacent rows share the cache lines of the sums that they read down a column.
+  static constexpr Index rows_together = 16;
+
   PackedRows rows_from(Index sample) const { return {chunk_.rows + sample / 4, chunk_.pitch}; }
 
-  std::uint8_t* operand(Index sample) const {
-    return operands_.data() + sample / strip_samples * capacity_ * operand_bytes_per_variant;
+  /// Only king has several planes at once.
+  std::uint8_t* operand(Index sample, int plane) const {
+    Index const number = task_.options.method == GrmMethod::king ? plane - planes_of(GrmMethod::king).first : 0;
+    return operands_.data() + sample / strip_samples * strip_bytes_ + number * capacity_ * plane_operand_bytes;
   }
+
+  OperandOrder in_order() const { return {nullptr, &whole_chunk_, 1, chunk_.num_variants}; }
 
   /// A bit for each variant of the chunk.
   std::uint32_t* missing_in(Index sample) const { return missing_.data() + sample * capacity_ / 32; }
 
-  void weigh(Range variants) {
-    Totals own;
-    for (Index v = variants.begin; v < variants.end; ++v) {
-      AlleleCounts const counts = kernel_.count(chunk_.rows + v * chunk_.pitch, chunk_.num_samples);
-      VariantStatistics const statistics =
-          variant_statistics(counts.alleles, chunk_.num_samples - counts.missing, task_.fraction_bits());
-      missing_tables_[v] = term_table(statistics.weights);
-      sample_tables_[v] = term_table(statistics.weights.for_sample_terms());
-      own.squares += 2 * statistics.weights.half_square;
-      own.variances += statistics.variance;
-      own.polymorphic += Fixed{statistics.polymorphic};
-    }
-    std::lock_guard const lock(totals_mutex_);
-    totals_.squares += own.squares;
-    totals_.variances += own.variances;
-    totals_.polymorphic += own.polymorphic;
+  void weigh(Weighing const& weighing) {
+    Fixed widest = 1;
+    for_each_piece({0, chunk_.num_variants}, 256, threads_, [&](Range some) {
+      auto const add_to = [](Fixed& total, Fixed more) { total += more; };
+      Totals own;
+      Fixed own_widest = 0;
+      for (Index v = some.begin; v < some.end; ++v) {
+        AlleleCounts const counts = kernel_.count(chunk_.rows + v * chunk_.pitch, chunk_.num_samples);
+        VariantStatistics const statistics = weighing.of(v, counts.alleles, chunk_.num_samples - counts.missing);
+        weights_[v] = statistics.weights;
+        factors_[v] = statistics.factor;
+        own.add(statistics.totals, add_to);
+        own_widest |= 2 * (statistics.weights.mean | statistics.weights.half_square);
+      }
+      std::lock_guard const lock(totals_mutex_);
+      totals_.add(own, add_to);
+      widest |= own_widest;
+    });
+    low_bits_ = (bit_width(static_cast<Index>(widest)) + 1) / 2;
+    for_each_piece({0, chunk_.num_variants}, 1024, threads_, [&](Range some) {
+      for (Index v = some.begin; v < some.end; ++v) {
+        missing_tables_[v] = term_table(weights_[v], low_bits_);
+        sample_tables_[v] = term_table(weights_[v].for_sample_terms(), low_bits_);
+      }
+    });
   }
 
   void prepare(Range strip) {
-    kernel_.pack(rows_from(strip.begin), chunk_.num_variants, operand(strip.begin));
+    auto const pack = [&](int plane) {
+      kernel_.pack(rows_from(strip.begin), in_order(), plane, operand(strip.begin, plane));
+    };
+    if (task_.options.method == GrmMethod::king) {
+      for (int p = 0; p < most_planes; ++p) pack(planes_of(GrmMethod::king).first + p);
+    } else if (!task_.weighted()) {
+      pack(all_dosages);
+    }
     if (task_.centered()) {
       kernel_.add_terms(rows_from(strip.begin), strip.size(), every_variant_.data(), chunk_.num_variants,
-                        sample_tables_.data(), sums_.sample_terms + strip.begin);
+                        {sample_tables_.data(), low_bits_}, sums_.sample_terms + strip.begin);
       std::fill(missing_in(strip.begin), missing_in(strip.end), 0);
     }
     Fixed missing_calls = 0;
@@ -149,6 +200,44 @@ class SimdEngine final : public Engine {
     }
     std::lock_guard const lock(totals_mutex_);
     totals_.missing_calls += missing_calls;
+  }
+
+  /// Calls body(top, own, left) for tiles that cover the lower triangle in `rows`: the rows `own`, counted from sample
+  /// `top`, by the strip of columns from `left` on.
+  template <class Body>
+  void for_each_product_tile(Range rows, Body const& body) const {
+    constexpr Index tile_rows = strip_samples / 2;
+    Index const down = ceil_div(rows.size(), tile_rows);
+    for_each_tile(down * ceil_div(rows.end, strip_samples), threads_, [&](Index tile) {
+      Range const own = piece_of(rows, tile_rows, tile % down);
+      Index const top = own.begin - own.begin % strip_samples;
+      Index const left = tile / down * strip_samples;
+      if (left <= top) body(top, Range{own.begin - top, own.end - top}, left);
+    });
+  }
+
+  void add_product(Product const& product, OperandOrder const& order, Range rows) const {
+    bool const of_dosages = product.is_of_dosages();
+    for_each_product_tile(rows, [&](Index top, Range own, Index left) {
+      for (int number = 0; number < (of_dosages ? 1 : product.num_terms); ++number) {
+        Term const term = product.term(number);
+        kernel_.multiply(operand(top, term.row_plane), own, operand(left, term.column_plane), order, of_dosages,
+                         &sums_.tally(product.tally, top, left), sums_.width());
+      }
+    });
+  }
+
+  void add_weighted(OperandOrder const& order, int shift) const {
+    for_each_product_tile(sums_.rows, [&](Index top, Range own, Index left) {
+      std::int32_t part[strip_samples][strip_samples] = {};
+      kernel_.multiply(operand(top, all_dosages), own, operand(left, all_dosages), order, true, part[0], strip_samples);
+      for (Index r = own.begin; r < own.end; ++r) {
+        Fixed* const to = &sums_.missing_term(top + r, left);
+        Index const below = smaller(top + r - left, strip_samples);
+        for (Index c = 0; c < below; ++c) to[c] += share_of_weighted(part[r][c], shift, 1);
+        if (below < strip_samples) to[below] += share_of_weighted(part[r][below], shift, 0);
+      }
+    });
   }
 
   /// All rows pass one span of columns before the next is begun, so that the span stays in cache.
@@ -168,7 +257,7 @@ class SimdEngine final : public Engine {
           }
         }
         kernel_.add_terms(rows_from(columns.begin), columns.size(), list.data(), static_cast<Index>(list.size()),
-                          missing_tables_.data(), &sums_.missing_term(row, columns.begin));
+                          {missing_tables_.data(), low_bits_}, &sums_.missing_term(row, columns.begin));
       }
     });
   }
@@ -178,12 +267,16 @@ class SimdEngine final : public Engine {
   int threads_;
   Index capacity_;
   ZeroedArray<std::uint8_t> rows_;
+  Index strip_bytes_;
   ZeroedArray<std::uint8_t> operands_;
   ZeroedArray<std::uint32_t> missing_;
-  ZeroedArray<double> tile_;
-  ZeroedArray<std::int32_t> products_;
+  ZeroedArray<std::byte> tile_;
+  ZeroedArray<std::int32_t> tallies_;
   ZeroedArray<Fixed> missing_terms_;
   ZeroedArray<Fixed> sample_terms_;
+  std::vector<VariantWeights> weights_;
+  std::vector<VariantFactor> factors_;
+  int low_bits_ = 0;
   std::vector<TermTable> missing_tables_;
   std::vector<TermTable> sample_tables_;
   std::vector<std::uint16_t> every_variant_;
@@ -191,6 +284,7 @@ class SimdEngine final : public Engine {
   Totals totals_;
   PanelSums sums_;
   Chunk chunk_;
+  Run whole_chunk_;
   bool needs_missing_terms_ = false;
 };
 

@@ -1,0 +1,203 @@
+#include "grm_flags.hpp"
+
+#include "kokkos_side.hpp"
+
+#include <bitkin/io/text_lines.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <filesystem>
+#include <map>
+
+namespace bitkin::app {
+namespace {
+
+using io::GrmFormat;
+
+std::map<std::string, GrmMethod> const methods{{"gcta", GrmMethod::gcta},         {"plink", GrmMethod::plink},
+                                               {"king", GrmMethod::king},         {"vanraden", GrmMethod::vanraden},
+                                               {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw}};
+std::map<std::string, GrmFormat> const formats{{"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},
+                                               {"npy", GrmFormat::npy},         {"sparse", GrmFormat::sparse},
+                                               {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king}};
+std::map<std::string, GrmLayout> const layouts{{"triangle", GrmLayout::triangle}, {"square", GrmLayout::square}};
+std::map<std::string, io::Encoding> const encodings{
+    {"text", io::Encoding::text}, {"bin", io::Encoding::float64}, {"bin4", io::Encoding::float32}};
+
+std::map<std::string, GrmKernel> kernels_by_name() {
+  std::map<std::string, GrmKernel> kernels{{"auto", GrmKernel::automatic}};
+  for (GrmKernelInfo const& info : grm_kernels()) kernels[info.name] = info.kernel;
+  return kernels;
+}
+
+/// Removes the first word that the table has, and returns its meaning.
+template <class Value>
+std::optional<Value> take_word(std::vector<std::string>& words, std::map<std::string, Value> const& table) {
+  auto const found =
+      std::find_if(words.begin(), words.end(), [&](std::string const& word) { return table.count(word); });
+  if (found == words.end()) return std::nullopt;
+  Value const value = table.at(*found);
+  words.erase(found);
+  return value;
+}
+
+std::string check_input_prefix(std::string const& prefix) {
+  std::filesystem::path path(prefix);
+  bool const names_a_file = path.extension() == ".bed" || path.extension() == ".bim" || path.extension() == ".fam";
+  std::error_code ignored;
+  if (!names_a_file || std::filesystem::exists(prefix + ".fam", ignored)) return "";
+  return "give the prefix without its extension, " + path.replace_extension().string();
+}
+
+std::string check_output_prefix(std::string const& prefix) {
+  return prefix.empty() || prefix.back() == '/' ? "expected a prefix for file names, such as results/cohort" : "";
+}
+
+/// Adds options to one group of the help.
+struct Group {
+  CLI::App& parser;
+  char const* title;
+
+  template <class Value>
+  CLI::Option* add(char const* name, char const* value_name, Value& value, std::string const& help) const {
+    CLI::Option* const option = parser.add_option(name, value, help)->type_name(value_name)->group(title);
+    return std::is_integral_v<Value> ? option->transform(without_leading_zeros) : option;
+  }
+
+  CLI::Option* add_number(char const* name, char const* value_name, std::optional<double>& value,
+                          std::string const& help, std::optional<double> if_bare = std::nullopt) const {
+    auto const set = [name, &value, if_bare](CLI::results_t const& words) {
+      value = if_bare && (words.empty() || words.front().empty()) ? if_bare : io::number_in(words.front());
+      if (!value) throw CLI::ValidationError(name, io::quoted_text(words.front()) + " is not a number");
+      return true;
+    };
+    return parser.add_option(name, set, help)->type_name(value_name)->expected(if_bare ? 0 : 1, 1)->group(title);
+  }
+
+  CLI::Option* add_flag(char const* name, bool& value, char const* help) const {
+    return parser.add_flag(name, value, help)->group(title);
+  }
+};
+
+void declare_input(Group const& group, GrmFlags& flags) {
+  CLI::Option* const bfile =
+      group.add("--bfile", "PREFIX", flags.bfile, "Read PREFIX.bed, .bim and .fam")->check(check_input_prefix);
+  CLI::Option* const mbfile =
+      group.add("--mbfile", "FILE", flags.mbfile, "Read the PLINK file sets whose prefixes FILE lists")
+          ->excludes(bfile);
+  group.add("--vcf,--bcf", "FILE", flags.vcf, "Read a VCF, gzipped VCF or BCF file")->excludes(bfile, mbfile);
+
+  std::vector<CLI::Option*> species{group
+                                        .add("--chr-set,--autosome-num", "N", flags.autosomes,
+                                             "The species' autosomes [22]; N+1, N+2 and N+4 are X, Y and MT")
+                                        ->check(CLI::Range(1, io::most_autosomes).description(""))};
+  for (auto const& [name, autosomes] : {std::pair{"--cow", 29},
+                                        {"--dog", 38},
+                                        {"--horse", 31},
+                                        {"--human", 22},
+                                        {"--mouse", 19},
+                                        {"--rice", 12},
+                                        {"--sheep", 26}}) {
+    auto const choose = [&flags, count = autosomes] { flags.autosomes = count; };
+    CLI::Option* const flag =
+        group.parser.add_flag_callback(name, choose, concat("--chr-set ", autosomes))->group(group.title);
+    species.push_back(flag);
+  }
+  group.parser.parse_complete_callback([species] {
+    if (std::count_if(species.begin(), species.end(), [](CLI::Option* flag) { return flag->count() > 0; }) > 1) {
+      throw CLI::ValidationError("give only one of --chr-set and the species flags");
+    }
+  });
+  // Named contigs are always allowed; plink2's scripts say so.
+  group.parser.add_flag("--allow-extra-chr")->group("");
+}
+
+void declare_filters(Group const& group, io::Filters& filters) {
+  group.add("--chr", "CODE", filters.chr, "Only these chromosomes, such as 1-4,22");
+  group.add_flag("--autosome", filters.autosome, "Only the autosomes, as GCTA chooses");
+  group.add("--extract", "FILE", filters.extract, "Only the variants with these IDs");
+  group.add("--exclude", "FILE", filters.exclude, "Leave out the variants with these IDs");
+  group.add("--keep", "FILE", filters.keep, "Only these samples: FID and IID, or IID alone");
+  group.add("--remove", "FILE", filters.remove, "Leave out these samples");
+  group.add_number("--mind", "[SHARE]", filters.mind, "Leave out samples with more missing calls [0.1]", 0.1);
+  group.add_number("--geno", "[SHARE]", filters.geno, "Leave out variants with more missing calls [0.1]", 0.1);
+  group.add("--read-freq", "FILE", filters.read_freq, "Take allele frequencies from plink2 --freq");
+  group.add_flag("--nonfounders", filters.nonfounders, "Take them from all samples, as gcta, vanraden and centered do");
+  group.add_number("--maf", "[FREQ]", filters.maf, "Leave out variants with a rarer minor allele [0.01]", 0.01);
+}
+
+void declare_result(Group const& group, GrmFlags& flags) {
+  group.add("--out", "PREFIX", flags.out, "Write the matrix and PREFIX.log")->required()->check(check_output_prefix);
+  group
+      .add("--method", "", flags.method_name,
+           "gcta [default], plink: as those programs; king: KING-robust kinship;\n"
+           "vanraden: Z Z' / sum of 2p(1 - p); centered: Z Z'; raw: X X'")
+      ->transform(CLI::IsMember(methods, CLI::ignore_case));
+  group
+      .add("--format", "NAME", flags.format_words,
+           "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy;\n"
+           "rel, king: plink2's matrices, with triangle or square and text, bin or bin4")
+      ->delimiter(',');
+  group.add_number("--cutoff", "T", flags.cutoff, "The least value that sparse [0.05] and kin0 [all] keep");
+}
+
+void declare_tuning(Group const& group, GrmFlags& flags) {
+  group.add("--kernel", "", flags.kernel_name, "bitkin info shows which run here [auto]")
+      ->transform(CLI::IsMember(kernels_by_name(), CLI::ignore_case));
+  group.add("--shape", "SHAPE", flags.tuning.shape, "Block and warp tile of wmma and mma; bitkin info lists them");
+  group.add_flag("--naive", flags.tuning.naive, "Run wmma or mma without pipelining");
+  group.add("--tile", "N", flags.tuning.tile, "Samples along an output tile's side, a multiple of 256 [2048]");
+  group.add("--streams", "N", flags.tuning.streams, "Chunks of variants in flight on the GPU [6]");
+  group.add("--device-memory", "MiB", flags.device_mib, "Most working memory on the GPU [80% of what is free]")
+      ->check(CLI::Range(Index{1}, Index{1} << 30).description(""));
+}
+
+}  // namespace
+
+GrmMethod GrmFlags::method() const { return methods.at(method_name); }
+
+io::GrmFileFormat GrmFlags::format() const {
+  std::vector<std::string> words;
+  for (std::string const& word : format_words) words.push_back(CLI::detail::to_lower(word));
+  io::GrmFileFormat result =
+      take_word(words, formats).value_or(method() == GrmMethod::king ? GrmFormat::kin0 : GrmFormat::grm_bin);
+  if (result.format == GrmFormat::rel || result.format == GrmFormat::king) {
+    result.encoding = take_word(words, encodings).value_or(io::Encoding::text);
+    // plink2's defaults.
+    result.layout = take_word(words, layouts)
+                        .value_or(result.encoding == io::Encoding::text ? GrmLayout::triangle : GrmLayout::square);
+  }
+  if (!words.empty()) {
+    throw InputError(
+        concat("--format: did not expect ", io::quoted_text(words.front()),
+               "; choose grm-bin, sparse, kin0 or npy, or rel or king with triangle or square and text, bin or bin4"));
+  }
+  result.cutoff = cutoff;
+  io::check_format(result, method());
+  return result;
+}
+
+GrmOptions GrmFlags::options(CommonFlags const& common) const {
+  if (input().empty()) throw InputError("name the genotypes with --bfile, --mbfile or --vcf; see --help");
+  GrmOptions result = tuning;
+  result.method = method();
+  result.survey = true;
+  result.kernel = kernels_by_name().at(kernel_name);
+  result.device_memory = device_mib << 20;
+  apply(common, result);
+  return result;
+}
+
+void declare(CLI::App& parser, GrmFlags& flags) {
+  declare_input({parser, "Input"}, flags);
+  declare_filters({parser, "Filters, in the order in which they apply"}, flags.filters);
+  declare_result({parser, "Result"}, flags);
+  declare_tuning({parser, "Tuning, which never changes the result"}, flags);
+  parser.footer(
+      "Examples:\n  bitkin grm --bfile cohort --out cohort\n"
+      "  bitkin grm --mbfile chromosomes.txt --autosome --maf 0.01 --format sparse --out cohort\n"
+      "  bitkin grm --vcf cohort.vcf.gz --method king --cutoff 0.0442 --out relatives\n"
+      "  bitkin grm --bfile cattle --cow --method plink --format rel square bin4 --device gpu --out cattle");
+}
+
+}  // namespace bitkin::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "command.hpp"
+
+#include <bitkin/io/grm_files.hpp>
+
+namespace bitkin::app {
+
+/// The flags of `bitkin grm`.
+struct GrmFlags {
+  std::string bfile;
+  std::string mbfile;
+  std::string vcf;
+  int autosomes = io::human_autosomes;
+  io::Filters filters;
+
+  std::string method_name = "gcta";
+  std::string out;
+  /// The format's name and its modifiers.
+  std::vector<std::string> format_words;
+  std::optional<double> cutoff;
+
+  std::string kernel_name = "auto";
+  Index device_mib = 0;
+  /// The flags that go into the options as they are.
+  GrmOptions tuning;
+
+  /// The one that was given of bfile, mbfile and vcf.
+  std::string input() const { return bfile + mbfile + vcf; }
+  GrmMethod method() const;
+  /// Both throw an InputError for flags that do not go together.
+  io::GrmFileFormat format() const;
+  GrmOptions options(CommonFlags const& common) const;
+};
+
+void declare(CLI::App& parser, GrmFlags& flags);
+
+}  // namespace bitkin::app

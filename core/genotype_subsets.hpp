@@ -1,0 +1,40 @@
+#pragma once
+
+// Narrowing, joining and counting genotypes on the host. Memory that a source points to must outlive its subsets.
+
+#include <bitkin/core/genotype_source.hpp>
+
+#include <vector>
+
+namespace bitkin {
+
+/// The variants with these indices, which rise.
+GenotypeSource with_variants(GenotypeSource const& source, std::vector<std::int32_t> variants);
+
+/// The samples that are true in `kept`.
+GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> const& kept);
+
+/// The variants of each part in turn. All have the same samples.
+GenotypeSource joined(std::vector<GenotypeSource> parts);
+
+struct CallCounts {
+  /// Copies of the counted allele.
+  std::int32_t alleles = 0;
+  std::int32_t calls = 0;
+
+  /// Without a call, 0.5, as plink2 has it.
+  double frequency() const { return calls == 0 ? 0.5 : alleles / (2.0 * calls); }
+};
+
+struct VariantCounts {
+  CallCounts all;
+  CallCounts marked;
+};
+
+/// For each variant, among all samples and among those that are true in `marked`, on up to `threads` cores (0: all).
+std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
+                                            int threads = 0);
+
+std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int threads = 0);
+
+}  // namespace bitkin

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <bitkin/io/dataset.hpp>
+
+namespace bitkin::io {
+
+/// Reads the GT calls of a VCF, gzipped VCF or BCF file into memory, at two bits each, and counts ALT. Multiallelic
+/// records are skipped. Throws an InputError if the file is damaged or has a half or polyploid call.
+Dataset open_vcf(std::string const& path, int autosomes = human_autosomes, int threads = 0);
+
+}  // namespace bitkin::io

@@ -1,0 +1,140 @@
+"""ID lists, frequency files and several file sets, as people save them. test_against_plink2 has the filters' rules."""
+
+from support import CommandTest, random_calls
+from test_input import SPELLINGS
+
+
+def of_samples(calls, samples):
+    return [[variant[s] for s in samples] for variant in calls]
+
+
+class IdLists(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.calls = random_calls(12, 20)
+        self.write_plink(self.calls)
+
+    def test_sample_lists(self):
+        plain = "f2 s7\nf0 s1\nf1 s4\nf3 s9\n"
+        lists = [plain, *(respell("FID IID\n" + plain) for respell in SPELLINGS.values())]
+        lists += [respell(plain) for respell in SPELLINGS.values()]
+        lists += [
+            "s7\ns1\ns4\ns9\n",
+            "#IID\ns7\ns1\ns4\ns9\n",
+            "#FID\tIID\n" + plain,
+            "f2 s7 0 0 1 -9\nf0 s1 0 0 1 -9\nf1\ts4\nf3 s9 extra\n",
+            "Samples that passed\n\nSample ID,Weight\ns7,1.5\ns1,\ns4,2\ns9,3\n",
+            '"","IID","FID"\n"1","s7","f2"\n"2","s1","f0"\n"3","s4","f1"\n"4","s9","f3"\n',
+            "Note\tFamily\tIndividual\n\tf2\ts7\nvery tall\tf0\ts1\nx\tf1\ts4\n\tf3\ts9\n",
+        ]
+        for text in lists:
+            with self.subTest(text):
+                self.write("list", text)
+                self.assertIn("0 of the 4 IDs in list matched nothing", self.grm("--keep", "list"))
+                self.assertEqual(self.read("out.grm.id"), b"f0\ts1\nf1\ts4\nf2\ts7\nf3\ts9\n")
+                self.assert_grm_of(of_samples(self.calls, [1, 4, 7, 9]))
+
+    def test_variant_lists(self):
+        plain = "v3\nv11\nv5\n"
+        lists = [plain, "v3 v11\tv5", "v3,v11,v5,\n", "CHR,SNP,P\n1,v3,0.1\n1,v11,7\n1,v5,v6\n", "rsID\n" + plain]
+        for text in lists + [respell(plain) for respell in SPELLINGS.values()]:
+            with self.subTest(text):
+                self.write("list", text)
+                self.assertIn("0 of the 3 IDs", self.grm("--extract", "list"))
+                self.assert_grm_of([self.calls[v] for v in (3, 5, 11)])
+
+    def test_unmatched_ids_are_counted_even_when_quiet(self):
+        self.write("list", "f0 s1\nf0 s4\nf9 s99\n")
+        said = self.grm("--remove", "list", "--quiet")
+        self.assertIn("2 of the 3 IDs in list matched nothing, the first 'f0 s4' on line 2", said)
+        self.assert_grm_of(of_samples(self.calls, [0, *range(2, 12)]))
+        self.assert_refused(self.grm_arguments("--extract", "list"), "--extract leaves no variant", "6 of the 6 IDs")
+        self.write("list", "")
+        self.assert_refused(self.grm_arguments("--keep", "list"), "--keep leaves no sample")
+
+    def test_ids_with_separators_in_them(self):
+        self.write("in.bim", self.read("in.bim").replace(b"v2\t", b"v3;v4\t"))
+        self.write("list", "v3;v4,v7\n")
+        self.grm("--extract", "list")
+        self.assert_grm_of([self.calls[2], self.calls[7]])
+
+    def test_an_ambiguous_id_is_refused(self):
+        self.write("in.fam", self.read("in.fam").replace(b"f1 s4", b"f1 s1"))
+        self.write("list", "s0\ns1\n")
+        self.assert_refused(self.grm_arguments("--keep", "list"), "list, line 2", "'f0 s1' or 'f1 s1'")
+        self.write("list", "s0\n".encode("utf-16"))
+        self.assert_refused(self.grm_arguments("--keep", "list"), "list, line 1", "UTF-16")
+
+
+class Frequencies(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.calls = random_calls(12, 4, seed=5)
+        self.write_plink(self.calls)
+
+    def test_every_layout_and_either_allele(self):
+        files = [
+            "#CHROM ID REF ALT ALT_FREQS OBS_CT\n1 v0 G A 0.25 8\n1 v2 A G 0.875 8\n1 v3 G T 0.5 8\n1 w G A 0.5 8\n",
+            "#CHROM ID REF ALT ALT_CTS OBS_CT\n1 v0 g a 2 8\n1 v2 A G 7 8\n1 v1 G A 0 0\n",
+            " CHR SNP A1 A2 MAF NCHROBS\n 1 v0 A G 0.25 8\n 1 v2 A G 0.125 8\n 1 v1 A G NA 0\n",
+            "CHR SNP A1 A2 C1 C2 G0\n1 v0 A G 2 6 0\n1 v2 A G 1 7 0\n",
+            "#ID REF ALT HOM_REF_CT HET_REF_ALT_CTS TWO_ALT_GENO_CTS\nv0 G A 3 0 1\nv2 G A 3 1 0\n",
+        ]
+        files += [respell(files[0]) for name, respell in SPELLINGS.items() if name != "semicolons"]
+        for text in files:
+            with self.subTest(text):
+                self.write("freq", text)
+                self.assertIn("the frequencies of 2 of the 4 variants", self.grm("--read-freq", "freq", method="gcta"))
+                self.assert_gcta_of(self.calls, [0.25, None, 0.125, None])
+
+    def test_bad_files_are_named(self):
+        header = "#CHROM ID REF ALT ALT_FREQS\n"
+        cases = [
+            ("1 v0 G A 0.25\n", "header"),
+            (header + "1 v0 G A 25\n", "line 2"),
+            (header + "1 v0 G A 0,25\n", "'0,25'"),
+            (header + "1 v0 G A 0.25\n1 v0 G A 0.3\n", "twice"),
+            (header + "1 w G A 0.25\n", "0 of the 4"),
+            (header + "1 v0 G A 0\n", "'v0'"),
+        ]
+        for text, word in cases:
+            with self.subTest(text):
+                self.write("freq", text)
+                self.assert_refused(self.grm_arguments("--read-freq", "freq", method="plink"), "freq", word)
+
+    def test_plink_needs_founders_with_every_allele(self):
+        calls = [[0, 1, 2, 1], [0, 0, 0, 1]]
+        self.write_plink(calls)
+        self.set_parents([3])
+        self.assert_refused(self.grm_arguments(method="plink"), "'v1'", "--nonfounders")
+        self.assertIn("only 3 founders", self.grm("--maf", method="plink"))
+        self.assert_gcta_of(calls[:1], [0.5])
+        self.set_parents(range(4))
+        self.assert_refused(self.grm_arguments(method="plink"), "founder", "--nonfounders")
+        self.grm("--nonfounders", method="plink")
+        self.assert_gcta_of(calls)
+
+
+class FileSets(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.calls = random_calls(7, 30)
+        for name, part, code in (("a", self.calls[:11], "1"), ("x", self.calls[:3], "X"), ("b c", self.calls[11:], "2")):
+            self.write_plink(part, [code] * len(part))
+            for extension in (".bed", ".bim", ".fam"):
+                (self.folder / f"in{extension}").rename(self.folder / (name + extension))
+
+    def test_they_give_the_joined_result(self):
+        for text in ("a\nx\nb c\n", '\ufeffa.bed\r\n\r\n# sex\r\nx\r\n"b c"'):
+            self.write("sets", text)
+            self.grm("--mbfile", "sets", bfile=None, method="gcta")
+            self.assert_gcta_of(self.calls)
+        self.grm("--mbfile", "sets", "--chr", "2", bfile=None)
+        self.assert_grm_of(self.calls[11:])
+
+    def test_sets_that_do_not_belong_together_are_refused(self):
+        self.write("x.fam", self.read("x.fam").replace(b"s2", b"t2"))
+        cases = [("a\nx\n", ["sample 3", "x.fam", "'f0 t2'"]), ("a\n./a\n", ["line 2", "twice"]), ("a\nz\n", ["line 2", "z.fam"]), ("\n", ["no file sets"])]
+        for text, words in cases:
+            self.write("sets", text)
+            self.assert_refused(self.grm_arguments("--mbfile", "sets", bfile=None), *words)

@@ -1,0 +1,100 @@
+// Feeds any bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
+// scripts/fuzz links this with libFuzzer; the tests replay the files in corpus/.
+
+#include <bitkin/io/frequency_file.hpp>
+#include <bitkin/io/id_lists.hpp>
+#include <bitkin/io/plink_tables.hpp>
+#include <bitkin/io/text_lines.hpp>
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+namespace {
+
+using namespace bitkin;
+using namespace bitkin::io;
+
+void require(bool condition, char const* what) {
+  if (!condition) throw std::logic_error(what);
+}
+
+/// A file for as long as this lives.
+class Scratch {
+ public:
+  explicit Scratch(std::string_view bytes)
+      : path_(std::filesystem::temp_directory_path() / concat("bitkin-fuzz-", getpid())) {
+    std::ofstream(path_, std::ios::binary) << bytes;
+  }
+  ~Scratch() { std::remove(path_.c_str()); }
+  Scratch(Scratch const&) = delete;
+  Scratch& operator=(Scratch const&) = delete;
+
+  std::string const& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// It has to survive being written into a table.
+void require_word(std::string_view id) {
+  require(!id.empty() && std::none_of(id.begin(), id.end(), [](unsigned char c) { return c <= ' '; }),
+          "an ID is not one word");
+}
+
+void as_fam(std::string const& path) {
+  std::vector<std::string> warnings;
+  for (Sample const& sample : read_fam(path, warnings)) {
+    require_word(sample.id.family);
+    require_word(sample.id.individual);
+  }
+}
+
+void as_bim(std::string const& path) {
+  VariantTable variants(human_autosomes);
+  read_bim(path, variants);
+  for (Index v = 0; v < variants.size(); ++v) {
+    require_word(variants[v].id);
+    require(variants[v].other_allele.find('\t') == std::string_view::npos, "the alleles have shifted");
+    require(chromosome_number(variants[v].chromosome, human_autosomes).value_or(0) <= 28,
+            "a chromosome is beyond the set");
+  }
+}
+
+void require_consistent(ListMatches const& matches) {
+  bool const any_listed = std::find(matches.listed.begin(), matches.listed.end(), true) != matches.listed.end();
+  require(any_listed == (matches.ids > matches.unmatched), "the counts contradict the matches");
+}
+
+VariantTable some_variants() {
+  VariantTable variants(human_autosomes);
+  for (char const* const id : {"v1", "v2", "v2", "a;b", "."})
+    require(variants.add({"1", id, "A", "G"}).empty(), "a variant was refused");
+  return variants;
+}
+
+void as_sample_list(std::string const& path) {
+  require_consistent(match_samples(path, {{{"f", "a"}}, {{"g", "a"}}, {{"0", "b"}}, {{"f", "#c"}}, {{"f", "id"}}}));
+}
+
+void as_variant_list(std::string const& path) { require_consistent(match_variants(path, some_variants())); }
+
+void as_frequencies(std::string const& path) {
+  for (double const p : read_frequencies(path, some_variants()).frequencies)
+    require(!(p < 0 || p > 1), "not a frequency");
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
+  Scratch const file({reinterpret_cast<char const*>(data), size});
+  for (auto* const read : {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies}) {
+    try {
+      read(file.path());
+    } catch (InputError const& error) {
+      require(std::string_view(error.what()).find(file.path()) == 0, "a refusal does not name the file");
+    }
+  }
+  return 0;
+}

@@ -1,0 +1,138 @@
+// gcta and plink: their accuracy on hard data, given frequencies, and the rounds that carry the weights.
+
+#include "reference.hpp"
+
+#include <bitkin/worklets/grm/engine.hpp>
+
+#include <random>
+
+namespace bitkin::test {
+namespace {
+
+using namespace grm_detail;
+
+TEST_P(Kernel, WeighsFewVariantsAccurately) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Cohort cohort(90, 1 + seed % 4, seed % 3 == 0 ? 0.45 : 0, 100 + seed);
+    cohort.set(0, 0, 2);
+    cohort.set(1, 0, 0);
+    for (GrmMethod const method : {GrmMethod::gcta, GrmMethod::plink}) expect_method(cohort, method);
+  }
+}
+
+TEST_P(Kernel, WeighsDuplicatedVariantsAccurately) {
+  // The rounding of one weight does not average out, and one run holds all variants.
+  for (unsigned seed = 0; seed < 3; ++seed) {
+    Cohort cohort(37, 150000, 0, 110 + seed);
+    for (Index v = 0; v < cohort.variants(); ++v) {
+      for (Index s = 0; s < 37; ++s)
+        cohort.set(s, v, s == 36 ? missing_call : s < 1 + 6 * seed ? 0 : s % 17 == 9 ? 1 : 2);
+    }
+    expect_method(cohort, GrmMethod::gcta);
+  }
+}
+
+TEST_P(Kernel, TakesGivenFrequenciesAcrossChunks) {
+  Cohort const cohort(19, 70000, 0.05, 120);
+  std::mt19937 random(121);
+  std::vector<double> frequencies(cohort.variants());
+  for (double& p : frequencies) {
+    double const minor =
+        0.5 * std::pow(random() % 100 == 0 ? 4e-8 : 1e-2, std::ldexp(static_cast<double>(random()), -32));
+    p = random() % 5 == 0 ? std::nan("") : random() % 2 == 0 ? minor : 1 - minor;
+  }
+  for (GrmMethod const method : all_methods) expect_method(cohort, method, frequencies);
+
+  frequencies[7] = 0;
+  frequencies[69999] = 1;
+  expect_method(cohort, GrmMethod::gcta, frequencies);
+}
+
+TEST_P(Kernel, RefusesFrequenciesThatCannotBeWeighed) {
+  Cohort cohort(4, 9000, 0, 122);
+  cohort.set(0, 1, 1);
+  auto const with = [&](GrmMethod method, double of_second, double of_rest) {
+    GrmOptions given = options(method);
+    given.frequencies.assign(9000, of_rest);
+    given.frequencies[1] = of_second;
+    square_of(cohort.in_memory(), given);
+  };
+  EXPECT_TRUE(refuses("at 1 of the variants", [&] { with(GrmMethod::plink, 0, 0.5); }));
+  EXPECT_TRUE(refuses("at 1 of the variants", [&] { with(GrmMethod::plink, 1, 0.5); }));
+  EXPECT_TRUE(refuses("variant 1 is 1.5", [&] { with(GrmMethod::vanraden, 1.5, 0.5); }));
+  EXPECT_TRUE(refuses("variant 1 is 1e-09", [&] { with(GrmMethod::gcta, 1e-9, 0.5); }));
+  EXPECT_TRUE(refuses("too many and too rare", [&] { with(GrmMethod::gcta, 0.5, 2e-8); }));
+  GrmOptions short_list = options(GrmMethod::gcta);
+  short_list.frequencies = {0.5};
+  EXPECT_TRUE(refuses("1 frequencies for 9000", [&] { square_of(cohort.in_memory(), short_list); }));
+}
+
+TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
+  std::mt19937_64 random(7);
+  for (int trial = 0; trial < 24; ++trial) {
+    Index const count = trial < 20 ? static_cast<Index>(random() % 3000) : 1200000;
+    RoundShape const shape{trial % 2 == 0 ? 1024 : 2, trial % 4 < 2 ? 400 : 1, trial < 20 ? 2048 : 1 << 21};
+    std::vector<VariantFactor> factors(count);
+    for (VariantFactor& factor : factors) {
+      Fixed const top = Fixed{1} << (23 + (trial % 3 == 0 ? 0 : random() % 24));
+      factor = {random() % 10 == 0 ? 0 : (top + random() % top) | 1, random() % 2};
+    }
+    std::vector<Index> sums(count);
+    std::vector<Fixed> counted(count);
+    for_each_round(factors.data(), count, shape, [&](Round const& round) {
+      ASSERT_LE(round.size(), shape.capacity);
+      Index place = 0;
+      Index factor_sum = 0;
+      for (auto const* run = round.runs; run != round.runs + round.num_runs; ++run) {
+        ASSERT_GT(run->end, place);
+        ASSERT_EQ(run->end % shape.granule, 0);
+        ASSERT_EQ(run->inverse * run->factor, 1U);
+        for (; place < run->end; ++place, factor_sum += std::abs(run->factor)) {
+          Index const v = round.variants[place];
+          if (v != no_variant && round.shift == 0) counted[v] += run->factor;
+          if (v != no_variant && round.shift != 0) sums[v] += run->factor * (Index{1} << round.shift);
+        }
+      }
+      ASSERT_LE(factor_sum, most_factor_sum);
+    });
+    for (Index v = 0; v < count; ++v) {
+      ASSERT_EQ(static_cast<Fixed>(sums[v]),
+                Fixed{factors[v].weight} << (weighted_fraction_bits - weight_fraction_bits));
+      ASSERT_EQ(counted[v], Fixed{factors[v].incomplete});
+    }
+  }
+}
+
+TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
+  std::mt19937_64 random(8);
+  std::vector<VariantFactor> factors(40000);
+  for (VariantFactor& factor : factors) factor = {((Fixed{1} << 24) + random() % (1 << 26)) | 1, 1};
+  for_each_round(factors.data(), 40000, {step_variants, 0, 1 << 20}, [&](Round const& round) {
+    ProductJob job;
+    job.set_round(round, round.runs);
+    Index const steps = round.size() / step_variants;
+    Index const begin = static_cast<Index>(random() % steps);
+    Range const part{begin, begin + 1 + static_cast<Index>(random() % (steps - begin))};
+    // Stands for the bits that a step of a term counts.
+    auto const popcounts = [](Index term, Index step) { return (term * 331 + step * 97) % 1025; };
+
+    Index expected = 0;
+    for (Index step = part.begin, run = 0; step < part.end; ++step) {
+      while (round.runs[run].end <= step * step_variants) ++run;
+      Index const plain =
+          round.shift == 0 ? popcounts(0, step) : 2 * (popcounts(0, step) + popcounts(1, step)) - popcounts(2, step);
+      expected += round.runs[run].factor * plain;
+    }
+    std::uint32_t sum = 0;
+    Index done = 0;
+    job.walk(
+        part, [&](std::uint32_t factor) { sum *= factor; },
+        [&](int count) {
+          for (; count > 0; --count, ++done) sum += popcounts(done / part.size(), part.begin + done % part.size());
+        });
+    EXPECT_EQ(static_cast<std::int32_t>(sum), expected);
+  });
+}
+
+}  // namespace
+}  // namespace bitkin::test

@@ -1,0 +1,115 @@
+#pragma once
+
+// Each method as products of 1-bit planes. All planes but `missing` are 0 for a missing call, and
+//
+//   x x' = 2 (carrier & carrier' + homozygous & homozygous') - heterozygous & heterozygous'
+
+#include <bitkin/worklets/grm/arithmetic.hpp>
+
+#include <vector>
+
+namespace bitkin::grm_detail {
+
+/// In an order that makes the planes of each method adjacent.
+enum Plane : int {
+  missing_plane,
+  carrier_plane,       ///< x >= 1
+  homozygous_plane,    ///< x = 2
+  heterozygous_plane,  ///< x = 1
+  noncarrier_plane,    ///< x = 0
+  called_plane
+};
+
+/// A plane's bits, from the low and the high bits of the codes.
+template <class Word>
+BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
+  return plane == missing_plane        ? low & ~high
+         : plane == carrier_plane      ? ~low
+         : plane == homozygous_plane   ? ~low & ~high
+         : plane == heterozygous_plane ? ~low & high
+         : plane == noncarrier_plane   ? low & high
+                                       : ~low | high;
+}
+
+struct PlaneSet {
+  int first = 0;
+  int count = 0;
+};
+
+inline constexpr int most_planes = 4;
+inline constexpr PlaneSet dosage_planes{carrier_plane, 3};
+
+inline PlaneSet planes_of(GrmMethod method) {
+  if (method == GrmMethod::raw) return dosage_planes;
+  return {method == GrmMethod::king ? homozygous_plane : missing_plane, most_planes};
+}
+
+/// Count the bits that a row's and a column's plane share; then multiply the sum so far.
+struct Term {
+  int row_plane = 0;
+  int column_plane = 0;
+  int then_times = 1;
+};
+
+/// A sum over variants for each pair of samples, and the tally that gets it.
+struct Product {
+  int tally = 0;
+  int num_terms = 1;
+  // No array: one that is indexed at run time would move a kernel's arguments to local memory.
+  Term first;
+  Term second;
+  Term third;
+
+  BITKIN_INLINE Term term(int number) const {
+    auto const pick = [number](int a, int b, int c) { return number == 0 ? a : number == 1 ? b : c; };
+    return {pick(first.row_plane, second.row_plane, third.row_plane),
+            pick(first.column_plane, second.column_plane, third.column_plane),
+            pick(first.then_times, second.then_times, third.then_times)};
+  }
+
+  bool is_of_dosages() const { return first.row_plane == carrier_plane; }
+};
+
+inline constexpr Product dosage_product{dosage_products,
+                                        3,
+                                        {carrier_plane, carrier_plane},
+                                        {homozygous_plane, homozygous_plane, -2},
+                                        {heterozygous_plane, heterozygous_plane, -1}};
+inline constexpr Product called_product{shared_calls, 1, {called_plane, called_plane}};
+
+/// Those over all of a chunk's variants. gcta and plink have none: theirs go in rounds.
+inline std::vector<Product> products_of(GrmMethod method) {
+  if (is_weighted(method)) return {};
+  if (method != GrmMethod::king) return {dosage_product};
+  return {called_product,
+          {both_heterozygous, 1, {heterozygous_plane, heterozygous_plane}},
+          {row_heterozygous, 1, {heterozygous_plane, called_plane}},
+          {column_heterozygous, 1, {called_plane, heterozygous_plane}},
+          {opposite_homozygous, 2, {homozygous_plane, noncarrier_plane}, {noncarrier_plane, homozygous_plane}}};
+}
+
+/// Adjacent variants whose products are multiplied by one odd factor. It begins where the run before it ends.
+struct Run {
+  std::int32_t end = 0;
+  std::int32_t factor = 1;
+  /// Times the factor it is 1, modulo 2^32.
+  std::uint32_t inverse = 1;
+};
+
+/// Pads a list of variants.
+inline constexpr std::int32_t no_variant = -1;
+
+/// One product over a list of the chunk's variants.
+struct Round {
+  std::int32_t const* variants = nullptr;
+  Run const* runs = nullptr;
+  int num_runs = 0;
+  /// 0 for a count of shared calls. Otherwise the product is of dosages, and times 2^shift it is a part of C.
+  int shift = 0;
+
+  Index size() const { return runs[num_runs - 1].end; }
+  Product product() const { return shift == 0 ? called_product : dosage_product; }
+  PlaneSet planes() const { return shift == 0 ? PlaneSet{called_plane, 1} : dosage_planes; }
+};
+
+}  // namespace bitkin::grm_detail

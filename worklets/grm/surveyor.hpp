@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bitkin/worklets/grm/engine.hpp>
+
+namespace bitkin::grm_detail {
+
+/// Goes through finished panels, in order, for the survey and for an output of pairs.
+class Surveyor {
+ public:
+  Surveyor(Engine& engine, Task const& task);
+
+  void visit(Range panel, Scaling const& scaling);
+  GrmSurvey const& survey() const { return survey_; }
+
+ private:
+  void record(Segments const& segments, Scaling const& scaling);
+  /// For a segment that has pairs without a shared call.
+  void record_unshared(Segments const& segments, Index segment, Scaling const& scaling);
+  void deliver_pairs(Segments const& segments, Scaling const& scaling);
+
+  Engine& engine_;
+  Task const& task_;
+  Selection selection_;
+  std::vector<SegmentSurvey> found_;
+  std::vector<GrmPair> pairs_;
+  /// Samples without any call, in order.
+  std::vector<Index> uncalled_;
+  GrmSurvey survey_;
+};
+
+}  // namespace bitkin::grm_detail
