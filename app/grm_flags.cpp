@@ -65,13 +65,14 @@ struct Group {
   }
 
   CLI::Option* add_number(char const* name, char const* value_name, std::optional<double>& value,
-                          std::string const& help, std::optional<double> if_bare = std::nullopt) const {
-    auto const set = [name, &value, if_bare](CLI::results_t const& words) {
-      value = if_bare && (words.empty() || words.front().empty()) ? if_bare : io::number_in(words.front());
+                          std::string const& help, char const* if_bare = nullptr) const {
+    auto const set = [name, &value](CLI::results_t const& words) {
+      value = io::number_in(words.front());
       if (!value) throw CLI::ValidationError(name, io::quoted_text(words.front()) + " is not a number");
       return true;
     };
-    return parser.add_option(name, set, help)->type_name(value_name)->expected(if_bare ? 0 : 1, 1)->group(title);
+    CLI::Option* const option = parser.add_option(name, set, help)->type_name(value_name)->group(title);
+    return if_bare == nullptr ? option : option->expected(0, 1)->default_str(if_bare);
   }
 
   CLI::Option* add_flag(char const* name, bool& value, char const* help) const {
@@ -119,11 +120,12 @@ void declare_filters(Group const& group, io::Filters& filters) {
   group.add("--exclude", "FILE", filters.exclude, "Leave out the variants with these IDs");
   group.add("--keep", "FILE", filters.keep, "Only these samples: FID and IID, or IID alone");
   group.add("--remove", "FILE", filters.remove, "Leave out these samples");
-  group.add_number("--mind", "[SHARE]", filters.mind, "Leave out samples with more missing calls [0.1]", 0.1);
-  group.add_number("--geno", "[SHARE]", filters.geno, "Leave out variants with more missing calls [0.1]", 0.1);
-  group.add("--read-freq", "FILE", filters.read_freq, "Take allele frequencies from plink2 --freq");
+  group.add_number("--mind", "[SHARE]", filters.mind, "Leave out samples with more missing calls", "0.1");
+  group.add_number("--geno", "[SHARE]", filters.geno, "Leave out variants with more missing calls", "0.1");
+  group.add("--read-freq", "FILE", filters.read_freq, "Take allele frequencies from plink2 --freq")
+      ->check([](std::string const& path) { return path.empty() ? "the file's name is empty" : ""; });
   group.add_flag("--nonfounders", filters.nonfounders, "Take them from all samples, as gcta, vanraden and centered do");
-  group.add_number("--maf", "[FREQ]", filters.maf, "Leave out variants with a rarer minor allele [0.01]", 0.01);
+  group.add_number("--maf", "[FREQ]", filters.maf, "Leave out variants with a rarer minor allele", "0.01");
 }
 
 void declare_result(Group const& group, GrmFlags& flags) {

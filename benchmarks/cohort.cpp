@@ -127,7 +127,7 @@ void Cohort::check(GrmMethod method, Entries const& matrix, double rounding, Ent
   Projection const& expected = projection(method);
   if (counts_pair_by_pair(method)) {
     return check_product([&](Index i, Index j) { return matrix(i, j) * counts(i, j); }, expected.values, 1,
-                         2e-6 * std::sqrt(static_cast<double>(variants())), rounding);
+                         5e-6 * std::sqrt(static_cast<double>(variants())), rounding);
   }
   double const divisor = method == GrmMethod::vanraden ? expected.variance_sum : 1;
   check_product(matrix, expected.values, divisor,

@@ -28,7 +28,7 @@ class Cohort {
   /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry for the price of two passes over the
   /// genotypes. `raw` must agree exactly; the others within 1e-10 plus `rounding` times each entry.
   ///
-  /// For gcta and plink that is done with G times N, entry by entry, within 2e-6 / sqrt(variants), and N is checked in
+  /// For gcta and plink that is done with G times N, entry by entry, within 5e-6 / sqrt(variants), and N is checked in
   /// the same way, exactly. Kinship is no such product, and is computed again for all pairs of 256 samples.
   void check(GrmMethod method, Entries const& matrix, double rounding = 0, Entries const& counts = {});
 

@@ -17,6 +17,9 @@ constexpr Index header_bytes = 3;
 
 BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants)
     : path_(prefix + ".bed"), num_samples_(num_samples), num_variants_(num_variants) {
+  if (std::error_code ignored; std::filesystem::is_fifo(path_, ignored)) {
+    throw InputError(concat("cannot read ", path_, ": it is a pipe, and a .bed is read in any order"));
+  }
   std::string header(header_bytes, '?');
   open_input(path_).read(header.data(), header_bytes);
   if (header.substr(0, 2) != "\x6c\x1b" || (header[2] != 0 && header[2] != 1)) {

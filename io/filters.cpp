@@ -70,6 +70,12 @@ class Sieve {
                                         }));
     if (variants_.empty()) refuse_unusable();
     filter_variants_by_calls();
+    if (Index const count = std::count_if(variants_.begin(), variants_.end(), off_autosomes());
+        count > 0 && method_ == GrmMethod::gcta) {
+      result_.notes.push_back(concat("Using ", count,
+                                     " variants on chromosome 0, XY or a named contig, which GCTA itself leaves out; "
+                                     "--autosome does so too."));
+    }
 
     for (Index const s : samples_) result_.samples.push_back(data_.samples[s].id);
     result_.genotypes = genotypes_of(std::move(variants_));
@@ -113,11 +119,14 @@ class Sieve {
         result_.warnings.push_back(concat("--chr names ", quoted_text(item), ", but no variant is there"));
       }
     }
-    if (!filters_.autosome) return;
-    apply("--autosome", variants_, on_chromosomes([&](std::string const& code) {
-            int const number = chromosome_number(code, autosomes_).value_or(0);
-            return number < 1 || number > autosomes_;
-          }));
+    if (filters_.autosome) apply("--autosome", variants_, off_autosomes());
+  }
+
+  std::function<bool(Index)> off_autosomes() const {
+    return on_chromosomes([&](std::string const& code) {
+      int const number = chromosome_number(code, autosomes_).value_or(0);
+      return number < 1 || number > autosomes_;
+    });
   }
 
   template <class Match>
@@ -129,14 +138,19 @@ class Sieve {
       ListMatches const matches = match(path);
       listed.resize(matches.listed.size());
       for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = listed[i] || matches.listed[i];
-      std::string const tally = concat(matches.unmatched, " of the ", matches.ids, " IDs in ", path, " matched nothing",
-                                       matches.unmatched > 0 ? ", the first " + matches.first_unmatched : "");
+      std::string const first = matches.unmatched > 0 ? ", the first " + matches.first_unmatched : "";
+      std::string const tally = matches.ids == 0 ? path + " lists no IDs"
+                                                 : concat(matches.unmatched, " of the ", matches.ids, " IDs in ", path,
+                                                          " matched nothing", first);
       if (matches.unmatched == 0 && matches.ids > 0) {
         result_.notes.push_back(concat(flag, ": ", tally, '.'));
         continue;
       }
-      result_.warnings.push_back(concat(flag, ": ", tally));
-      hint += ": " + tally;
+      bool const is_misread = &kept == &samples_ && matches.ids > 0 && matches.unmatched == matches.ids;
+      std::string const advice =
+          is_misread ? "; a line is FID and IID, or IID alone, unless a header names the columns" : "";
+      result_.warnings.push_back(concat(flag, ": ", tally, advice));
+      hint += concat(": ", tally, advice);
     }
     if (!paths.empty())
       apply(
@@ -189,14 +203,19 @@ class Sieve {
             [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - slack); });
     }
     if (!own_frequencies) return;
-    for (Index const v : variants_) {
+    Kept contradicted;
+    for (std::int32_t const v : variants_) {
       double const p = frequency(v);
       CallCounts const& all = counts[v].all;
-      if (is_plink && ((p == 0 && all.alleles > 0) || (p == 1 && all.alleles < 2 * all.calls))) {
-        refuse_unseen_allele(v, is_estimated(v));
-      }
+      if ((p == 0 && all.alleles > 0) || (p == 1 && all.alleles < 2 * all.calls)) contradicted.push_back(v);
       result_.frequencies.push_back(is_plink || !is_estimated(v) ? p : std::nan(""));
     }
+    if (contradicted.empty()) return;
+    if (is_plink) refuse_unseen_allele(contradicted.front(), is_estimated(contradicted.front()));
+    if (method_ != GrmMethod::gcta) return;
+    result_.warnings.push_back(concat(contradicted.size(), " variants, the first ",
+                                      quoted_text(data_.variants[contradicted.front()].id), ", have an allele that ",
+                                      filters_.read_freq, " gives a frequency of 0; they are left out as monomorphic"));
   }
 
   std::vector<double> given_frequencies() {
@@ -222,7 +241,7 @@ class Sieve {
                               " takes its frequencies from founders; add --nonfounders to use all samples, or give "
                               "--read-freq"));
     }
-    if (givers >= enough_for_frequencies || (method_ != GrmMethod::gcta && method_ != GrmMethod::plink)) return;
+    if (givers >= enough_for_frequencies || method_ == GrmMethod::raw || method_ == GrmMethod::king) return;
     bool const all_give = from_all || givers == static_cast<Index>(samples_.size());
     result_.warnings.push_back(concat("the allele frequencies come from only ", givers,
                                       all_give ? " samples" : " founders", "; with fewer than ", enough_for_frequencies,

@@ -41,7 +41,8 @@ std::vector<Layout> const& layouts() {
 
 class FrequencyTable {
  public:
-  explicit FrequencyTable(std::string const& path) : records_(path, 4, "a variant's ID, alleles and frequency") {
+  explicit FrequencyTable(std::string const& path)
+      : records_(path, 4, "at least ID, both alleles and frequency, as plink2 --freq writes") {
     if (!records_.next()) throw InputError(path + " is empty");
     for (std::string_view const heading : records_.fields())
       header_.emplace_back(heading.substr(heading.rfind('#', 0) == 0 ? 1 : 0));

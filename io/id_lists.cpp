@@ -40,24 +40,40 @@ class ListReader {
   Cells const& words() const { return words_; }
   bool is_comment() const { return words_.front().front() == '#'; }
 
-  /// Titles may stand above a header, but no ID that matched.
-  Column find_column(Headings const& headings) const {
-    if (matches_.ids > matches_.unmatched) return std::nullopt;
-    Cells const cells = split(separators_ + '\t');
+  /// Titles may stand above a header, but no ID that matched. Nor does a header begin like an ID, with a digit in it.
+  Column find_column(Headings const& headings) {
+    if (matches_.ids > matches_.unmatched || words_.front().find_first_of("0123456789") != std::string_view::npos) {
+      return std::nullopt;
+    }
+    if (words_.front() == "#") return std::nullopt;
+    Cells const cells = is_comment() && is_split_by_blanks(true) ? words_ : split(separators_ + '\t');
     Column column = find(cells, headings.technical);
     if (!column) column = find(cells, headings.plain);
-    return column || words_.front() == "#" ? column : find(words_, headings.technical);
+    bool const by_words = !column && cells.size() == 1;
+    if (by_words) column = find(words_, headings.technical);
+    if (column) header_ = {by_words ? words_.size() : cells.size(), is_comment(), std::nullopt};
+    return column;
   }
 
   /// Forgets what stood above the header.
   void begin_at_header() { matches_.ids = matches_.unmatched = 0; }
 
-  /// Empty if the line has no such column.
-  std::string_view cell(std::size_t column) const {
-    Cells const cells = split(separators_ + '\t');
-    bool const is_whole = column < cells.size() && !cells[column].empty() && !has_blank(cells[column]);
-    Cells const& best = is_whole || line_.find_first_of(separators_) != std::string_view::npos ? cells : words_;
-    return column < best.size() ? best[column] : "";
+  /// A line below the header, as wide as that. Throws if the columns may have shifted, unless `only_leading` are read.
+  Cells row(bool only_leading) {
+    bool const by_words = is_split_by_blanks(header_.is_plink2s);
+    Cells cells = by_words ? words_ : split(separators_ + '\t');
+    while (cells.size() > header_.width && cells.back().empty()) cells.pop_back();
+    // R gives its row names no heading.
+    if (!header_.has_row_names) header_.has_row_names = !header_.is_plink2s && cells.size() == header_.width + 1;
+    std::size_t const expected = header_.width + (*header_.has_row_names ? 1 : 0);
+    bool const fits = cells.size() == expected || (cells.size() < expected && !by_words && !*header_.has_row_names);
+    if (!fits && (!only_leading || *header_.has_row_names)) {
+      throw lines_.error("found ", cells.size(), " fields, but expected ", expected,
+                         " from the header; is a field empty, or has one a separator in it?");
+    }
+    if (*header_.has_row_names) cells.erase(cells.begin());
+    cells.resize(header_.width);
+    return cells;
   }
 
   void record(std::string_view id, std::vector<Index> const& found) {
@@ -88,18 +104,36 @@ class ListReader {
     return std::nullopt;
   }
 
+  /// To plink2, tabs and spaces are alike.
+  bool is_split_by_blanks(bool as_plink2) const {
+    return line_.find_first_of(separators_ + (as_plink2 ? "" : "\t")) == std::string_view::npos;
+  }
+
+  /// A cell that begins with a double quote does not end before the next.
   Cells split(std::string const& at) const {
     Cells cells;
     for (std::string_view rest = line_; !rest.empty();) {
-      cells.push_back(unquoted(take_until(rest, [&](char c) { return at.find(c) != std::string::npos; })));
+      std::size_t const closing = rest.front() == '"' ? rest.find('"', 1) : std::string_view::npos;
+      std::size_t const end =
+          std::min(rest.find_first_of(at, closing == std::string_view::npos ? 0 : closing), rest.size());
+      cells.push_back(unquoted(rest.substr(0, end)));
+      rest.remove_prefix(std::min(end + 1, rest.size()));
     }
     return cells;
   }
+
+  struct Header {
+    std::size_t width = 0;
+    bool is_plink2s = false;
+    /// Known from the first line below it.
+    std::optional<bool> has_row_names;
+  };
 
   TextLines lines_;
   std::string separators_ = ",;";
   std::string_view line_;
   Cells words_;
+  Header header_;
   ListMatches matches_;
   std::unordered_set<std::string> marked_;
 };
@@ -112,6 +146,8 @@ class SampleFinder {
       by_individual_[samples[s].id.individual].push_back(static_cast<Index>(s));
     }
   }
+
+  bool has_individual(std::string_view id) const { return by_individual_.count(std::string(id)) != 0; }
 
   std::vector<Index> find(SampleId const& id, TextLines const& lines) const {
     bool const has_families = !samples_.empty() && !samples_.front().id.family.empty();
@@ -144,26 +180,31 @@ class SampleFinder {
 
 ListMatches match_samples(std::string const& path, std::vector<Sample> const& samples) {
   Headings const of_family{{"fid"}, {"family", "familyid", "famid"}};
-  Headings const of_individual{{"iid"},
-                               {"individual", "individualid", "sampleid", "sample", "animalid", "animal", "id", "eid"}};
+  Headings const of_individual{
+      {"iid"}, {"individual", "individualid", "sampleid", "sample", "animalid", "animal", "id", "eid", "x"}};
   ListReader list(path, samples.size());
   for (Sample const& sample : samples) list.allow_in_ids(sample.id.name());
   SampleFinder const finder(samples);
   Column family;
   Column individual;
-  while (list.next()) {
+  auto const id_on_line = [&]() -> SampleId {
     Cells const& words = list.words();
-    SampleId const id =
-        individual ? SampleId{std::string(family ? list.cell(*family) : ""), std::string(list.cell(*individual))}
-        : words.size() == 1 ? SampleId{"", std::string(words[0])}
-                            : SampleId{std::string(words[0]), std::string(words[1])};
-    std::vector<Index> const found = finder.find(id, list.lines());
-    if (Column const column = found.empty() ? list.find_column(of_individual) : std::nullopt) {
+    if (!individual)
+      return {std::string(words.size() == 1 ? "" : words[0]), std::string(words[words.size() == 1 ? 0 : 1])};
+    Cells const row = list.row(family ? *family + *individual == 1 : *individual == 0);
+    return {std::string(family ? row[*family] : ""), std::string(row[*individual])};
+  };
+  auto const is_known = [&](std::string_view word) { return finder.has_individual(word); };
+  while (list.next()) {
+    bool const has_id = std::any_of(list.words().begin(), list.words().end(), is_known);
+    if (Column const column = has_id ? std::nullopt : list.find_column(of_individual)) {
       individual = column;
       family = list.find_column(of_family);
       list.begin_at_header();
-    } else if (!found.empty() || !list.is_comment()) {
-      list.record(id.name(), found);
+    } else if (has_id || !list.is_comment()) {
+      SampleId const id = id_on_line();
+      std::vector<Index> const found = finder.find(id, list.lines());
+      if (!found.empty() || !list.is_comment()) list.record(id.name(), found);
     }
   }
   return list.matches();
@@ -176,14 +217,16 @@ ListMatches match_variants(std::string const& path, VariantTable const& variants
   for (Index v = 0; v < variants.size(); ++v) list.allow_in_ids(variants[v].id);
   VariantFinder const finder(variants);
   Column column;
+  auto const is_known = [&](std::string_view word) { return !finder.find(word).empty(); };
   while (list.next()) {
-    Cells const ids = column ? Cells{list.cell(*column)} : list.words();
-    bool const is_known = !finder.find(ids.front()).empty();
-    if (Column const heading = is_known ? std::nullopt : list.find_column(of_variant)) {
+    bool const has_id = std::any_of(list.words().begin(), list.words().end(), is_known);
+    if (Column const heading = has_id ? std::nullopt : list.find_column(of_variant)) {
       column = heading;
       list.begin_at_header();
-    } else if (is_known || !list.is_comment()) {
-      for (std::string_view const id : ids) list.record(id, finder.find(id));
+    } else if (!list.is_comment() || is_known(list.words().front())) {
+      for (std::string_view const id : column ? Cells{list.row(*column == 0)[*column]} : list.words()) {
+        list.record(id, finder.find(id));
+      }
     }
   }
   return list.matches();

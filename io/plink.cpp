@@ -22,6 +22,28 @@ void require_same_samples(std::string const& path, std::string const& first_path
                           "; all file sets need the same samples in the same order"));
 }
 
+/// Overlapping sets would count a variant twice. `ends` are those of each set's variants.
+void warn_of_overlap(Dataset& data, std::vector<std::string> const& prefixes, std::vector<Index> const& ends) {
+  auto const set_of = [&](Index variant) { return std::upper_bound(ends.begin(), ends.end(), variant) - ends.begin(); };
+  VariantFinder const finder(data.variants);
+  Index repeats = 0;
+  std::string first;
+  for (Index v = 0; v < data.variants.size(); ++v) {
+    std::string_view const id = data.variants[v].id;
+    Index const earliest = finder.find(id).front();
+    if (id == "." || set_of(earliest) == set_of(v) ||
+        data.variants.chromosome_of(earliest) != data.variants.chromosome_of(v))
+      continue;
+    if (repeats++ == 0)
+      first = concat(quoted_text(id), " in ", prefixes[set_of(earliest)], " and ", prefixes[set_of(v)]);
+  }
+  if (repeats > 0) {
+    data.warnings.push_back(concat(repeats,
+                                   " variants have the ID and chromosome of one in an earlier file set, the first ",
+                                   first, "; each counts as often as it occurs"));
+  }
+}
+
 GenotypeSource open_bed(std::string const& prefix, Index samples, Index variants, std::vector<std::string>& warnings) {
   auto const bed = std::make_shared<BedFile const>(prefix, samples, variants);
   if (bed->has_stray_bits()) {
@@ -44,11 +66,19 @@ Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes) {
   Dataset data{first + (prefixes.size() == 1 ? ".bim" : ".bim, with the other file sets,"), VariantTable(autosomes)};
   data.samples = read_fam(first + ".fam", data.warnings);
   std::vector<GenotypeSource> parts;
+  std::vector<Index> ends;
+  bool share_a_chromosome = false;
   for (std::string const& prefix : prefixes) {
     if (&prefix != &first) require_same_samples(prefix + ".fam", first + ".fam", data.samples);
+    auto const earlier_chromosomes = static_cast<int>(data.variants.chromosomes().size());
     Index const variants = read_bim(prefix + ".bim", data.variants);
+    ends.push_back(data.variants.size());
+    for (Index v = ends.back() - variants; v < ends.back(); ++v) {
+      share_a_chromosome = share_a_chromosome || data.variants.chromosome_of(v) < earlier_chromosomes;
+    }
     parts.push_back(open_bed(prefix, static_cast<Index>(data.samples.size()), variants, data.warnings));
   }
+  if (share_a_chromosome) warn_of_overlap(data, prefixes, ends);
   data.genotypes = joined(std::move(parts));
   return data;
 }

@@ -57,6 +57,9 @@ Index read_bim(std::string const& path, VariantTable& variants) {
       throw bim.error("the position ", quoted_text(fields[count - 3]), " is not a number",
                       bim.is_first() ? "; if this is a header, remove it" : "");
     }
+    for (std::string_view const allele : {fields[count - 2], fields[count - 1]}) {
+      if (has_blank(allele)) throw bim.error("the allele ", quoted_text(allele), " has a space or tab in it");
+    }
     std::string const why = variants.add({fields[0], fields[1], fields[count - 2], fields[count - 1], *position < 0});
     if (!why.empty()) throw bim.error(why);
   }

@@ -1,6 +1,7 @@
 #include <bitkin/io/text_lines.hpp>
 
 #include <fast_float/fast_float.h>
+#include <unistd.h>
 
 #include <cctype>
 #include <cmath>
@@ -14,11 +15,16 @@ bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t
 
 }  // namespace
 
-std::ifstream open_input(std::string const& path) {
+void require_readable(std::string const& path) {
   std::error_code status;
-  if (!std::filesystem::is_regular_file(path, status)) {
+  if (!std::filesystem::is_regular_file(path, status) && !std::filesystem::is_fifo(path, status)) {
     throw InputError(concat("cannot read ", path, ": ", status ? status.message() : "it is not a regular file"));
   }
+  if (access(path.c_str(), R_OK) != 0) throw InputError(concat("cannot read ", path, ": ", std::strerror(errno)));
+}
+
+std::ifstream open_input(std::string const& path) {
+  require_readable(path);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(concat("cannot read ", path, ": ", std::strerror(errno)));
   return file;

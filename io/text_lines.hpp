@@ -10,7 +10,8 @@
 
 namespace bitkin::io {
 
-/// Opens a regular file, or throws an InputError that says why not.
+/// Throws an InputError that says why, unless the path is that of a file or a pipe that may be read.
+void require_readable(std::string const& path);
 std::ifstream open_input(std::string const& path);
 
 /// Text from a file as it may stand in a message: in quotes, short, and without control characters.

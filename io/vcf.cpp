@@ -26,10 +26,28 @@ class Silence {
   htsLogLevel level_ = hts_get_log_level();
 };
 
+/// Blanks INFO and drops the fields after GT, so that htslib neither spends time on them nor finds fault with them.
+void keep_only_calls(kstring_t& line) {
+  constexpr int info_column = 7;
+  char* to = line.s;
+  std::string_view rest(line.s, line.l);
+  bool begins_with_gt = false;
+  for (int column = 0; !rest.empty(); ++column) {
+    std::string_view cell = take_until(rest, [](char c) { return c == '\t'; });
+    if (column == info_column + 1) begins_with_gt = cell.substr(0, 3) == "GT:";
+    if (begins_with_gt) cell = cell.substr(0, cell.find(':'));
+    if (column == info_column && !cell.empty()) cell = ".";
+    if (column > 0) *to++ = '\t';
+    for (char const c : cell) *to++ = c;
+  }
+  *to = 0;
+  line.l = to - line.s;
+}
+
 class VcfReader {
  public:
   VcfReader(std::string path, int threads) : path_(std::move(path)) {
-    open_input(path_);
+    require_readable(path_);
     // An absolute path, which htslib cannot take for a URL.
     file_.reset(hts_open(std::filesystem::absolute(path_).c_str(), "r"));
     htsExactFormat const format = file_ ? hts_get_format(file_.get())->format : unknown_format;
@@ -56,7 +74,7 @@ class VcfReader {
       throw InputError(concat(path_, ": the limit is ", grm_max_samples, " samples"));
     std::vector<Sample> all;
     for (Index s = 0; s < num_samples(); ++s) {
-      std::string const name = header_->samples[s];
+      std::string const name(trimmed(header_->samples[s]));
       if (has_blank(name)) {
         throw InputError(
             concat(path_, ": sample ", quoted_text(name), " has a space in it; replace that, with _ for instance"));
@@ -84,13 +102,13 @@ class VcfReader {
             alleles[0], record_->pos + 1 < 0};
   }
 
-  /// False, with all calls missing, if the record has no GT.
-  bool pack(std::vector<std::uint8_t>& row) {
+  /// False, with all calls missing, if the record has no GT. Unless `is_used`, a call that is not diploid is missing.
+  bool pack(std::vector<std::uint8_t>& row, bool is_used) {
     int const count = bcf_get_genotypes(header_.get(), record_.get(), &alleles_, &capacity_);
     std::fill(row.begin(), row.end(), count > 0 ? 0 : 0x55);
     if (count <= 0) return false;
     Index const ploidy = count / num_samples();
-    for (Index s = 0; s < num_samples(); ++s) row[s / 4] |= code_of_call(call_of(s, ploidy)) << 2 * (s % 4);
+    for (Index s = 0; s < num_samples(); ++s) row[s / 4] |= code_of_call(call_of(s, ploidy, is_used)) << 2 * (s % 4);
     return true;
   }
 
@@ -113,25 +131,32 @@ class VcfReader {
     constexpr Index fixed_columns = 9;
     Index const columns = std::count(line.s, line.s + line.l, '\t') + 1;
     if (columns != fixed_columns + num_samples()) {
-      throw error("found ", columns, " tab-separated columns, but the header has ", fixed_columns + num_samples());
+      throw error("found ", columns, " tab-separated columns, but the header has ", fixed_columns + num_samples(),
+                  columns < fixed_columns + num_samples() ? "; is the file truncated?" : "");
     }
+    keep_only_calls(line);
     if (vcf_parse(&line, header_.get(), record_.get()) != 0) throw error("the record is malformed");
     return 0;
   }
 
-  int call_of(Index sample, Index ploidy) const {
+  int call_of(Index sample, Index ploidy, bool is_used) const {
     std::int32_t const* const own = alleles_ + sample * ploidy;
-    auto const refuse = [&](char const* what) { return error("sample ", quoted_text(header_->samples[sample]), what); };
+    auto const refuse = [&](char const* what) {
+      if (is_used) throw error("sample ", quoted_text(header_->samples[sample]), what);
+      return missing_call;
+    };
     auto const is_missing = [](std::int32_t allele) { return allele < 0 || bcf_gt_is_missing(allele); };
-    if (ploidy > 2 && own[2] != bcf_int32_vector_end) throw refuse(" has more than two alleles; bitkin takes diploids");
+    if (ploidy > 2 && own[1] != bcf_int32_vector_end && own[2] != bcf_int32_vector_end) {
+      return refuse(" has more than two alleles; bitkin takes diploids");
+    }
     std::int32_t const first = own[0];
     std::int32_t const second = ploidy < 2 || own[1] == bcf_int32_vector_end ? first : own[1];
     if (is_missing(first) && is_missing(second)) return missing_call;
     if (is_missing(first) || is_missing(second)) {
-      throw refuse(" has a half call, such as 0/.; make it missing, with plink2 --vcf-half-call m for instance");
+      return refuse(" has a half call, such as 0/.; make it missing, with plink2 --vcf-half-call m for instance");
     }
     if (larger(bcf_gt_allele(first), bcf_gt_allele(second)) >= record_->n_allele) {
-      throw refuse(" has an allele that ALT does not list");
+      return refuse(" has an allele that ALT does not list");
     }
     return bcf_gt_allele(first) + bcf_gt_allele(second);
   }
@@ -166,7 +191,8 @@ Dataset open_vcf(std::string const& path, int autosomes, int threads) {
       continue;
     }
     if (std::string const why = data.variants.add(reader.variant()); !why.empty()) throw reader.error(why);
-    if (!reader.pack(row)) ++without_calls;
+    if (!reader.pack(row, classify_chromosome(reader.variant().chromosome, autosomes) == Chromosome::diploid))
+      ++without_calls;
     packed->insert(packed->end(), row.begin(), row.end());
   }
   if (data.variants.size() == without_calls) {

@@ -103,6 +103,29 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
   }
 }
 
+/// Stands for the bits that a step of a term counts.
+BITKIN_INLINE Index popcounts(Index term, Index step) { return (term * 331 + step * 97) % 1025; }
+
+/// A kernel with one register.
+struct OneSum {
+  struct Scale {
+    OneSum* one;
+    BITKIN_INLINE void operator()(std::uint32_t factor) const { one->sum *= factor; }
+  };
+  struct Add {
+    OneSum* one;
+    BITKIN_INLINE void operator()(int count) const {
+      for (Index const size = one->steps.size(); count > 0; --count, ++one->done) {
+        one->sum += popcounts(one->done / size, one->steps.begin + one->done % size);
+      }
+    }
+  };
+
+  Range steps;
+  Index done = 0;
+  std::uint32_t sum = 0;
+};
+
 TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
   std::mt19937_64 random(8);
   std::vector<VariantFactor> factors(40000);
@@ -113,9 +136,6 @@ TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
     Index const steps = round.size() / step_variants;
     Index const begin = static_cast<Index>(random() % steps);
     Range const part{begin, begin + 1 + static_cast<Index>(random() % (steps - begin))};
-    // Stands for the bits that a step of a term counts.
-    auto const popcounts = [](Index term, Index step) { return (term * 331 + step * 97) % 1025; };
-
     Index expected = 0;
     for (Index step = part.begin, run = 0; step < part.end; ++step) {
       while (round.runs[run].end <= step * step_variants) ++run;
@@ -123,14 +143,9 @@ TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
           round.shift == 0 ? popcounts(0, step) : 2 * (popcounts(0, step) + popcounts(1, step)) - popcounts(2, step);
       expected += round.runs[run].factor * plain;
     }
-    std::uint32_t sum = 0;
-    Index done = 0;
-    job.walk(
-        part, [&](std::uint32_t factor) { sum *= factor; },
-        [&](int count) {
-          for (; count > 0; --count, ++done) sum += popcounts(done / part.size(), part.begin + done % part.size());
-        });
-    EXPECT_EQ(static_cast<std::int32_t>(sum), expected);
+    OneSum one{part};
+    job.walk(part, OneSum::Scale{&one}, OneSum::Add{&one});
+    EXPECT_EQ(static_cast<std::int32_t>(one.sum), expected);
   });
 }
 

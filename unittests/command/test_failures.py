@@ -21,6 +21,8 @@ class Usage(CommandTest):
             (self.grm_arguments("--cutoff", "0.1"), "--format sparse"),
             (self.grm_arguments("--format", "sparse", "--cutoff", "0,05"), "'0,05' is not a number"),
             (self.grm_arguments("--maf", "5"), "--maf is 5"),
+            (self.grm_arguments("--maf", ""), "--maf"),
+            (self.grm_arguments("--read-freq", ""), "--read-freq"),
             (self.grm_arguments("--geno", "nan"), "--geno"),
             (self.grm_arguments("--mind", "-0.1"), "--mind"),
             (self.grm_arguments("--cow", "--sheep"), "only one"),

@@ -34,6 +34,34 @@ class IdLists(CommandTest):
                 self.assertEqual(self.read("out.grm.id"), b"f0\ts1\nf1\ts4\nf2\ts7\nf3\ts9\n")
                 self.assert_grm_of(of_samples(self.calls, [1, 4, 7, 9]))
 
+    def test_numbers_in_other_columns_are_not_taken_for_ids(self):
+        self.write("in.fam", "".join(f"herd {s + 1} 0 0 0 -9\n" for s in range(12)))
+        lists = [
+            '"IID"\n"1" 7\n"2" 11\n',
+            "FID IID\n1 herd 7\n2 herd 11\n",
+            '"","x"\n"1",7\n"2",11\n',
+            "IID\tSire\tWeight\n7\t1\t3\n\t9\t4\n11\n",
+            'Name,IID\n"Smith, 4,x",7\nJones,11\n',
+        ]
+        for text in lists:
+            with self.subTest(text):
+                self.write("list", text)
+                self.grm("--keep", "list")
+                self.assertEqual(self.read("out.grm.id"), b"herd\t7\nherd\t11\n")
+        for text in ("Birth year IID Sire\n2020 7 1\n2021 11 2\n", "Name,IID\nJones,11\nSmith,4,7\n", "IID\n1 7\n11\n"):
+            self.write("list", text)
+            self.assert_refused(self.grm_arguments("--keep", "list"), "list, line", "from the header")
+
+    def test_a_heading_among_ids_is_not_a_header(self):
+        self.write("list", "v99 SNP\nv4 SNP\nv5 SNP\n")
+        self.grm("--extract", "list")
+        self.assert_grm_of(self.calls[4:6])
+
+    def test_a_list_may_be_a_pipe(self):
+        run = self.bitkin(*self.grm_arguments("--extract", "/dev/stdin"), input="v4\nv5\n")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assert_grm_of(self.calls[4:6])
+
     def test_variant_lists(self):
         plain = "v3\nv11\nv5\n"
         lists = [plain, "v3 v11\tv5", "v3,v11,v5,\n", "CHR,SNP,P\n1,v3,0.1\n1,v11,7\n1,v5,v6\n", "rsID\n" + plain]
@@ -50,7 +78,7 @@ class IdLists(CommandTest):
         self.assert_grm_of(of_samples(self.calls, [0, *range(2, 12)]))
         self.assert_refused(self.grm_arguments("--extract", "list"), "--extract leaves no variant", "6 of the 6 IDs")
         self.write("list", "")
-        self.assert_refused(self.grm_arguments("--keep", "list"), "--keep leaves no sample")
+        self.assert_refused(self.grm_arguments("--keep", "list"), "--keep leaves no sample", "lists no IDs")
 
     def test_ids_with_separators_in_them(self):
         self.write("in.bim", self.read("in.bim").replace(b"v2\t", b"v3;v4\t"))
@@ -102,6 +130,11 @@ class Frequencies(CommandTest):
                 self.write("freq", text)
                 self.assert_refused(self.grm_arguments("--read-freq", "freq", method="plink"), "freq", word)
 
+    def test_gcta_warns_of_variants_that_the_file_makes_monomorphic(self):
+        self.write("freq", "#CHROM ID REF ALT ALT_FREQS\n1 v0 G A 0\n")
+        self.assertRegex(self.grm("--read-freq", "freq", method="gcta"), "Warning: 1 variants, the first 'v0'")
+        self.assert_gcta_of(self.calls[1:])
+
     def test_plink_needs_founders_with_every_allele(self):
         calls = [[0, 1, 2, 1], [0, 0, 0, 1]]
         self.write_plink(calls)
@@ -131,6 +164,12 @@ class FileSets(CommandTest):
             self.assert_gcta_of(self.calls)
         self.grm("--mbfile", "sets", "--chr", "2", bfile=None)
         self.assert_grm_of(self.calls[11:])
+
+    def test_overlapping_sets_are_a_warning(self):
+        self.write("sets", "a\nx\n")
+        self.assertNotIn("earlier file set", self.grm("--mbfile", "sets", bfile=None))
+        self.write("x.bim", self.read("x.bim").replace(b"X", b"1"))
+        self.assertRegex(self.grm("--mbfile", "sets", bfile=None), "Warning: 3 variants .* 'v0' in a and x")
 
     def test_sets_that_do_not_belong_together_are_refused(self):
         self.write("x.fam", self.read("x.fam").replace(b"s2", b"t2"))

@@ -72,7 +72,7 @@ class Accepted(CommandTest):
         self.assert_grm_of([variant[:5] for variant in calls])
 
     def test_an_extra_fam_line_is_a_warning(self):
-        self.write_plink(random_calls(6, 30))
+        self.write_plink(random_calls(50, 30))
         self.assertNotIn("Warning", self.grm())
         self.write("in.fam", b"a b c d e f\n" + self.read("in.fam"))
         self.assertIn("no header or other extra line", self.grm())
@@ -112,6 +112,11 @@ class Chromosomes(CommandTest):
     def test_human_codes(self):
         used = ["0", "1", "chr22", "CHR02", "25", "XY", "PAR1", "par2", "27", "28", "scaffold_9", "2L", "1e5"]
         self.assert_selection(used, ["23", "24", "26", "X", "chrx", "y", "MT", "chrM", "0X", "23.0"])
+
+    def test_gcta_says_what_gcta_itself_would_leave_out(self):
+        self.write_plink(random_calls(9, 4), ["0", "1", "XY", "X"])
+        self.assertRegex(self.grm(method="gcta"), "Using 2 variants on chromosome 0.*--autosome")
+        self.assertNotIn("Using 2", self.grm("--autosome", method="gcta"))
 
     def test_cattle_codes(self):
         self.assert_selection(["1", "23", "24", "26", "29", "32"], ["30", "31", "33", "X"], "--chr-set", "029")
@@ -156,6 +161,7 @@ class Refused(CommandTest):
             ("in.bim", lambda data: data + b"1 v 0 1 A G\n", ["10 variants"]),
             ("in.bim", lambda data: b"CHR SNP CM BP A1 A2\n" + data, ["line 1", "header"]),
             ("in.bim", lambda data: data.replace(b"\t4\t", b"\t4x\t"), ["line 4", "'4x'"]),
+            ("in.bim", lambda data: data.replace(b"\t", b",").replace(b"7,A", b"7,A\tC"), ["line 7", "allele"]),
             ("in.bim", lambda data: b"-" + data, ["line 1", "'-1'"]),
         ]
         for file, damage, words in damages:

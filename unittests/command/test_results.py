@@ -144,16 +144,16 @@ class Messages(CommandTest):
     def test_few_samples_are_a_warning(self):
         for samples in (49, 50):
             self.write_plink(random_calls(samples, 200))
-            for method in ("gcta", "plink"):
+            for method in ("gcta", "plink", "vanraden"):
                 self.assertEqual("from only 49 samples" in self.grm(method=method), samples == 49)
 
     def test_the_log_records_command_version_and_timings(self):
-        self.write_plink(random_calls(5, 9))
+        self.write_plink(random_calls(50, 9))
         self.assertEqual(self.grm("--quiet", out="my out"), "")
         log = self.read("my out.log").decode()
         self.assertIn("Version: " + self.bitkin("--version").stdout.split()[1], log)
         self.assertIn("grm --bfile in --method vanraden --out 'my out'", log)
-        self.assertIn("Read 5 samples and 9 variants", log)
+        self.assertIn("Read 50 samples and 9 variants", log)
         self.assertRegex(log, r"Time .*computing.*: \d+\.\d+ s")
 
     def test_raw_warns_of_missing_calls_even_when_quiet(self):

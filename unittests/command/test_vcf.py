@@ -26,10 +26,13 @@ class Vcf(CommandTest):
             "gzip": gzip.compress(text.encode()),
             "crlf": text.replace("\n", "\r\n"),
             "blank lines": text.replace("\n1\t3\t", "\n\n1\t3\t") + "\n\n",
+            "trailing blanks": text.replace("\n", " \n"),
             "no final newline": text.rstrip(),
             "phased": text.replace("0/1", "1|0"),
             "haploid": text.replace("1/1", "1").replace("./.", "."),
             "other fields": text.replace("GT\t", "GT:DP\t").replace("0/0", "0/0:12"),
+            "faulty other fields": text.replace("GT\t", "GT:DP\t").replace("0/0", "0/0:3.5:NA").replace("\t.\tGT", "\tA=;;\tGT"),
+            "odd calls on MT": text + "MT\t1\t.\tG\tA\t.\t.\t.\tGT\t0/.\t0/1/1" + "\t0" * 5 + "\n",
             "failed filter": text.replace("\t.\t.\t.\t", "\t3\tlow\tAC=1\t"),
             "prefixed": text.replace("\n1\t", "\nchr1\t"),
         }
@@ -38,6 +41,11 @@ class Vcf(CommandTest):
                 self.run_on(content)
                 self.assert_gcta_of(self.calls)
                 self.assertEqual(self.read("out.grm.id").decode(), "".join(f"0\ts{s}\n" for s in range(7)))
+
+    def test_a_pipe(self):
+        run = self.bitkin(*self.grm_arguments("--vcf", "/dev/stdin", bfile=None), input=self.text)
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assert_grm_of(self.calls)
 
     def test_alt_is_counted(self):
         self.write("in.vcf", vcf_text([[2, 1, 0]]))

@@ -116,6 +116,10 @@ void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOutput cons
 
   // Each further panel is another pass over the genotypes, so the sums get up to three quarters.
   Index const for_chunks = smaller(larger(budget - whole, budget / 4), budget - least);
+  if (footprint.chunks(plan) > for_chunks && uses_tensor_cores(plan.kernel)) {
+    // What was one chunk is about to become several.
+    plan.chunks_in_flight = std::max(plan.chunks_in_flight, std::min(options.streams, 2));
+  }
   while (footprint.chunks(plan) > for_chunks) {
     if (shrink_chunks(plan)) continue;
     if (footprint.chunks(plan) + least <= budget) break;
