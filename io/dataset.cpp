@@ -40,14 +40,25 @@ Variant VariantTable::operator[](Index variant) const {
   return {chromosomes_[entry.chromosome], id, counted, text, entry.has_negative_position};
 }
 
-VariantFinder::VariantFinder(VariantTable const& variants) {
-  by_id_.reserve(variants.size());
-  for (Index v = 0; v < variants.size(); ++v) by_id_[variants[v].id].push_back(v);
+VariantFinder::VariantFinder(VariantTable const& variants) : variants_(variants) {
+  std::vector<std::pair<std::size_t, std::int32_t>> sorted(variants.size());
+  for (std::int32_t v = 0; v < variants.size(); ++v) sorted[v] = {std::hash<std::string_view>()(variants[v].id), v};
+  std::sort(sorted.begin(), sorted.end(), [&](auto const& a, auto const& b) {
+    if (a.first != b.first) return a.first < b.first;
+    return std::pair(variants[a.second].id, a.second) < std::pair(variants[b.second].id, b.second);
+  });
+  for (auto const& [hash, variant] : sorted) {
+    hashes_.push_back(hash);
+    order_.push_back(variant);
+  }
 }
 
-std::vector<Index> const& VariantFinder::find(std::string_view id) const {
-  auto const found = by_id_.find(id);
-  return found == by_id_.end() ? none_ : found->second;
+VariantFinder::Found VariantFinder::find(std::string_view id) const {
+  auto const [low, high] = std::equal_range(hashes_.begin(), hashes_.end(), std::hash<std::string_view>()(id));
+  std::int32_t const* const end = order_.data() + (high - hashes_.begin());
+  auto const* const first =
+      std::partition_point(end - (high - low), end, [&](Index v) { return variants_[v].id < id; });
+  return {first, std::partition_point(first, end, [&](Index v) { return variants_[v].id == id; })};
 }
 
 }  // namespace bitkin::io

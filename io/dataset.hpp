@@ -72,12 +72,23 @@ class VariantFinder {
  public:
   explicit VariantFinder(VariantTable const& variants);
 
-  /// An ID may be that of several.
-  std::vector<Index> const& find(std::string_view id) const;
+  /// In the table's order, since an ID may be that of several.
+  struct Found {
+    std::int32_t const* first;
+    std::int32_t const* last;
+
+    std::int32_t const* begin() const { return first; }
+    std::int32_t const* end() const { return last; }
+    bool empty() const { return first == last; }
+  };
+
+  Found find(std::string_view id) const;
 
  private:
-  std::unordered_map<std::string_view, std::vector<Index>> by_id_;
-  std::vector<Index> none_;
+  VariantTable const& variants_;
+  /// Sorted by hash and then ID. A hash table would take ten times the memory, and longer to fill.
+  std::vector<std::size_t> hashes_;
+  std::vector<std::int32_t> order_;
 };
 
 /// All that the input files hold.

@@ -120,7 +120,7 @@ FrequencyFile read_frequencies(std::string const& path, VariantTable const& vari
   std::vector<bool> seen(variants.size());
   while (table.records().next()) {
     ++file.lines;
-    std::vector<Index> const named = table.id() == "." ? std::vector<Index>() : finder.find(table.id());
+    VariantFinder::Found const named = table.id() == "." ? VariantFinder::Found{} : finder.find(table.id());
     Index matches = 0;
     for (Index const v : named) {
       bool const in_order = same_alleles(table.allele(), table.other_allele(), variants[v]);

@@ -76,10 +76,11 @@ class ListReader {
     return cells;
   }
 
-  void record(std::string_view id, std::vector<Index> const& found) {
+  template <class Found>
+  void record(std::string_view id, Found const& found) {
     ++matches_.ids;
     // An ID that many share and many lines repeat, such as ".", is marked once.
-    if (found.size() == 1 || (found.size() > 1 && marked_.emplace(id).second)) {
+    if (found.end() - found.begin() <= 1 || marked_.emplace(id).second) {
       for (Index const number : found) matches_.listed[number] = true;
     }
     if (found.empty() && matches_.unmatched++ == 0) {

@@ -30,7 +30,7 @@ void warn_of_overlap(Dataset& data, std::vector<std::string> const& prefixes, st
   std::string first;
   for (Index v = 0; v < data.variants.size(); ++v) {
     std::string_view const id = data.variants[v].id;
-    Index const earliest = finder.find(id).front();
+    Index const earliest = *finder.find(id).begin();
     if (id == "." || set_of(earliest) == set_of(v) ||
         data.variants.chromosome_of(earliest) != data.variants.chromosome_of(v))
       continue;

@@ -3,13 +3,16 @@
 #include <bitkin/io/vcf.hpp>
 #include <bitkin/worklets/grm/types.hpp>
 
+#include <htslib/bgzf.h>
 #include <htslib/kseq.h>
 #include <htslib/vcf.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 namespace bitkin::io {
 namespace {
@@ -33,12 +36,13 @@ void keep_only_calls(kstring_t& line) {
   std::string_view rest(line.s, line.l);
   bool begins_with_gt = false;
   for (int column = 0; !rest.empty(); ++column) {
-    std::string_view cell = take_until(rest, [](char c) { return c == '\t'; });
+    bool const is_done = column > info_column + 1 && !begins_with_gt;
+    std::string_view cell = is_done ? std::exchange(rest, {}) : take_until(rest, [](char c) { return c == '\t'; });
     if (column == info_column + 1) begins_with_gt = cell.substr(0, 3) == "GT:";
     if (begins_with_gt) cell = cell.substr(0, cell.find(':'));
     if (column == info_column && !cell.empty()) cell = ".";
     if (column > 0) *to++ = '\t';
-    for (char const c : cell) *to++ = c;
+    to = static_cast<char*>(std::memmove(to, cell.data(), cell.size())) + cell.size();
   }
   *to = 0;
   line.l = to - line.s;
@@ -60,6 +64,7 @@ class VcfReader {
     if (!header_) {
       throw InputError(path_ + " has a damaged header: it needs a #CHROM line with tabs, and no sample named twice");
     }
+    // Text takes far longer to parse than to inflate.
     if (!is_text_) hts_set_threads(file_.get(), threads);
     if (!record_) throw std::bad_alloc();
   }
@@ -88,7 +93,10 @@ class VcfReader {
   bool next() {
     ++records_;
     int const status = is_text_ ? next_line() : bcf_read(file_.get(), header_.get(), record_.get());
-    if (status == -1) return false;
+    // Damage between two records, or a pipe that stops there, can look like the end.
+    bool const is_cut_short =
+        file_->is_bgzf != 0 && (file_->fp.bgzf->errcode != 0 || file_->fp.bgzf->no_eof_block != 0);
+    if (status == -1 && !is_cut_short) return false;
     if (status < 0) throw error("the file is damaged or truncated");
     if (bcf_unpack(record_.get(), BCF_UN_STR) != 0 || record_->n_allele < 1) throw error("the record is malformed");
     return true;
@@ -132,7 +140,7 @@ class VcfReader {
     Index const columns = std::count(line.s, line.s + line.l, '\t') + 1;
     if (columns != fixed_columns + num_samples()) {
       throw error("found ", columns, " tab-separated columns, but the header has ", fixed_columns + num_samples(),
-                  columns < fixed_columns + num_samples() ? "; is the file truncated?" : "");
+                  columns < fixed_columns + num_samples() ? "; is the file damaged or truncated?" : "");
     }
     keep_only_calls(line);
     if (vcf_parse(&line, header_.get(), record_.get()) != 0) throw error("the record is malformed");

@@ -134,7 +134,7 @@ TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
     ProductJob job;
     job.set_round(round, round.runs);
     Index const steps = round.size() / step_variants;
-    Index const begin = static_cast<Index>(random() % steps);
+    auto const begin = static_cast<Index>(random() % steps);
     Range const part{begin, begin + 1 + static_cast<Index>(random() % (steps - begin))};
     Index expected = 0;
     for (Index step = part.begin, run = 0; step < part.end; ++step) {

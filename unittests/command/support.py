@@ -159,4 +159,7 @@ class CommandTest(unittest.TestCase):
 
     def set_parents(self, nonfounders):
         lines = self.read("in.fam").decode().splitlines()
-        self.write("in.fam", "".join(f"{x.replace(' 0 0 ', ' 0 dam ') if s in nonfounders else x}\n" for s, x in enumerate(lines)))
+        self.write(
+            "in.fam",
+            "".join(f"{x.replace(' 0 0 ', ' 0 dam ') if s in nonfounders else x}\n" for s, x in enumerate(lines)),
+        )

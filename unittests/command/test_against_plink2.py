@@ -181,7 +181,9 @@ class Plink2(CommandTest):
     @unittest.skipUnless(DATA.is_dir(), "the public genotypes are absent")
     def test_hapmap(self):
         self.compare_every_file("--bfile", DATA / "hapmap60")
-        self.compare_grm_bin("plink", "--bfile", DATA / "hapmap60", "--mind", "0.005", "--geno", "0.02", "--maf", "0.05")
+        self.compare_grm_bin(
+            "plink", "--bfile", DATA / "hapmap60", "--mind", "0.005", "--geno", "0.02", "--maf", "0.05"
+        )
 
     @unittest.skipUnless(DATA.is_dir(), "the public genotypes are absent")
     def test_exons(self):

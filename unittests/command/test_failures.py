@@ -61,7 +61,13 @@ class Output(CommandTest):
         def limit_file_size():
             resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
 
-        for name, file in (("grm-bin", "out.grm.bin"), ("rel", "out.rel"), ("rel,square", "out.rel"), ("npy", "out.npy"), ("sparse", "out.grm.sp")):
+        for name, file in (
+            ("grm-bin", "out.grm.bin"),
+            ("rel", "out.rel"),
+            ("rel,square", "out.rel"),
+            ("npy", "out.npy"),
+            ("sparse", "out.grm.sp"),
+        ):
             self.grm("--format", name, method="raw")
             self.assert_refused(self.grm_arguments("--format", name), file, status=1, preexec_fn=limit_file_size)
 

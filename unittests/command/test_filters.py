@@ -152,7 +152,11 @@ class FileSets(CommandTest):
     def setUp(self):
         super().setUp()
         self.calls = random_calls(7, 30)
-        for name, part, code in (("a", self.calls[:11], "1"), ("x", self.calls[:3], "X"), ("b c", self.calls[11:], "2")):
+        for name, part, code in (
+            ("a", self.calls[:11], "1"),
+            ("x", self.calls[:3], "X"),
+            ("b c", self.calls[11:], "2"),
+        ):
             self.write_plink(part, [code] * len(part))
             for extension in (".bed", ".bim", ".fam"):
                 (self.folder / f"in{extension}").rename(self.folder / (name + extension))
@@ -173,7 +177,12 @@ class FileSets(CommandTest):
 
     def test_sets_that_do_not_belong_together_are_refused(self):
         self.write("x.fam", self.read("x.fam").replace(b"s2", b"t2"))
-        cases = [("a\nx\n", ["sample 3", "x.fam", "'f0 t2'"]), ("a\n./a\n", ["line 2", "twice"]), ("a\nz\n", ["line 2", "z.fam"]), ("\n", ["no file sets"])]
+        cases = [
+            ("a\nx\n", ["sample 3", "x.fam", "'f0 t2'"]),
+            ("a\n./a\n", ["line 2", "twice"]),
+            ("a\nz\n", ["line 2", "z.fam"]),
+            ("\n", ["no file sets"]),
+        ]
         for text, words in cases:
             self.write("sets", text)
             self.assert_refused(self.grm_arguments("--mbfile", "sets", bfile=None), *words)

@@ -69,7 +69,9 @@ class Formats(CommandTest):
             self.assertEqual([(int(i), int(j)) for i, j, _ in lines], [pair for pair, _ in kept])
             self.assert_close([float(line[2]) for line in lines], [value for _, value in kept], 1e-6)
             self.assertIn(f"Kept {sum(i != j for (i, j), _ in kept)} of 780 pairs", said)
-        self.assertEqual(sorted(name for name in self.snapshot() if "out" in name), ["out.grm.id", "out.grm.sp", "out.log"])
+        self.assertEqual(
+            sorted(name for name in self.snapshot() if "out" in name), ["out.grm.id", "out.grm.sp", "out.log"]
+        )
 
     def test_kin0_worked_out_on_paper(self):
         self.write_plink([[1, 1, 0, None], [0, 2, 2, None], [1, 0, None, None], [2, 2, 2, None]])
@@ -123,8 +125,8 @@ class Messages(CommandTest):
         values = gcta_reference(calls)[0]
         on_diagonal = {i * (i + 3) // 2 for i in range(60)}
         diagonal, rest = ([v for at, v in enumerate(values) if (at in on_diagonal) == want] for want in (True, False))
-        ranges = f"Diagonal: {min(diagonal):.4g} to {max(diagonal):.4g}. Off the diagonal: {min(rest):.4g} to {max(rest):.4g}."
-        self.assertEqual(said.splitlines()[-2], ranges)
+        ranges = [f"{min(part):.4g} to {max(part):.4g}" for part in (diagonal, rest)]
+        self.assertEqual(said.splitlines()[-2], f"Diagonal: {ranges[0]}. Off the diagonal: {ranges[1]}.")
 
     def test_doubtful_samples_are_named(self):
         calls = random_calls(60, 300)
@@ -137,7 +139,9 @@ class Messages(CommandTest):
             said = self.grm("--quiet", method=method)
             self.assertRegex(said, "Warning: 1 sample has no calls.*'f1 s3'")
             self.assertRegex(said, "Warning: 1 pair has no call in common.*'f3 s10' with 'f3 s11'")
-            self.assertEqual(bool(re.search("Warning: 1 sample has a diagonal far from 1.*'f6 s20'", said)), method != "king")
+            self.assertEqual(
+                bool(re.search("Warning: 1 sample has a diagonal far from 1.*'f6 s20'", said)), method != "king"
+            )
         for method in ("vanraden", "centered", "raw"):
             self.assertRegex(self.grm("--quiet", method=method), "Warning: 1 sample has .*no calls.*'f1 s3'")
 

@@ -31,7 +31,9 @@ class Vcf(CommandTest):
             "phased": text.replace("0/1", "1|0"),
             "haploid": text.replace("1/1", "1").replace("./.", "."),
             "other fields": text.replace("GT\t", "GT:DP\t").replace("0/0", "0/0:12"),
-            "faulty other fields": text.replace("GT\t", "GT:DP\t").replace("0/0", "0/0:3.5:NA").replace("\t.\tGT", "\tA=;;\tGT"),
+            "faulty other fields": text.replace("GT\t", "GT:DP\t")
+            .replace("0/0", "0/0:3.5:NA")
+            .replace("\t.\tGT", "\tA=;;\tGT"),
             "odd calls on MT": text + "MT\t1\t.\tG\tA\t.\t.\t.\tGT\t0/.\t0/1/1" + "\t0" * 5 + "\n",
             "failed filter": text.replace("\t.\t.\t.\t", "\t3\tlow\tAC=1\t"),
             "prefixed": text.replace("\n1\t", "\nchr1\t"),
@@ -55,7 +57,9 @@ class Vcf(CommandTest):
 
     def test_multiallelic_records_and_filters(self):
         self.write("list", "s0\n0 s6\n")
-        said = self.run_on(self.text.replace("v1\tG\tA", "v1\tG\tA,T").replace("1\t3\tv2", "X\t3\tv2"), "--remove", "list")
+        said = self.run_on(
+            self.text.replace("v1\tG\tA", "v1\tG\tA,T").replace("1\t3\tv2", "X\t3\tv2"), "--remove", "list"
+        )
         self.assertIn("Left out 1 multiallelic", said)
         self.assert_gcta_of([variant[1:6] for variant in self.calls[:1] + self.calls[3:]])
 
@@ -94,3 +98,7 @@ class WrittenByPlink2(CommandTest):
             self.assert_gcta_of(calls)
             self.write(file, self.read(file)[:-28])
             self.assert_refused(self.grm_arguments("--vcf", file, bfile=None), file, "truncated")
+            with subprocess.Popen(["cat", file], cwd=self.folder, stdout=subprocess.PIPE) as pipe:
+                self.assert_refused(
+                    self.grm_arguments("--vcf", "/dev/stdin", bfile=None), "truncated", stdin=pipe.stdout
+                )

@@ -11,7 +11,7 @@ Surveyor::Surveyor(Engine& engine, Task const& task) : engine_(engine), task_(ta
 }
 
 void Surveyor::visit(Range panel, Scaling const& scaling) {
-  Index const height = task_.segment_slots() / Segments{panel}.per_row();
+  Index const height = larger(task_.segment_slots() / Segments{panel}.per_row(), 1);
   for (Index p = 0; p < ceil_div(panel.size(), height); ++p) {
     Segments const segments{piece_of(panel, height, p)};
     found_.resize(segments.count());
