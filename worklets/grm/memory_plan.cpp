@@ -19,13 +19,15 @@ constexpr Index most_rows_for_pairs = 16384;
 /// uncovered by transfers. On the CPU a chunk should stay in the last-level cache. Weights take fewer rounds in longer
 /// chunks.
 Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMethod method) {
-  if (!uses_tensor_cores(plan.kernel)) return 16384;
+  Index const samples = larger(source.num_samples, 1);
+  if (!uses_tensor_cores(plan.kernel))
+    return std::clamp<Index>(is_weighted(method) ? 200'000'000 / samples : 0, 16384, 65536);
   constexpr Index streamed = 65536;
   if (!source.on_device && !is_weighted(method)) return streamed;
   constexpr Index most_genotypes = 12'000'000'000;
   // Only the wgmma kernel keeps its blocks in step; the others would drift apart and stop sharing L2.
   Index const longest = plan.kernel == GrmKernel::wgmma && source.on_device ? 1048576 : 262144;
-  return std::clamp(most_genotypes / larger(source.num_samples, 1), streamed, longest);
+  return std::clamp(most_genotypes / samples, streamed, longest);
 }
 
 /// What the engines allocate.
