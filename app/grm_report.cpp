@@ -29,7 +29,7 @@ std::string examples(Index count, NameOf const& name_of) {
 
 void report_variants(Reporter& reporter, GrmMethod method, GenotypeSource const& genotypes, GrmSummary const& summary) {
   Index const constant = genotypes.num_variants - summary.polymorphic_variants;
-  if (constant > 0 && (method == GrmMethod::gcta || method == GrmMethod::plink)) {
+  if (constant > 0 && is_weighted(method)) {
     reporter.note(concat(constant, " variants are monomorphic or have no calls; ",
                          method == GrmMethod::gcta ? "gcta leaves them out." : "plink counts their calls in N."));
   }
@@ -51,14 +51,13 @@ void warn_of_samples(Reporter& reporter, GrmMethod method, io::FilteredData cons
   // The other methods do not count a sample's calls, so there a diagonal of 0 has to tell.
   bool const enough_are_missing = summary.missing_calls >= data.genotypes.num_variants;
   auto const name = [&](Index sample) { return io::quoted_text(samples[sample].name()); };
-  bool const standardized = method == GrmMethod::gcta || method == GrmMethod::plink;
   std::vector<Index> uncalled;
   std::vector<Index> unusual;
   for (Index s = 0; s < static_cast<Index>(samples.size()); ++s) {
     double const own = survey.diagonal[s];
     if (counts_pair_by_pair(method) ? survey.calls[s] == 0 : own == 0 && enough_are_missing) {
       uncalled.push_back(s);
-    } else if (standardized && (own < least_usual_diagonal || own > most_usual_diagonal)) {
+    } else if (is_weighted(method) && (own < least_usual_diagonal || own > most_usual_diagonal)) {
       unusual.push_back(s);
     }
   }

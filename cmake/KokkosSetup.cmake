@@ -2,7 +2,7 @@
 find_package(Kokkos 3.4 REQUIRED COMPONENTS separable_compilation)
 include(${CMAKE_CURRENT_LIST_DIR}/KokkosIncludes.cmake)
 
-# Before 4.6, all that bitkin takes from Kokkos Kernels is in Kokkos itself.
+# Before 4.6 the graph type is in Kokkos itself, and only sparse_grm.hpp needs Kokkos Kernels' headers.
 set(BITKIN_KOKKOS_TARGETS Kokkos::kokkos)
 if(Kokkos_VERSION VERSION_GREATER_EQUAL 4.6)
   find_package(KokkosKernels 4.6 REQUIRED)

@@ -70,12 +70,7 @@ class Sieve {
                                         }));
     if (variants_.empty()) refuse_unusable();
     filter_variants_by_calls();
-    if (Index const count = std::count_if(variants_.begin(), variants_.end(), off_autosomes());
-        count > 0 && method_ == GrmMethod::gcta) {
-      result_.notes.push_back(concat("Using ", count,
-                                     " variants on chromosome 0, XY or a named contig, which GCTA itself leaves out; "
-                                     "--autosome does so too."));
-    }
+    if (method_ == GrmMethod::gcta) note_what_gcta_leaves_out();
 
     for (Index const s : samples_) result_.samples.push_back(data_.samples[s].id);
     result_.genotypes = genotypes_of(std::move(variants_));
@@ -129,6 +124,14 @@ class Sieve {
     });
   }
 
+  void note_what_gcta_leaves_out() {
+    Index const count = std::count_if(variants_.begin(), variants_.end(), off_autosomes());
+    if (count == 0) return;
+    result_.notes.push_back(concat("Using ", count,
+                                   " variants on chromosome 0, XY or a named contig, which GCTA itself leaves out; "
+                                   "--autosome does so too."));
+  }
+
   template <class Match>
   void apply_lists(char const* flag, std::vector<std::string> const& paths, bool keeps, Kept& kept,
                    Match const& match) {
@@ -174,12 +177,11 @@ class Sieve {
   }
 
   void filter_variants_by_calls() {
-    bool const from_all = filters_.nonfounders || method_ == GrmMethod::gcta || method_ == GrmMethod::vanraden ||
-                          method_ == GrmMethod::centered;
+    bool const is_plink = method_ == GrmMethod::plink;
+    bool const from_all = filters_.nonfounders || (is_centered(method_) && !is_plink);
     std::vector<bool> gives_frequency;
     for (Index const s : samples_) gives_frequency.push_back(from_all || data_.samples[s].is_founder);
     Index const givers = std::count(gives_frequency.begin(), gives_frequency.end(), true);
-    bool const is_plink = method_ == GrmMethod::plink;
     bool const own_frequencies =
         !filters_.read_freq.empty() || (is_plink && givers < static_cast<Index>(samples_.size()));
 
@@ -197,7 +199,7 @@ class Sieve {
     std::vector<double> const given = given_frequencies();
     auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };
     auto const frequency = [&](Index v) { return is_estimated(v) ? counts[v].marked.frequency() : given[v]; };
-    if (std::any_of(variants_.begin(), variants_.end(), is_estimated)) check_givers(givers, from_all);
+    if (std::any_of(variants_.begin(), variants_.end(), is_estimated)) check_givers(givers);
     if (filters_.maf) {
       apply("--maf", variants_,
             [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - slack); });
@@ -234,15 +236,15 @@ class Sieve {
   }
 
   /// Of the samples whose calls give frequencies.
-  void check_givers(Index givers, bool from_all) {
+  void check_givers(Index givers) {
     if (givers == 0 && (method_ == GrmMethod::plink || filters_.maf)) {
       throw InputError(concat("none of the ", samples_.size(), " samples is a founder (both parents 0), and ",
                               method_ == GrmMethod::plink ? "--method plink" : "--maf",
                               " takes its frequencies from founders; add --nonfounders to use all samples, or give "
                               "--read-freq"));
     }
-    if (givers >= enough_for_frequencies || method_ == GrmMethod::raw || method_ == GrmMethod::king) return;
-    bool const all_give = from_all || givers == static_cast<Index>(samples_.size());
+    if (givers >= enough_for_frequencies || !is_centered(method_)) return;
+    bool const all_give = givers == static_cast<Index>(samples_.size());
     result_.warnings.push_back(concat("the allele frequencies come from only ", givers,
                                       all_give ? " samples" : " founders", "; with fewer than ", enough_for_frequencies,
                                       " they bias the matrix. Consider ", all_give ? "" : "--nonfounders or ",

@@ -1,7 +1,6 @@
 #include <bitkin/io/frequency_file.hpp>
 #include <bitkin/io/text_records.hpp>
 
-#include <cctype>
 #include <cmath>
 
 namespace bitkin::io {
@@ -102,10 +101,7 @@ class FrequencyTable {
 /// A file names no second allele where it saw none.
 bool same_alleles(std::string_view first, std::string_view second, Variant const& variant) {
   auto const is_unseen = [](std::string_view allele) { return allele == "0" || allele == "."; };
-  auto const same = [&](std::string_view a, std::string_view b) {
-    auto const alike = [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); };
-    return !is_unseen(a) && std::equal(a.begin(), a.end(), b.begin(), b.end(), alike);
-  };
+  auto const same = [&](std::string_view a, std::string_view b) { return !is_unseen(a) && equal_ignoring_case(a, b); };
   auto const fits = [&](std::string_view a, std::string_view b) { return same(a, b) || is_unseen(a) || is_unseen(b); };
   return (same(first, variant.counted_allele) && fits(second, variant.other_allele)) ||
          (same(second, variant.other_allele) && fits(first, variant.counted_allele));

@@ -8,10 +8,10 @@ namespace {
 
 /// GCTA's files have no header, and family 0 for a sample without one. plink2's have a header, and no such column.
 void write_ids(OutputFile& file, std::vector<SampleId> const& samples, bool as_plink2) {
-  bool const has_families = samples.empty() || !samples.front().family.empty();
-  std::string text = !as_plink2 ? "" : has_families ? "#FID\tIID\n" : "#IID\n";
+  bool const with_families = detail::has_families(samples);
+  std::string text = !as_plink2 ? "" : with_families ? "#FID\tIID\n" : "#IID\n";
   for (SampleId const& id : samples) {
-    if (has_families || !as_plink2) text.append(has_families ? id.family : "0").append("\t");
+    if (with_families || !as_plink2) text.append(with_families ? id.family : "0").append("\t");
     text.append(id.individual).append("\n");
   }
   file.append(text);

@@ -38,14 +38,20 @@ class ListReader {
   }
 
   Cells const& words() const { return words_; }
+  template <class Test>
+  bool has_word(Test const& test) const {
+    return std::any_of(words_.begin(), words_.end(), test);
+  }
   bool is_comment() const { return words_.front().front() == '#'; }
 
   /// Titles may stand above a header, but no ID that matched. Nor does a header begin like an ID, with a digit in it.
+  bool may_be_header() const {
+    return matches_.ids == matches_.unmatched && words_.front() != "#" &&
+           words_.front().find_first_of("0123456789") == std::string_view::npos;
+  }
+
+  /// For a line that may be the header.
   Column find_column(Headings const& headings) {
-    if (matches_.ids > matches_.unmatched || words_.front().find_first_of("0123456789") != std::string_view::npos) {
-      return std::nullopt;
-    }
-    if (words_.front() == "#") return std::nullopt;
     Cells const cells = is_comment() && is_split_by_blanks(true) ? words_ : split(separators_ + '\t');
     Column column = find(cells, headings.technical);
     if (!column) column = find(cells, headings.plain);
@@ -197,12 +203,12 @@ ListMatches match_samples(std::string const& path, std::vector<Sample> const& sa
   };
   auto const is_known = [&](std::string_view word) { return finder.has_individual(word); };
   while (list.next()) {
-    bool const has_id = std::any_of(list.words().begin(), list.words().end(), is_known);
-    if (Column const column = has_id ? std::nullopt : list.find_column(of_individual)) {
+    if (Column const column =
+            list.may_be_header() && !list.has_word(is_known) ? list.find_column(of_individual) : std::nullopt) {
       individual = column;
       family = list.find_column(of_family);
       list.begin_at_header();
-    } else if (has_id || !list.is_comment()) {
+    } else if (!list.is_comment() || list.has_word(is_known)) {
       SampleId const id = id_on_line();
       std::vector<Index> const found = finder.find(id, list.lines());
       if (!found.empty() || !list.is_comment()) list.record(id.name(), found);
@@ -220,8 +226,8 @@ ListMatches match_variants(std::string const& path, VariantTable const& variants
   Column column;
   auto const is_known = [&](std::string_view word) { return !finder.find(word).empty(); };
   while (list.next()) {
-    bool const has_id = std::any_of(list.words().begin(), list.words().end(), is_known);
-    if (Column const heading = has_id ? std::nullopt : list.find_column(of_variant)) {
+    if (Column const heading =
+            list.may_be_header() && !list.has_word(is_known) ? list.find_column(of_variant) : std::nullopt) {
       column = heading;
       list.begin_at_header();
     } else if (!list.is_comment() || is_known(list.words().front())) {

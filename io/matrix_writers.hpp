@@ -24,6 +24,10 @@ inline void append_number(std::string& text, double value, int digits) {
   text.append(buffer, std::to_chars(buffer, std::end(buffer), value, std::chars_format::general, digits).ptr);
 }
 
+inline bool has_families(std::vector<SampleId> const& samples) {
+  return samples.empty() || !samples.front().family.empty();
+}
+
 struct MatrixShape {
   Index side = 0;
   GrmLayout layout = GrmLayout::triangle;

@@ -36,11 +36,11 @@ GrmOutput sparse_table(OutputFile& file, double cutoff, int digits, int threads)
 }
 
 GrmOutput kinship_table(OutputFile& file, std::vector<SampleId> const& samples, double cutoff, int threads) {
-  bool const has_families = samples.empty() || !samples.front().family.empty();
-  file.append(has_families ? "#FID1\tIID1\tFID2\tIID2" : "#IID1\tIID2");
+  bool const with_families = has_families(samples);
+  file.append(with_families ? "#FID1\tIID1\tFID2\tIID2" : "#IID1\tIID2");
   file.append("\tNSNP\tHETHET\tIBS0\tKINSHIP\n");
   auto const names = std::make_shared<std::vector<std::string>>();
-  for (SampleId const& id : samples) names->push_back((has_families ? id.family + '\t' : "") + id.individual + '\t');
+  for (SampleId const& id : samples) names->push_back((with_families ? id.family + '\t' : "") + id.individual + '\t');
 
   GrmOutput output = table(file, cutoff, threads, [names](std::string& text, GrmPair const& pair) {
     if (pair.row == pair.column) return;

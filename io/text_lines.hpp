@@ -17,7 +17,7 @@ std::ifstream open_input(std::string const& path);
 /// Text from a file as it may stand in a message: in quotes, short, and without control characters.
 std::string quoted_text(std::string_view text);
 
-bool equal_ignoring_case(std::string_view text, std::string_view lower_case);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 inline bool has_blank(std::string_view text) { return std::any_of(text.begin(), text.end(), is_blank); }
@@ -44,7 +44,6 @@ class TextLines {
   /// Nothing at the end. The line is valid until the next call, and has no blanks at its end.
   std::optional<std::string_view> next_line();
 
-  std::string const& path() const { return path_; }
   Index line_number() const { return line_number_; }
 
   /// An error that names the file and the current line.

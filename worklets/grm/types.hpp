@@ -22,9 +22,19 @@ enum class GrmMethod {
   king,      ///< KING-robust kinship; 0.5 on the diagonal.
 };
 
+/// Whether it uses Z, and so allele frequencies.
+BITKIN_INLINE constexpr bool is_centered(GrmMethod method) {
+  return method != GrmMethod::raw && method != GrmMethod::king;
+}
+
+/// Whether each variant is divided by its own v.
+BITKIN_INLINE constexpr bool is_weighted(GrmMethod method) {
+  return method == GrmMethod::gcta || method == GrmMethod::plink;
+}
+
 /// Whether N is found for each pair. For the other methods it is the number of variants.
 BITKIN_INLINE constexpr bool counts_pair_by_pair(GrmMethod method) {
-  return method == GrmMethod::gcta || method == GrmMethod::plink || method == GrmMethod::king;
+  return is_weighted(method) || method == GrmMethod::king;
 }
 
 enum class GrmDevice { automatic, cpu, gpu };

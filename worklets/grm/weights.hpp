@@ -28,13 +28,6 @@ inline int fraction_bits_for(Index num_variants) {
   return static_cast<int>(smaller(most_fraction_bits, 61 - bit_width(num_variants)));
 }
 
-BITKIN_INLINE constexpr bool is_weighted(GrmMethod method) {
-  return method == GrmMethod::gcta || method == GrmMethod::plink;
-}
-BITKIN_INLINE constexpr bool is_centered(GrmMethod method) {
-  return method != GrmMethod::raw && method != GrmMethod::king;
-}
-
 struct VariantWeights {
   Fixed mean = 0;         ///< w f
   Fixed half_square = 0;  ///< w f^2 / 2
