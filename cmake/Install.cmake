@@ -12,13 +12,15 @@ endif()
 
 install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
-install(FILES worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp
+install(FILES worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp worklets/spmv.hpp
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
 install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
 install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/group)
+install(FILES worklets/spmv/conversions.hpp worklets/spmv/library.hpp worklets/spmv/raw.hpp worklets/spmv/types.hpp
+              worklets/spmv/views.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/spmv)
 
 configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(bitkinConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/KokkosIncludes.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
+install(FILES cmake/TrilinosTargets.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
               ${PROJECT_BINARY_DIR}/bitkinConfigVersion.cmake DESTINATION ${package_folder})

@@ -17,6 +17,11 @@ class Carver {
     return part;
   }
 
+  template <class T>
+  T* take_values(Index count) {
+    return static_cast<T*>(take(count * Index{sizeof(T)}));
+  }
+
   Index used() const { return used_; }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <bitkin/core/bits.hpp>
 
+#include <unistd.h>
+
 #include <string>
 #include <vector>
 
@@ -32,6 +34,8 @@ std::string cuda_version();
 int current_gpu();
 
 Index free_gpu_memory(int gpu);
+
+inline Index physical_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 /// The GPU in whose memory `pointer` lies, or -1.
 int gpu_holding(void const* pointer);

@@ -119,11 +119,15 @@ class Pipeline final : public TileGate {
 
 }  // namespace
 
-int host_threads(int threads) { return threads > 0 ? std::min(threads, most_threads()) : default_threads(); }
+int host_threads(int threads) {
+  return threads == 1 ? 1 : threads > 0 ? std::min(threads, most_threads()) : default_threads();
+}
 
 void for_each_tile(Index count, int threads, std::function<void(Index)> const& body) {
-  if (count == 1) body(0);
-  if (count <= 1) return;
+  if (count <= 1 || threads == 1) {
+    for (Index tile = 0; tile < count; ++tile) body(tile);
+    return;
+  }
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;

@@ -1,13 +1,12 @@
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
+#include <bitkin/core/huge_pages.hpp>
 #include <bitkin/core/space_memory.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <bitkin/core/cuda/pool.hpp>
 #include <bitkin/core/cuda/transfer.hpp>
 #endif
-
-#include <sys/mman.h>
 
 #include <cstring>
 #include <new>
@@ -20,10 +19,8 @@ class HostStorage final : public Storage {
  public:
   explicit HostStorage(Index bytes) : Storage(operator new (bytes, std::align_val_t{storage_alignment}, std::nothrow)) {
     if (data() == nullptr) throw Error(concat("cannot allocate ", bytes >> 20, " MiB of host memory"));
-    constexpr Index huge_page = Index{2} << 20;
-    Index const lead = -reinterpret_cast<std::intptr_t>(data()) & (huge_page - 1);
-    // Only a hint. Without it, page faults cost a first download several times what the link does.
-    if (bytes - lead >= huge_page) madvise(data() + lead, (bytes - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+    // Without them, page faults cost a first download several times what the link does.
+    prefer_huge_pages(data(), bytes);
   }
   ~HostStorage() override { operator delete (data(), std::align_val_t{storage_alignment}); }
 };

@@ -66,6 +66,22 @@ void download(AnySpace const& space, std::byte* host, std::byte const* device, I
 void copy_within(AnySpace const& space, std::byte* to, std::byte const* from, Index bytes);
 
 template <class T>
+void copy_values(AnySpace const& space, T* to, T const* from, Index count) {
+  if (count == 0) return;
+  copy_within(space, reinterpret_cast<std::byte*>(to), reinterpret_cast<std::byte const*>(from),
+              count * Index{sizeof(T)});
+}
+
+/// Returns when the host's values may change.
+template <class T>
+void upload_values(AnySpace const& space, T* device, T const* host, Index count) {
+  if (count == 0) return;
+  if (upload(space, reinterpret_cast<std::byte*>(device), reinterpret_cast<std::byte const*>(host),
+             count * Index{sizeof(T)}))
+    space.fence("bitkin::upload");
+}
+
+template <class T>
 void download_values(AnySpace const& space, T* host, T const* device, Index count) {
   if (count == 0) return;
   download(space, reinterpret_cast<std::byte*>(host), reinterpret_cast<std::byte const*>(device),

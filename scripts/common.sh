@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 # shellcheck disable=SC2034  # The sourcing scripts use it.
-command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libcli11-dev libfast-float-dev libhts-dev)
+command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libcli11-dev
+  libfast-float-dev libhts-dev)
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 install_missing() {

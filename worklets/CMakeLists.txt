@@ -1,4 +1,5 @@
-target_sources(bitkin PRIVATE grm.cpp group_by_key.cpp)
+target_sources(bitkin PRIVATE grm.cpp group_by_key.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp
+               spmv/products.cpp)
 bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
                      grm/surveyor.cpp)
 
@@ -19,6 +20,11 @@ if(BITKIN_HAS_CUDA)
   bitkin_cuda_objects(bitkin_group_cuda group/cuda/one_kernel.cu group/cuda/radix.cpp
                       group/cuda/radix_counts.cu group/cuda/radix_scatter.cu)
 endif()
+
+# What the command and bench_spmv compare products with; no part of the library.
+add_library(bitkin_spmv_peers STATIC EXCLUDE_FROM_ALL spmv/peers/kokkos_kernels_product.cpp spmv/peers/reference_product.cpp)
+bitkin_target(bitkin_spmv_peers KOKKOS)
+target_link_libraries(bitkin_spmv_peers PUBLIC bitkin)
 
 if(Kokkos_ENABLE_CUDA)
   target_sources(bitkin PRIVATE grm/kokkos/tensor_worklet.cu.cpp)

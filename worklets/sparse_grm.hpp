@@ -2,16 +2,14 @@
 
 // The related pairs as a Kokkos Kernels matrix. See docs/library.md.
 
+#include <bitkin/core/sparse_formats.hpp>
 #include <bitkin/worklets/grm.hpp>
 #include <bitkin/worklets/group_by_key.hpp>
-
-#include <KokkosSparse_CrsMatrix.hpp>
 
 namespace bitkin {
 
 template <class Space, class Scalar = double, class Offset = int>
-using SparseGrm =
-    KokkosSparse::CrsMatrix<Scalar, int, Kokkos::Device<Space, typename Space::memory_space>, void, Offset>;
+using SparseGrm = CsrMatrix<Scalar, Space, Offset>;
 
 namespace grm_detail {
 

@@ -3,8 +3,6 @@
 #include <bitkin/worklets/grm/engine.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
 
 namespace bitkin::grm_detail {
@@ -68,8 +66,6 @@ class Footprint {
   Index per_variant_ = 0;
   Index fixed_ = 0;
 };
-
-Index physical_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 Index device_budget(GrmPlan const& plan, GrmOptions const& options, Index wanted) {
   // Kokkos has no portable way to ask a device for its free memory.

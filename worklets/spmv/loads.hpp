@@ -1,0 +1,32 @@
+#pragma once
+
+#include <bitkin/core/kokkos_bridge.hpp>
+
+namespace bitkin::spmv_detail {
+
+/// For x: through the read-only cache, if `cached`.
+template <bool cached, class T>
+KOKKOS_FORCEINLINE_FUNCTION T gather(T const* value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (cached) return __ldg(value);
+#endif
+  return *value;
+}
+
+/// For a matrix that a warp reads in whole sectors, once: the caches drop it first, and so keep x.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T stream(T const* value) {
+#ifdef __CUDA_ARCH__
+  return __ldcs(value);
+#else
+  return *value;
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* value) {
+#ifndef BITKIN_ON_DEVICE
+  __builtin_prefetch(value);
+#endif
+}
+
+}  // namespace bitkin::spmv_detail

@@ -1,0 +1,162 @@
+#pragma once
+
+// A row that would keep one thread busy for long is cut into pieces, a warp each. Their sums are added in a fixed
+// order.
+
+#include <bitkin/worklets/spmv/library.hpp>
+#include <bitkin/worklets/spmv/row_kernels.hpp>
+
+namespace bitkin::spmv_detail {
+
+struct Piece {
+  static constexpr Index most_entries = 512;
+
+  /// Of its first column in the pattern, and of its first value in the plan's copy.
+  Index entry;
+  Index stored;
+  int row;
+  std::int16_t size;
+  bool is_whole_row;
+};
+
+struct LongRow {
+  Index stored;
+  Index first_piece;
+  int row;
+};
+
+/// A row of several pieces.
+struct SplitRow {
+  Range pieces;
+  int row;
+};
+
+/// Their values are stored end to end, and their columns read from the pattern.
+struct LongRows {
+  Index count = 0;
+  Index num_entries = 0;
+  Buffer<Piece> pieces;
+  Buffer<SplitRow> split_rows;
+
+  template <class Scalar>
+  Index bytes() const {
+    return pieces.bytes() + split_rows.bytes() + pieces.size() * Index{sizeof(Scalar)};
+  }
+};
+
+inline LongRows find_long_rows(AnySpace const& space, Pattern const& pattern, Index longest_row, Index limit) {
+  LongRows found;
+  if (longest_row <= limit) return found;
+  found.count = count_rows_longer(space, pattern, limit);
+  Buffer<LongRow> const buffer(space, found.count);
+  LongRow* const rows = buffer.data();
+  lay_out(
+      space, "bitkin::spmv::list_long_rows", pattern.num_rows,
+      KOKKOS_LAMBDA(Index row) { return Index{pattern.row(row).size() > limit}; },
+      KOKKOS_LAMBDA(Index row, Range place) {
+        if (place.size() > 0) rows[place.begin].row = static_cast<int>(row);
+      });
+  found.num_entries = lay_out(
+      space, "bitkin::spmv::lay_out_long_rows", found.count,
+      KOKKOS_LAMBDA(Index i) { return pattern.row(rows[i].row).size(); },
+      KOKKOS_LAMBDA(Index i, Range places) { rows[i].stored = places.begin; });
+  Index const num_pieces = lay_out(
+      space, "bitkin::spmv::count_pieces", found.count,
+      KOKKOS_LAMBDA(Index i) { return ceil_div(pattern.row(rows[i].row).size(), Piece::most_entries); },
+      KOKKOS_LAMBDA(Index i, Range places) { rows[i].first_piece = places.begin; });
+
+  found.pieces = {space, num_pieces};
+  found.split_rows = {space, count_rows_longer(space, pattern, Piece::most_entries)};
+  Piece* const pieces = found.pieces.data();
+  SplitRow* const split_rows = found.split_rows.data();
+  lay_out(
+      space, "bitkin::spmv::list_pieces", found.count,
+      KOKKOS_LAMBDA(Index i) { return Index{pattern.row(rows[i].row).size() > Piece::most_entries}; },
+      KOKKOS_LAMBDA(Index i, Range place) {
+        LongRow const own = rows[i];
+        Range const entries = pattern.row(own.row);
+        Index const count = ceil_div(entries.size(), Piece::most_entries);
+        if (count > 1) split_rows[place.begin] = {{own.first_piece, own.first_piece + count}, own.row};
+        for (Index p = 0; p < count; ++p) {
+          Range const piece = piece_of(entries, Piece::most_entries, p);
+          pieces[own.first_piece + p] = {piece.begin, own.stored + piece.begin - entries.begin, own.row,
+                                         static_cast<std::int16_t>(piece.size()), count == 1};
+        }
+      });
+  return found;
+}
+
+template <class Scalar>
+struct PackPiece {
+  Piece const* pieces;
+  Scalar const* from;
+  Scalar* to;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team, Index p) const {
+    Piece const piece = pieces[p];
+    Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, int{piece.size}),
+                         [&](int i) { to[piece.stored + i] = from[piece.entry + i]; });
+  }
+};
+
+template <class Scalar>
+struct SumPiece {
+  Piece const* pieces;
+  int const* columns;
+  Scalar const* values;
+  Scalar* sums;
+  Operands<Scalar> vectors;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team, Index p) const {
+    Piece const piece = pieces[p];
+    constexpr int lanes = is_gpu<typename Team::execution_space> ? warp_lanes : 1;
+    auto const add_lane = [&](int lane, Scalar& part) {
+      part += sum_entries<true>(values + piece.stored, columns + piece.entry, vectors.x, lane, piece.size, lanes);
+    };
+    Scalar sum = 0;
+    Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(team, int{lanes}), add_lane, sum);
+    Kokkos::single(Kokkos::PerThread(team), [&] {
+      if (piece.is_whole_row) {
+        vectors.y[piece.row] += vectors.alpha * sum;
+      } else {
+        sums[p] = sum;
+      }
+    });
+  }
+};
+
+template <class Scalar>
+struct JoinPieces {
+  SplitRow const* split_rows;
+  Scalar const* sums;
+  Operands<Scalar> vectors;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team, Index i) const {
+    SplitRow const split = split_rows[i];
+    Scalar total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::ThreadVectorRange(team, split.pieces.size()),
+        [&](Index p, Scalar& sum) { sum += sums[split.pieces.begin + p]; }, total);
+    Kokkos::single(Kokkos::PerThread(team), [&] { vectors.y[split.row] += vectors.alpha * total; });
+  }
+};
+
+template <class Body>
+void for_each_warp(AnySpace const& where, std::string const& label, Index count, Body const& body) {
+  where.visit([&](auto const& space) { for_each_vector(space, label, count, warp_lanes, 128, 32, body); });
+}
+
+/// Adds alpha times the long rows' products to y. `sums` has room for one of each piece.
+template <class Scalar>
+void add_long_rows(AnySpace const& space, LongRows const& rows, int const* columns, Scalar const* values, Scalar* sums,
+                   Operands<Scalar> const& vectors) {
+  static std::string const sum = "bitkin::spmv::sum_pieces";
+  static std::string const join = "bitkin::spmv::join_pieces";
+  for_each_warp(space, sum, rows.pieces.size(), SumPiece<Scalar>{rows.pieces.data(), columns, values, sums, vectors});
+  for_each_warp(space, join, rows.split_rows.size(), JoinPieces<Scalar>{rows.split_rows.data(), sums, vectors});
+}
+
+}  // namespace bitkin::spmv_detail
