@@ -3,7 +3,8 @@ find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
 find_library(HTSLIB_LIBRARY hts REQUIRED)
 
 add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp dataset.cpp dense_writers.cpp filters.cpp frequency_file.cpp
-            grm_files.cpp id_lists.cpp output_files.cpp pair_writers.cpp plink.cpp plink_tables.cpp
+            grm_files.cpp id_lists.cpp matrix_market_header.cpp matrix_market_reader.cpp matrix_market_writer.cpp
+            output_files.cpp pair_writers.cpp plink.cpp plink_tables.cpp text_blocks.cpp
             text_lines.cpp text_records.cpp vcf.cpp)
 add_library(bitkin::io ALIAS bitkin_io)
 bitkin_target(bitkin_io)

@@ -75,7 +75,6 @@ std::optional<std::string_view> TextLines::next_line() {
     }
     ++line_number_;
     std::string_view line = take_until(unread_, [](char c) { return c == '\r'; });
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (line.substr(0, byte_order_mark.size()) == byte_order_mark) line.remove_prefix(byte_order_mark.size());
     if (std::any_of(line.begin(), line.end(), is_control)) {
       throw error("this is not plain text; if it is UTF-16 or compressed, save it as UTF-8");

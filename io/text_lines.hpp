@@ -10,6 +10,8 @@
 
 namespace bitkin::io {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Throws an InputError that says why, unless the path is that of a file or a pipe that may be read.
 void require_readable(std::string const& path);
 std::ifstream open_input(std::string const& path);

@@ -1,4 +1,5 @@
 #include <bitkin/core/host_tiles.hpp>
+#include <bitkin/io/hts_silence.hpp>
 #include <bitkin/io/text_lines.hpp>
 #include <bitkin/io/vcf.hpp>
 #include <bitkin/worklets/grm/types.hpp>
@@ -16,18 +17,6 @@
 
 namespace bitkin::io {
 namespace {
-
-/// htslib would print its complaints.
-class Silence {
- public:
-  Silence() { hts_set_log_level(HTS_LOG_OFF); }
-  ~Silence() { hts_set_log_level(level_); }
-  Silence(Silence const&) = delete;
-  Silence& operator=(Silence const&) = delete;
-
- private:
-  htsLogLevel level_ = hts_get_log_level();
-};
 
 /// Blanks INFO and drops the fields after GT, so that htslib neither spends time on them nor finds fault with them.
 void keep_only_calls(kstring_t& line) {
@@ -170,7 +159,7 @@ class VcfReader {
   }
 
   std::string path_;
-  Silence silence_;
+  HtsSilence silence_;
   std::unique_ptr<htsFile, int (*)(htsFile*)> file_{nullptr, hts_close};
   std::unique_ptr<bcf_hdr_t, void (*)(bcf_hdr_t*)> header_{nullptr, bcf_hdr_destroy};
   std::unique_ptr<bcf1_t, void (*)(bcf1_t*)> record_{bcf_init(), bcf_destroy};

@@ -3,11 +3,13 @@
 
 #include <bitkin/io/frequency_file.hpp>
 #include <bitkin/io/id_lists.hpp>
+#include <bitkin/io/matrix_market.hpp>
 #include <bitkin/io/plink_tables.hpp>
 #include <bitkin/io/text_lines.hpp>
 
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 
@@ -85,11 +87,26 @@ void as_frequencies(std::string const& path) {
     require(!(p < 0 || p > 1), "not a frequency");
 }
 
+/// What was read must come back from the writer as it was.
+void as_matrix_market(std::string const& path) {
+  SparseEntries const read = read_matrix_market(path, 1).entries;
+  try {
+    write_matrix_market(path, read);
+    SparseEntries const again = read_matrix_market(path, 1).entries;
+    auto const same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    require(again.rows == read.rows && again.columns == read.columns &&
+                std::equal(read.values.begin(), read.values.end(), again.values.begin(), same),
+            "a matrix changed on its way through a file");
+  } catch (InputError const& error) {
+    require(false, error.what());
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   Scratch const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read : {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies}) {
+  for (auto* const read : {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies, as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {
