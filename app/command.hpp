@@ -35,6 +35,7 @@ struct Subcommand {
 };
 
 Subcommand add_grm(CLI::App& app);
+Subcommand add_spmv(CLI::App& app);
 Subcommand add_info(CLI::App& app);
 
 }  // namespace bitkin::app

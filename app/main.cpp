@@ -48,9 +48,9 @@ int run(std::vector<std::string> const& words) {
   app.require_subcommand(0, 1);
   app.footer(
       "Kokkos's own flags (--kokkos-...) are passed on.\n\nExamples:\n  bitkin info\n"
-      "  bitkin grm --bfile cohort --out cohort\n  bitkin grm --help");
+      "  bitkin grm --bfile cohort --out cohort\n  bitkin spmv matrix.mtx\n  bitkin grm --help");
   CommonFlags flags;
-  std::vector<Subcommand> const subcommands{add_grm(app), add_info(app)};
+  std::vector<Subcommand> const subcommands{add_grm(app), add_spmv(app), add_info(app)};
   for (Subcommand const& subcommand : subcommands) add_common_flags(*subcommand.parser, flags);
 
   std::vector<char const*> own;
@@ -70,7 +70,7 @@ int run(std::vector<std::string> const& words) {
     with_kokkos(for_kokkos, flags, [&] { subcommand.run(flags); });
     return 0;
   }
-  throw InputError("name a subcommand, grm or info; see --help");
+  throw InputError("name a subcommand, grm, spmv or info; see --help");
 }
 
 int report(char const* message, int status) {
