@@ -10,4 +10,6 @@ endfunction()
 bitkin_example(grm_in_memory "G\\(0, 2\\) = -1\\.42857,")
 # 1000 C(6000, 3000) / 4^3000
 bitkin_example(heat "step 3000: 10\\.300 in the middle\n[A-Za-z]+: 1 upload, 3 downloads")
+# 50 families of 8
+bitkin_example(sparse_solve "^3200 entries .* relative residual 0\\.000000000\n")
 bitkin_example(pedigree "sire 0: 3 4 6\nsire 1: 5\nsire 2:\n.*a capacity of 4 values is needed, but it has 3")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BITKIN = os.environ.get("BITKIN", str(ROOT / "build" / "bin" / "bitkin"))
+SHARED = Path(os.environ.get("BITKIN_SHARED", ROOT.parent / "shared")).resolve()
 BED_CODE = {2: 0, None: 1, 1: 2, 0: 3}
 
 

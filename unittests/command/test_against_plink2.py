@@ -1,15 +1,13 @@
 """Every output file beside plink2's. Skipped without plink2, or without the data in ../shared or $BITKIN_SHARED."""
 
-import os
 import random
 import shutil
 import subprocess
 import unittest
-from pathlib import Path
 
-from support import ROOT, CommandTest, lower_triangle, random_calls, read_array, read_npy, vcf_text
+from support import SHARED, CommandTest, lower_triangle, random_calls, read_array, read_npy, vcf_text
 
-DATA = Path(os.environ.get("BITKIN_SHARED", ROOT.parent / "shared")) / "data" / "genotypes"
+DATA = SHARED / "data" / "genotypes"
 AS_GCTA = ["--nonfounders", "--mac", "1"]
 
 
