@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_library(bench_support STATIC cases.cpp cohort.cpp grm_commands.cpp)
+add_library(bench_support STATIC cases.cpp cohort.cpp grm_commands.cpp processes.cpp)
 bitkin_target(bench_support)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark)
 
@@ -18,6 +18,8 @@ endfunction()
 bitkin_benchmark(bench_grm grm_bench.cpp grm_sweep.cpp)
 bitkin_benchmark(bench_transfer transfer_contenders.cpp transfer_launches.cpp)
 bitkin_benchmark(bench_assoc assoc_contenders.cpp)
+bitkin_benchmark(bench_spmv sparse_suite.cpp spmv_contenders.cpp spmv_reading.cpp)
+target_link_libraries(bench_spmv PRIVATE bitkin_spmv_peers bitkin::io)
 
 if(BITKIN_HAS_CUDA)
   target_link_libraries(bench_support PUBLIC ${BITKIN_CUDA_RUNTIME})
@@ -29,6 +31,12 @@ if(BITKIN_HAS_CUDA AND TARGET CUDA::cublas)
   target_sources(bench_support PRIVATE grm_baselines.cu)
   target_link_libraries(bench_support PUBLIC CUDA::cublas)
   target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUBLAS)
+endif()
+# Earlier releases cannot preprocess a matrix, which would flatter bitkin.
+if(BITKIN_HAS_CUDA AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
+  target_sources(bench_support PRIVATE spmv_cusparse.cpp)
+  target_link_libraries(bench_support PUBLIC CUDA::cusparse)
+  target_compile_definitions(bench_spmv PRIVATE BITKIN_HAS_CUSPARSE)
 endif()
 
 add_dependencies(bench_grm bitkin_command)

@@ -1,5 +1,6 @@
 #include "assoc_bench.hpp"
 #include "assoc_sort.hpp"
+#include "scramble.hpp"
 
 #include <bitkin/worklets/group_by_key.hpp>
 
@@ -7,14 +8,6 @@
 
 namespace bitkin::bench {
 namespace {
-
-/// SplitMix64's output function.
-KOKKOS_INLINE_FUNCTION std::uint64_t scramble(std::uint64_t word) {
-  word = (word + 1) * 0x9E3779B97F4A7C15U;
-  word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9U;
-  word = (word ^ word >> 27) * 0x94D049BB133111EBU;
-  return word ^ word >> 31;
-}
 
 template <class Space>
 using Ints = Kokkos::View<int*, typename Space::memory_space>;
@@ -44,7 +37,7 @@ template <class Space>
 Pairs<Space> draw(Space const& space, PairShape const& shape) {
   Pairs<Space> pairs{ints<Space>(shape.pairs), ints<Space>(shape.pairs), shape.pairs};
   auto const draw_pair = KOKKOS_LAMBDA(Index i) {
-    double const uniform = static_cast<double>(scramble(i) >> 11) * 0x1p-53;
+    double const uniform = uniform_from(i);
     auto const choices = static_cast<double>(shape.keys);
     double const key = shape.log_uniform ? std::pow(choices + 1, uniform) - 1 : uniform * choices;
     pairs.keys(i) = static_cast<int>(smaller(static_cast<Index>(key), shape.keys - 1));

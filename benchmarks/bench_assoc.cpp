@@ -6,7 +6,6 @@
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
-#include <iomanip>
 
 namespace bitkin::bench {
 namespace {
@@ -15,11 +14,6 @@ constexpr Index most_keys_in_scratch = 4096;
 
 std::string name_of(PairShape const& shape) {
   return concat(shape.pairs, '/', shape.keys, shape.log_uniform ? "/log-uniform" : "");
-}
-
-std::string verdict(double ratio, double target) {
-  if (ratio == 0 || target == 0) return "";
-  return concat("  target ", std::setprecision(3), target, ratio >= target ? ": met" : ": missed");
 }
 
 class AssocProgram final : public Program {

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <iomanip>
 #include <memory>
 #include <optional>
 
@@ -47,21 +48,18 @@ void report(std::ostream& table, Case const& one) {
   std::fflush(stdout);
 }
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 double seconds_of_run(Trial const& trial) {
   if (trial.reset) trial.reset();
   auto const start = std::chrono::steady_clock::now();
   trial.run();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+         static_cast<double>(trial.repeats);
 }
 
 /// One repetition. The first prepares and checks; the last checks again and frees.
 void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int runs, std::ostream& table) {
   if (!one.failure.empty()) return state.SkipWithError(one.failure.c_str());
+  if (!one.skipped.empty()) return state.SkipWithError(status_of(one).c_str());
   try {
     if (!trial) {
       trial = one.prepare();
@@ -78,6 +76,9 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
     if (static_cast<int>(one.times_ms.size()) < runs) return;
     trial->check();
     if (trial->remark) one.remark = trial->remark();
+  } catch (Skipped const& reason) {
+    one.skipped = reason.what();
+    state.SkipWithError(status_of(one).c_str());
   } catch (std::exception const& error) {
     one.failure = error.what();
     one.times_ms.clear();
@@ -88,6 +89,11 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
 }
 
 }  // namespace
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
 
 double Case::median_ms() const { return median(times_ms); }
 
@@ -109,11 +115,21 @@ Trial in_turn_with(Trial const& rival, Trial trial) {
   return trial;
 }
 
-double rival_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise) {
+double counter_of(Cases const& cases, std::string const& name, char const* counter) {
   for (Case const& one : cases) {
-    if (one.name == name && one.counters.count("rival_ms") != 0) return one.counters.at("rival_ms");
+    if (one.name == name && one.counters.count(counter) != 0) return one.counters.at(counter);
   }
-  return median_ms_of(cases, otherwise);
+  return 0;
+}
+
+double rival_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise) {
+  double const ms = counter_of(cases, name, "rival_ms");
+  return ms > 0 ? ms : median_ms_of(cases, otherwise);
+}
+
+std::string verdict(double ratio, double least) {
+  if (ratio == 0 || least == 0) return "";
+  return concat("  target ", std::setprecision(3), least, ratio >= least ? ": met" : ": missed");
 }
 
 double median_ms_of(Cases const& cases, std::string const& name) {

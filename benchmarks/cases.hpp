@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,14 @@ struct Trial {
   std::function<void()> reset;
   /// Optional: figures of the last run, for Google Benchmark's output.
   std::function<std::map<std::string, double>()> counters;
+  /// How often a run does the job. Times are those of doing it once.
+  Index repeats = 1;
+};
+
+/// From Case::prepare: why the case cannot be run.
+class Skipped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 struct Case {
@@ -48,14 +57,21 @@ struct Case {
 
 using Cases = std::deque<Case>;
 
+double median(std::vector<double> values);
+
 /// `trial` with a run of `rival` before each of its own, whose median time is the counter `rival_ms`. A machine's speed
 /// drifts by more than some differences that matter, but drifts alike for two that take turns.
 Trial in_turn_with(Trial const& rival, Trial trial);
 
 /// The median time of the case with this name; 0 if it did not run.
 double median_ms_of(Cases const& cases, std::string const& name);
+/// One of its counters; 0 if it has none of that name.
+double counter_of(Cases const& cases, std::string const& name, char const* counter);
 /// Its `rival_ms`, or if it has none the median time of the case named `otherwise`.
 double rival_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise = "");
+
+/// As "  target 1.5: met"; empty if either is 0.
+std::string verdict(double ratio, double least);
 
 /// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line a case, and saves
 /// all times in a tab-separated table, which grows as TABLE.partial until it is complete.

@@ -1,81 +1,29 @@
 // Whole commands, from a cached .bed to their output files.
 
 #include "grm_bench.hpp"
+#include "processes.hpp"
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <filesystem>
 #include <fstream>
-#include <thread>
 
 namespace bitkin::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
-/// A folder with a cohort's PLINK files, for as long as this lives.
-class Files {
+/// A folder with a cohort's PLINK files.
+class Files : public ScratchFolder {
  public:
   explicit Files(Cohort const& cohort) {
-    std::string name = fs::temp_directory_path() / "bench_grm.XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw Error("cannot make a folder like " + name);
-    folder_ = name;
     cohort.write_plink(path("in"));
     sync();  // Or writing the input back would compete with the runs.
   }
-  ~Files() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-  Files(Files const&) = delete;
-  Files& operator=(Files const&) = delete;
-
-  std::string path(char const* name) const { return folder_ / name; }
-
- private:
-  fs::path folder_;
 };
-
-Index peak_resident_kib(pid_t process) {
-  std::ifstream status(concat("/proc/", process, "/status"));
-  Index kib = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kib;
-  }
-  return kib;
-}
-
-/// Returns the peak resident memory, sampled every millisecond: getrusage would count this process's own.
-Index execute(Words words, std::string const& transcript) {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, transcript.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  int status = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  Index peak_kib = 0;
-  while (status == 0 && waitpid(child, &status, WNOHANG) == 0) {
-    peak_kib = larger(peak_kib, peak_resident_kib(child));
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  if (status == 0) return peak_kib;
-  std::string last;
-  std::ifstream said(transcript);
-  for (std::string line; std::getline(said, line);) last = line;
-  throw Error(concat(words[0], " failed: ", last));
-}
 
 template <class Value>
 std::vector<Value> read_values(std::string const& path, Index count, Index header_bytes = 0) {

@@ -38,10 +38,10 @@ std::vector<std::string> kokkos_words(CommonFlags const& flags) {
   return words;
 }
 
-int run(CLI::App& app, Program& program, int argc, char** argv) {
+int run(CLI::App& app, std::unique_ptr<Program> made, int argc, char** argv) {
   CommonFlags flags;
   declare(app, flags);
-  program.declare(app);
+  made->declare(app);
   app.footer("Kokkos's flags and Google Benchmark's (--benchmark_filter=REGEX, --benchmark_out=FILE.json) work too.\n" +
              app.get_footer());
   // Each library gets only its own flags: Kokkos 3 would also claim --device and --threads.
@@ -71,13 +71,15 @@ int run(CLI::App& app, Program& program, int argc, char** argv) {
   for_kokkos.push_back(nullptr);
   Kokkos::ScopeGuard const kokkos(count, for_kokkos.data());
 
+  // It may hold Views.
+  std::unique_ptr<Program> const program = std::move(made);
   Cases cases;
   std::string const setup =
-      concat("bitkin ", version, "; ", program.add_cases(app, flags, cases), "; ", flags.runs, " runs");
+      concat("bitkin ", version, "; ", program->add_cases(app, flags, cases), "; ", flags.runs, " runs");
   std::cout << setup << "; " << cases.size() << " cases" << std::endl;
   benchmark::AddCustomContext("bitkin", setup);
   run_cases(cases, flags.runs, setup, flags.table);
-  program.print_conclusions(cases);
+  program->print_conclusions(cases);
   return std::all_of(cases.begin(), cases.end(), [](Case const& one) { return one.failure.empty(); }) ? 0 : 1;
 }
 
@@ -86,7 +88,7 @@ int run(CLI::App& app, Program& program, int argc, char** argv) {
 int run_program(char const* name, char const* description, std::unique_ptr<Program> (*make)(), int argc, char** argv) {
   try {
     CLI::App app(description, name);
-    return run(app, *make(), argc, argv);
+    return run(app, make(), argc, argv);
   } catch (std::exception const& error) {
     std::cerr << name << ": " << error.what() << '\n';
     return dynamic_cast<InputError const*>(&error) != nullptr ? 2 : 1;
