@@ -11,12 +11,29 @@
 #include <vector>
 
 namespace bitkin::io {
+namespace {
+
+/// A rename would put a file in place of a link, a pipe or a device.
+std::string target_of(std::string const& path) {
+  namespace fs = std::filesystem;
+  std::error_code fault;
+  fs::file_status const status = fs::status(path, fault);
+  if (fs::is_directory(status)) throw InputError(concat("cannot write ", path, ": it is a folder"));
+  if (fs::is_other(status))
+    throw InputError(concat("cannot write ", path, ": it is a pipe or a device; name a regular file"));
+  if (fault == std::errc::too_many_symbolic_link_levels)
+    throw InputError(concat("cannot write ", path, ": ", fault.message()));
+  fs::path target = path;
+  while (fs::is_symlink(target, fault)) target = target.parent_path() / fs::read_symlink(target);
+  return target;
+}
+
+}  // namespace
 
 OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), temporary_path_(concat(path_, ".partial-", std::hex, std::random_device()())) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path_, ignored))
-    throw InputError(concat("cannot write ", path_, ": it is a folder"));
+    : path_(std::move(path)),
+      target_(target_of(path_)),
+      temporary_path_(concat(target_, ".partial-", std::hex, std::random_device()())) {
   descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) return;
   if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG) {
@@ -79,8 +96,8 @@ void OutputFiles::commit() {
     file.fail(code);
   };
   auto const aside = [](OutputFile const& file) { return file.temporary_path_ + ".old"; };
-  for (OutputFile const& file : files_) move(file, file.path_, aside(file), true);
-  for (OutputFile const& file : files_) move(file, file.temporary_path_, file.path_, false);
+  for (OutputFile const& file : files_) move(file, file.target_, aside(file), true);
+  for (OutputFile const& file : files_) move(file, file.temporary_path_, file.target_, false);
   for (OutputFile const& file : files_) unlink(aside(file).c_str());
 }
 

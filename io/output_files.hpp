@@ -8,7 +8,8 @@
 
 namespace bitkin::io {
 
-/// A file being written under a temporary name beside its final one. Unless committed, it is removed.
+/// A file being written under a temporary name beside its final one. Unless committed, it is removed. A symbolic link
+/// is followed; a folder, pipe or device is refused.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -35,6 +36,8 @@ class OutputFile {
   [[noreturn]] void fail(int code) const;
 
   std::string path_;
+  /// What the path's links lead to.
+  std::string target_;
   std::string temporary_path_;
   int descriptor_ = -1;
   Index appended_ = 0;

@@ -76,6 +76,28 @@ class Output(CommandTest):
         (self.folder / "out.grm.id").mkdir()
         self.assert_refused(self.grm_arguments(), "out.grm.id", "folder")
 
+    def test_a_link_is_followed_and_a_pipe_is_left_alone(self):
+        self.write_plink(random_calls(6, 9))
+        self.grm()
+        expected = self.read("out.grm.id")
+        link = self.folder / "out.grm.id"
+        link.unlink()
+        (self.folder / "store").mkdir()
+        link.symlink_to("store/ids")
+        for _ in ("absent", "present"):
+            self.grm()
+            self.assertTrue(link.is_symlink())
+            self.assertEqual(self.read("store/ids"), expected)
+            self.write("store/ids", "earlier")
+        target = self.folder / "store" / "ids"
+        target.unlink()
+        os.mkfifo(target)
+        self.assert_refused(self.grm_arguments(), "out.grm.id", "pipe")
+        self.assertTrue(target.is_fifo())
+        target.unlink()
+        target.symlink_to("ids")
+        self.assert_refused(self.grm_arguments(), "out.grm.id", "symbolic links")
+
     def test_a_terminated_run_leaves_nothing(self):
         samples, variants = 20000, 40000
         self.write("in.fam", "".join(f"f s{s} 0 0 0 -9\n" for s in range(samples)))
