@@ -46,6 +46,7 @@ Index next_count(std::string_view& line, char const* what, Index most) {
 }  // namespace
 
 MarketFormat parse_banner(std::string_view line) {
+  if (!is_plain_text(line)) throw MarketFault(not_plain_text);
   std::string_view rest = trimmed(line);
   bool const has_percent = rest.substr(0, 1) == "%";
   rest.remove_prefix(std::min(rest.find_first_not_of('%'), rest.size()));

@@ -65,7 +65,8 @@ class MarketLines {
 
   void end_entry(MarketHeader const& header) {
     if (!is_line_end(*next_) && *next_ != '%') {
-      throw MarketFault("an entry under '", banner_of(header.format), "' ends before ", quoted_text(word()));
+      throw MarketFault("the line goes on with ", quoted_text(word()), ", more than an entry has under '",
+                        banner_of(header.format), "'; correct the banner, or write one entry a line");
     }
     take_line();
   }
@@ -87,6 +88,7 @@ class MarketLines {
     throw MarketFault("the ", what, " must be a whole number from 1 to ", count, ", but is ", quoted_text(text),
                       text == "0"                                          ? "; add 1 to the indices of a 0-based file"
                       : text.find_first_of(",;") != std::string_view::npos ? "; set numbers off by spaces or tabs"
+                      : text.find('.') != std::string_view::npos           ? "; write indices without a decimal point"
                                                                            : "");
   }
 

@@ -104,16 +104,8 @@ class Reader {
   /// Leaves in `block` what follows the size line.
   void read_header(Block& block) {
     block.text = file_.next(block.buffer);
-    constexpr std::size_t tar_mark = 257;
-    if (block.text.size() > tar_mark && block.text.substr(tar_mark, 5) == "ustar" && block.text[tar_mark - 1] == 0) {
-      throw InputError(path_ + " is a tar archive; unpack it, and name the .mtx file inside");
-    }
     if (block.text.substr(0, byte_order_mark.size()) == byte_order_mark)
       block.text.remove_prefix(byte_order_mark.size());
-    if (block.text.substr(0, 2).find('\0') != std::string_view::npos || block.text.substr(0, 2) == "\xFF\xFE" ||
-        block.text.substr(0, 2) == "\xFE\xFF") {
-      throw MarketFault("this is not plain text; if it is UTF-16, save it as UTF-8");
-    }
     MarketFormat const format = parse_banner(next_header_line(block, true, "a banner"));
     header_ = parse_size_line(next_header_line(block, false, "the size line"), format);
     result_ = {format, {header_.num_rows, header_.num_columns}};

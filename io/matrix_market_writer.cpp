@@ -10,10 +10,13 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <iomanip>
 #include <memory>
 
 namespace bitkin::io {
 namespace {
+
+auto const exact = std::setprecision(std::numeric_limits<double>::max_digits10);
 
 struct Entry {
   int column;
@@ -61,7 +64,8 @@ void keep_lower(std::vector<Entry>& entries, MarketHeader const& header) {
     double const mirror = found == entries.end() || wanted < *found ? 0 : found->value;
     bool const may_be_nan = !header.is_skew() || entry.row != entry.column;
     if (mirror != wanted.value && !(may_be_nan && std::isnan(mirror) && std::isnan(entry.value)))
-      throw MarketFault("the entry in ", entry.place(), " is ", entry.value, ", but its mirror image is ", mirror);
+      throw MarketFault("the entry in ", entry.place(), " is ", exact, entry.value, ", but its mirror image is ",
+                        mirror);
   }
   auto const is_implied = [&](Entry const& entry) { return entry.row < header.first_row(entry.column); };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_implied), entries.end());
@@ -87,7 +91,9 @@ class Writer {
     bool const fits = !header_.has_values()
                           ? entry.value == 1
                           : !is_integer || (entry.value == std::trunc(entry.value) && std::abs(entry.value) < 0x1p63);
-    if (!fits) throw MarketFault("the entry in ", entry.place(), " is ", entry.value);
+    if (!fits)
+      throw MarketFault("the entry in ", entry.place(), " is ", exact, entry.value,
+                        header_.has_values() ? ", not a whole number below 2^63" : ", and a pattern holds only ones");
     std::array<char, 64> line{};
     char* end = line.data();
     auto const put = [&](auto number) {

@@ -15,6 +15,8 @@ bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t
 
 }  // namespace
 
+bool is_plain_text(std::string_view line) { return std::none_of(line.begin(), line.end(), is_control); }
+
 void require_readable(std::string const& path) {
   std::error_code status;
   if (!std::filesystem::is_regular_file(path, status) && !std::filesystem::is_fifo(path, status)) {
@@ -76,9 +78,7 @@ std::optional<std::string_view> TextLines::next_line() {
     ++line_number_;
     std::string_view line = take_until(unread_, [](char c) { return c == '\r'; });
     if (line.substr(0, byte_order_mark.size()) == byte_order_mark) line.remove_prefix(byte_order_mark.size());
-    if (std::any_of(line.begin(), line.end(), is_control)) {
-      throw error("this is not plain text; if it is UTF-16 or compressed, save it as UTF-8");
-    }
+    if (!is_plain_text(line)) throw error(not_plain_text);
     if (line.find_first_not_of(" \t,;") != std::string_view::npos)
       return line.substr(0, line.find_last_not_of(" \t") + 1);
   }

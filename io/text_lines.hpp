@@ -12,6 +12,11 @@ namespace bitkin::io {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+/// Whether a line is free of control characters other than tabs, and what to say if it is not.
+bool is_plain_text(std::string_view line);
+inline constexpr char const* not_plain_text =
+    "this is not plain text; if it is compressed or an archive, unpack it, and if it is UTF-16, save it as UTF-8";
+
 /// Throws an InputError that says why, unless the path is that of a file or a pipe that may be read.
 void require_readable(std::string const& path);
 std::ifstream open_input(std::string const& path);
