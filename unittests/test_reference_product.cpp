@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
 
 namespace bitkin::spmv_detail {
 namespace {
@@ -18,6 +19,25 @@ TEST(ReferenceProduct, AllowsRoundingAndNothingMore) {
   EXPECT_NE(reference.fault_in({-10000009.0F, -0.009F, 1e-30F}), "");
   EXPECT_NE(reference.fault_in({-10000009.0F, -0.009F, NAN}), "");
   EXPECT_NEAR(reference.l2_error({-5000004.5F, 0, 0}), 0.25, 1e-9);
+}
+
+TEST(ReferenceProduct, TellsRoundingFromZeroInALongRow) {
+  // In the second row every rounding errs to the same side.
+  SparseEntries a{2, 300000};
+  std::vector<float> y(2);
+  std::mt19937 random(1);
+  for (int column = 0; column < a.num_columns; ++column) {
+    auto const x = static_cast<float>(column % 21 - 10);
+    auto const value = static_cast<float>(random() % 2001) / 1000 - 1;
+    a.add(0, column, value);
+    y[0] += value * x;
+    a.add(1, 11, 0.1);
+    y[1] += 0.1F;
+  }
+  ReferenceProduct<float> const reference(a);
+  EXPECT_EQ(reference.fault_in(y), "");
+  EXPECT_NE(reference.fault_in({0, y[1]}), "");
+  EXPECT_NE(reference.fault_in({y[0], 0.9F * y[1]}), "");
 }
 
 TEST(ReferenceProduct, ExpectsAnInfiniteValueToShow) {

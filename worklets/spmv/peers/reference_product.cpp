@@ -15,6 +15,7 @@ ReferenceProduct<Scalar>::ReferenceProduct(SparseEntries const& matrix)
     double const x = x_[matrix.columns[e]];
     Row& row = rows_[matrix.rows[e]];
     row.sum += value * x;
+    row.largest_sum = std::max(row.largest_sum, std::abs(row.sum));
     // Where x is 0, entries at one place may still overflow as DIA adds them.
     row.magnitude += std::abs(value) * std::max(std::abs(x), 1.0);
     row.has_nonfinite_value |= !std::isfinite(value);
@@ -27,7 +28,11 @@ std::string ReferenceProduct<Scalar>::fault_in(std::vector<Scalar> const& y) con
   using Limits = std::numeric_limits<Scalar>;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     Row const& row = rows_[i];
-    double const allowed = row.length * (Limits::epsilon() * row.magnitude + Limits::denorm_min());
+    // The worst case in this order of summing, and errors of random sign in any other. The worst case of any order,
+    // length * magnitude, would let 0 pass for a long row.
+    double const allowed = Limits::epsilon() * row.largest_sum * row.length +
+                           Limits::epsilon() * row.magnitude * std::sqrt(row.length) +
+                           row.length * Limits::denorm_min();
     bool const may_overflow = !(row.magnitude + allowed < Limits::max());
     // After an overflow the order of summing decides between inf, NaN and a number.
     bool const is_right =

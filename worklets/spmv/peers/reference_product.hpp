@@ -14,7 +14,7 @@ class ReferenceProduct {
 
   std::vector<Scalar> const& x() const { return x_; }
 
-  /// Empty unless some row of `y` is further off than rounding, in any order of summing, explains.
+  /// Empty unless some row of `y` is further off than rounding explains.
   std::string fault_in(std::vector<Scalar> const& y) const;
 
   /// CUSP's sum((y - ref)^2) / sum(ref^2), but 0 where y is exact.
@@ -23,6 +23,7 @@ class ReferenceProduct {
  private:
   struct Row {
     double sum = 0;
+    double largest_sum = 0;
     double magnitude = 0;
     double length = 0;
     bool has_nonfinite_value = false;
