@@ -76,6 +76,8 @@ class SpmvProgram final : public Program {
   void print_table(Cases const& cases, char const* precision) const {
     std::vector<double> over_csr;
     std::vector<double> over_best;
+    double most_products = 0;
+    double most_copies = 0;
     for (std::string const& matrix : sparse_suite_names()) {
       std::string const prefix = concat(matrix, '/', precision, '/');
       auto const least_ms = [&](char const* start) {
@@ -95,10 +97,13 @@ class SpmvProgram final : public Program {
       double const kernels = rival_ms_of(cases, prefix + "plan", prefix + "kokkos_kernels");
       over_csr.push_back(least_ms("cusparse_csr") / plan);
       over_best.push_back((on_host_ ? kernels : least_ms("cusparse")) / plan);
+      double const products = least_ms("build") / plan;
+      double const copies = counter_of(cases, prefix + "build", "copies");
+      most_products = std::max(most_products, products);
+      most_copies = std::max(most_copies, copies);
       std::printf("%-12s %8.4g %13.4g %14.4g %15.4g %6.2f %10.1f (%4.1f) %7.3f%s\n", matrix.c_str(), plan,
-                  least_ms("cusparse_csr"), least_ms("cusparse"), kernels, over_best.back(), least_ms("build") / plan,
-                  least_ms("rebuild") / plan, counter_of(cases, prefix + "build", "copies"),
-                  verdict(over_best.back(), target(0.95)).c_str());
+                  least_ms("cusparse_csr"), least_ms("cusparse"), kernels, over_best.back(), products,
+                  least_ms("rebuild") / plan, copies, verdict(over_best.back(), target(0.95)).c_str());
     }
     if (over_best.size() < sparse_suite_names().size()) return;
     double const best = geometric_mean(over_best);
@@ -106,6 +111,9 @@ class SpmvProgram final : public Program {
     if (best > 0)
       std::printf("Geometric mean of the ratios: %.3f%s\n", best, verdict(best, on_host_ ? 0 : target(1.2)).c_str());
     if (csr > 0) std::printf("The same for cuSPARSE's CSR: %.3f%s\n", csr, verdict(csr, target(1.35)).c_str());
+    if (most_products == 0 || on_host_ || share_ < 1) return;
+    std::printf("Building: at most %.1f products and %.3f copies  target 50 and 1: %s\n", most_products, most_copies,
+                most_products <= 50 && most_copies <= 1 ? "met" : "missed");
   }
 
   std::string python_;

@@ -1,3 +1,4 @@
+#include "host_allocations.hpp"
 #include "sparse_views.hpp"
 
 #include <bitkin/core/pools.hpp>
@@ -194,6 +195,7 @@ TEST_P(Spmv, PlanFollowsTheStructure) {
   EXPECT_EQ(describe(summary_for(sparse_sample("stencil"))), "5 diagonals");
   EXPECT_EQ(describe(summary_for(sparse_sample("families"))), "slices with a 24-bit offset for 4 adjacent columns");
   EXPECT_EQ(describe(summary_for(sparse_sample("scattered"))), "tiles of CSR");
+  EXPECT_EQ(describe(summary_for(sparse_sample("dense 33"))), "tiles of CSR");
   for (int const run : {2, 3, 4})
     EXPECT_EQ(summary_for(sparse_sample(concat("blocks of ", run)), {SpmvForm::slices}).run, run);
   EXPECT_EQ(summary_for(sparse_sample("blocks of 2"), {SpmvForm::slices}).offset_bits, 16);
@@ -205,6 +207,13 @@ TEST_P(Spmv, PlanTakesNoMoreThanACopyOfTheMatrix) {
     for (bool const timed : {false, true})
       EXPECT_LE(summary_for(a, {SpmvForm::automatic, timed}).bytes, 8 * a.size() + 4 * (a.num_rows + 1) + 8) << name;
   }
+}
+
+TEST_P(Spmv, TimingRefusesNothingThatTheStructureAllows) {
+  // One diagonal, which is the least memory but over CUSP's limit on fill.
+  SparseEntries a{1 << 20, 1 << 20};
+  for (int row = 0; row < a.num_rows; row += 4) a.add(row, row, 1);
+  EXPECT_LE(summary_for(a, {SpmvForm::automatic, true}).bytes, 8 * a.size() + 4 * (a.num_rows + 1));
 }
 
 TEST_P(Spmv, OffsetsOfSlicesHoldTheirLargestValues) {
@@ -270,38 +279,55 @@ TEST_P(Spmv, PlanGivesTheSameBitsEachTime) {
   }
 }
 
-/// Allocations and fences that Kokkos reports, and blocks from bitkin's pools.
-int events_during(std::function<void()> const& work) {
-  static int events = 0;
-  auto const borrowed = [] { return pool_usage(PoolKind::device).allocations + pool_usage(PoolKind::device).reuses; };
-  Index const before = borrowed();
-  events = 0;
-  namespace tools = Kokkos::Tools::Experimental;
-  tools::set_allocate_data_callback([](auto...) { ++events; });
-  tools::set_begin_fence_callback([](auto...) { ++events; });
+/// Views, blocks from bitkin's pools, and its blocks of host memory.
+Index allocations_during(std::function<void()> const& work) {
+  static Index views = 0;
+  auto const so_far = [] {
+    PoolUsage const pool = pool_usage(PoolKind::device);
+    return views + pool.allocations + pool.reuses + aligned_host_allocations();
+  };
+  Index const before = so_far();
+  Kokkos::Tools::Experimental::set_allocate_data_callback([](auto...) { ++views; });
   work();
-  tools::set_allocate_data_callback(nullptr);
-  tools::set_begin_fence_callback(nullptr);
-  return events + static_cast<int>(borrowed() - before);
+  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  return so_far() - before;
 }
 
-TEST_P(Spmv, PlanNeitherAllocatesNorFences) {
-  on_space([&](auto const& space) {
-    auto const csr = users_csr<float>(space, sparse_sample("first row of 3520"));
-    auto const x = view_on<float>(space, Numbers(4000, 1));
-    auto const y = view_on<float>(space, Numbers(3));
-    EXPECT_GT(events_during([&] { to_coo(space, csr); }), 0);
-    for (SpmvForm const form : plan_forms) {
-      SpmvPlan plan(space, csr, {form});
-      auto const use = [&] {
-        plan.load_values(csr.values);
-        plan.apply(2, x, 1, y);
-      };
-      // Kokkos sizes its teams' scratch memory at their first launch.
-      use();
-      EXPECT_EQ(events_during(use), 0);
-    }
-  });
+Index fences_during(std::function<void()> const& work) {
+  static Index fences = 0;
+  Index const before = fences;
+  Kokkos::Tools::Experimental::set_begin_fence_callback([](auto...) { ++fences; });
+  work();
+  Kokkos::Tools::Experimental::set_begin_fence_callback(nullptr);
+  return fences - before;
+}
+
+template <class Space>
+void expect_only_in_building(Space const& space, Index (*count_during)(std::function<void()> const&)) {
+  auto const csr = users_csr<float>(space, sparse_sample("first row of 3520"));
+  auto const x = view_on<float>(space, Numbers(4000, 1));
+  auto const y = view_on<float>(space, Numbers(3));
+  for (SpmvForm const form : plan_forms) {
+    std::unique_ptr<SpmvPlan<float, Space>> plan;
+    EXPECT_GT(count_during([&] { plan = std::make_unique<SpmvPlan<float, Space>>(space, csr, SpmvPlanOptions{form}); }),
+              0);
+    auto const use = [&] {
+      plan->load_values(csr.values);
+      plan->apply(2, x, 1, y);
+    };
+    // Kokkos sizes its teams' scratch memory at their first launch.
+    use();
+    EXPECT_EQ(count_during(use), 0);
+  }
+}
+
+TEST_P(Spmv, PlanDoesNotAllocate) {
+  on_space([&](auto const& space) { expect_only_in_building(space, allocations_during); });
+}
+
+TEST_P(Spmv, PlanDoesNotFence) {
+  if (KOKKOS_VERSION < 40000) GTEST_SKIP() << "this Kokkos does not report an instance's fences";
+  on_space([&](auto const& space) { expect_only_in_building(space, fences_during); });
 }
 
 INSTANTIATE_TEST_SUITE_P(Spaces, Spmv, testing::ValuesIn(OnDefaultSpaces::names()), name_of_space);

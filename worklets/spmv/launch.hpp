@@ -93,14 +93,15 @@ struct ItemsOfTeam {
 inline constexpr int most_team_threads = 1024;
 
 /// Calls body(team, item) for each item: on a GPU with `lanes` threads, in teams of `team_threads`; on a CPU with one,
-/// which takes `host_items` at a time.
+/// which takes up to `host_items` at a time.
 template <class Space, class Body>
 void for_each_vector(Space const& space, std::string const& label, Index count, int lanes, int team_threads,
                      int host_items, Body const& body) {
   if (count == 0) return;
   using Policy =
       Kokkos::TeamPolicy<Space, Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::LaunchBounds<most_team_threads, 1>>;
-  int const team_items = is_gpu<Space> ? team_threads / lanes : host_items;
+  int const team_items = is_gpu<Space> ? team_threads / lanes
+                                       : static_cast<int>(smaller(host_items, ceil_div(count, space.concurrency())));
   Policy const teams(space, static_cast<int>(ceil_div(count, team_items)), is_gpu<Space> ? team_items : 1,
                      is_gpu<Space> ? lanes : 1);
   Kokkos::parallel_for(label, teams, ItemsOfTeam<Body>{body, count, team_items});

@@ -33,7 +33,8 @@ class Planner {
     Index const most_for_diagonals = slice_bytes + 2 * matrix_.num_rows;
     if (Form form = diagonals(smaller(most_for_diagonals, matrix_.bytes()))) return form;
     // Where gathering x is all the cost, slices would only add scattered stores to y.
-    if (matrix_.mean_row_length() < 4 || is_scattered(space_, matrix_, sample_step())) return tiles();
+    bool const has_short_rows = !space_.on_host() && matrix_.mean_row_length() < 4;
+    if (has_short_rows || is_scattered(space_, matrix_, sample_step())) return tiles();
     if (Form form = slices(runs, matrix_.bytes())) return form;
     return tiles();
   }
@@ -49,11 +50,12 @@ class Planner {
     Buffer<Scalar> const x(space_, matrix_.num_columns);
     Buffer<Scalar> const y(space_, matrix_.num_rows);
     for_each(space_, "bitkin::spmv::trial_vector", x.size(), SetToOne<Scalar>{x.data()});
+    Index const most_bytes = only == SpmvForm::automatic ? matrix_.bytes() : no_limit;
     SpmvPlanSummary best;
     double least = std::numeric_limits<double>::infinity();
     for (SpmvForm const kind : {SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles}) {
       if (only != SpmvForm::automatic && only != kind) continue;
-      Form const form = in(kind, only == kind ? no_limit : matrix_.bytes());
+      Form const form = in(kind, most_bytes);
       if (!form) continue;
       for (int const threads : launch_shapes(form->summary)) {
         form->summary.threads = threads;
@@ -62,14 +64,14 @@ class Planner {
         least = std::min(least, seconds);
       }
     }
-    Form form = in(best.form, no_limit);
+    Form form = in(best.form, most_bytes);
     form->summary.threads = best.threads;
     return form;
   }
 
  private:
-  /// One thread a row would leave most of a GPU idle, with long rows to work through.
-  bool has_few_rows() const { return !space_.on_host() && matrix_.num_rows < 32768 && longest_row_ > 16; }
+  /// One thread a row would leave most of a GPU idle, with long rows to work through; a CPU's loops would be too short.
+  bool has_few_rows() const { return matrix_.num_rows < (space_.on_host() ? 64 : 32768) && longest_row_ > 16; }
 
   /// Odd, so that it meets every phase of most periods.
   Index sample_step() const { return matrix_.num_rows / sampled_rows | 1; }

@@ -71,8 +71,11 @@ void Products<Scalar>::multiply(AnySpace const& space, Dia<Scalar> const& matrix
       Kokkos::parallel_for(label, range_policy(instance, matrix.num_rows),
                            DiaRow<Scalar, decltype(cached)::value>{matrix, vectors});
     } else {
-      Kokkos::parallel_for(label, range_policy(instance, ceil_div(matrix.num_rows, DiaBlock<Scalar>::block_rows)),
-                           DiaBlock<Scalar>{matrix, vectors});
+      // Whole cache lines, and a block for each thread.
+      Index const share = 16 * ceil_div(larger(matrix.num_rows, 1), 16 * instance.concurrency());
+      Index const block_rows = smaller(share, DiaBlock<Scalar>::most_rows);
+      Kokkos::parallel_for(label, range_policy(instance, ceil_div(matrix.num_rows, block_rows)),
+                           DiaBlock<Scalar>{matrix, vectors, block_rows});
     }
   });
 }

@@ -135,9 +135,10 @@ struct DiaRow {
 /// rows are summed again with care.
 template <class Scalar>
 struct DiaBlock {
-  static constexpr Index block_rows = 2048;
+  static constexpr Index most_rows = 2048;
   Dia<Scalar> a;
   Operands<Scalar> vectors;
+  Index block_rows;
 
   /// Those of `rows` in which the diagonal is inside the matrix.
   Range inside(Range rows, Index d) const {
@@ -159,7 +160,7 @@ struct DiaBlock {
 
   void operator()(Index block) const {
     Range const rows = piece_of({0, a.num_rows}, block_rows, block);
-    Scalar sums[block_rows];
+    Scalar sums[most_rows];
     std::fill_n(sums, rows.size(), 0);
     for (Index d = 0; d < a.num_diagonals;) {
       Index whole = 0;
