@@ -12,8 +12,11 @@ endif()
 
 install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
-install(FILES worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp worklets/spmv.hpp
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
+install(FILES worklets/drift.hpp worklets/genomes.hpp worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp
+              worklets/spmv.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
+install(FILES worklets/drift/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/drift)
+install(FILES worklets/genomes/bit_rows.hpp worklets/genomes/breeder.hpp worklets/genomes/trait.hpp
+              worklets/genomes/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/genomes)
 install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
 install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/group)

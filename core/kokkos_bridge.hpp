@@ -109,6 +109,9 @@ auto range_policy(Space const& space, Index count) {
 template <class Space, class MemorySpace>
 inline constexpr bool can_access = Kokkos::SpaceAccessibility<Space, MemorySpace>::accessible;
 
+template <class Space>
+inline constexpr bool is_gpu = !can_access<Space, Kokkos::HostSpace>;
+
 template <class MemorySpace>
 inline constexpr bool host_can_access = can_access<Kokkos::DefaultHostExecutionSpace, MemorySpace>;
 

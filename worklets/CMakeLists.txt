@@ -1,7 +1,13 @@
-target_sources(bitkin PRIVATE grm.cpp group_by_key.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp
-               spmv/products.cpp)
+target_sources(bitkin PRIVATE drift.cpp genomes/breeder.cpp grm.cpp group_by_key.cpp spmv/conversions.cpp
+               spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
                      grm/surveyor.cpp)
+
+bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/shared_broods.cpp
+                     genomes/founders.cpp genomes/genetic_map.cpp genomes/trait.cpp)
+# One seed must give the same bits on machines with and without fused multiply-add.
+target_compile_options(bitkin_simulation PRIVATE -ffp-contract=off)
+set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/avx2.cpp grm/simd/avx512.cpp)

@@ -2,46 +2,15 @@
 
 // Loops and working memory on an execution space that is chosen at run time.
 
-#include <bitkin/core/space_memory.hpp>
+#include <bitkin/core/buffer.hpp>
 #include <bitkin/worklets/group_by_key.hpp>
 
 namespace bitkin::spmv_detail {
 
-template <class Space>
-inline constexpr bool is_gpu = !can_access<Space, Kokkos::HostSpace>;
+using detail::Buffer;
 
 /// A warp of an NVIDIA GPU, and the most vector lanes that every GPU back end has.
 inline constexpr int warp_lanes = 32;
-
-/// Uninitialized memory, which may be let go of while work on `space` still uses it.
-template <class T>
-class Buffer {
- public:
-  Buffer() = default;
-  Buffer(AnySpace const& space, Index size)
-      : storage_(detail::allocate_on(space, size * Index{sizeof(T)}).release(), Release{space}), size_(size) {}
-
-  T* data() const { return storage_ ? reinterpret_cast<T*>(storage_->data()) : nullptr; }
-  Index size() const { return size_; }
-  Index bytes() const { return size_ * Index{sizeof(T)}; }
-
- private:
-  struct Release {
-    AnySpace user;
-
-    void operator()(detail::Storage* storage) const {
-      detail::OwnedStorage const owned(storage);
-      try {
-        owned->release_after(user);
-      } catch (std::exception const&) {
-        // A failed device has stopped using the memory, and the next call reports it.
-      }
-    }
-  };
-
-  std::unique_ptr<detail::Storage, Release> storage_;
-  Index size_ = 0;
-};
 
 template <class Body>
 void for_each(AnySpace const& where, std::string const& label, Index count, Body const& body) {

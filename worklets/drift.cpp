@@ -1,0 +1,188 @@
+#include <bitkin/core/cores_or_gpu.hpp>
+#include <bitkin/worklets/drift.hpp>
+#include <bitkin/worklets/drift/engines.hpp>
+#include <bitkin/worklets/drift/relay.hpp>
+#include <bitkin/worklets/drift/totals.hpp>
+
+#include <utility>
+
+namespace bitkin {
+namespace drift_detail {
+
+struct StartReplicate {
+  Leg leg;
+  GenotypeCounts start;
+
+  BITKIN_INLINE void operator()(Index slot) const {
+    leg.latest[slot] = start;
+    leg.record(slot, 0, start);
+  }
+};
+
+namespace {
+
+/// Takes the replicates in batches whose rows fit the buffer, or one at a time and its rows in windows.
+class Driver {
+ public:
+  Driver(AnySpace const& space, DriftOptions const& options, DriftCallback const& on_rows)
+      : where_{space, options.threads},
+        options_(options),
+        on_rows_(on_rows),
+        epochs_(epochs_of(options)),
+        every_(on_rows ? options.every : drift_max_generations),
+        leg_work_(space.on_host() ? Index{host_threads(options.threads)} << 27 : Index{1} << 35) {
+    Index const last_record = ceil_div(options.generations, every_);
+    records_ = {on_rows ? 0 : last_record, last_record + 1};
+    window_ = smaller(records_.size(), options.buffered_rows);
+    Index heaviest = 1;
+    for (Epoch const& epoch : epochs_) {
+      heaviest = larger(heaviest, work_of_brood(epoch));
+      all_work_ += work_of(epoch, options.replicates);
+    }
+    batch_ = smaller(options.replicates, smaller(options.buffered_rows / window_, ceil_div(leg_work_, heaviest)));
+    latest_ = {space, batch_};
+    rows_ = {space, batch_ * window_};
+    if (!space.on_host()) host_rows_ = {Kokkos::DefaultHostExecutionSpace(), rows_.size()};
+  }
+
+  DriftSummary run() {
+    Range const all{options_.first_replicate, options_.first_replicate + options_.replicates};
+    for (Index batch = 0; batch < ceil_div(all.size(), batch_); ++batch) run_batch(piece_of(all, batch_, batch));
+    deliver();
+    return totals_.summary();
+  }
+
+ private:
+  /// In matings, or as many as take the same time.
+  Index work_of_brood(Epoch const& epoch) const {
+    return 64 + (options_.engine == DriftEngine::individuals ? epoch.organisms : 0);
+  }
+
+  double work_of(Epoch const& epoch, Index replicates) const {
+    return static_cast<double>(work_of_brood(epoch)) * static_cast<double>(epoch.generations.size()) *
+           static_cast<double>(replicates);
+  }
+
+  void run_batch(Range replicates) {
+    Leg leg{model_of(options_),   {{1, 1}, 0}, replicates, latest_.data(), {}, static_cast<std::uint32_t>(every_),
+            options_.generations, rows_.data()};
+    auto epoch = epochs_.begin();
+    for (Index window = 0; window < ceil_div(records_.size(), window_); ++window) {
+      leg.records = piece_of(records_, window_, window);
+      if (window == 0)
+        where_.for_each("bitkin::drift::start", replicates.size(), 1 << 16,
+                        StartReplicate{leg, starting_counts(options_)});
+      Index const end = smaller((leg.records.end - 1) * every_, options_.generations) + 1;
+      for (Index first = leg.epoch.generations.end; first < end; first = leg.epoch.generations.end) {
+        if (first == epoch->generations.end) ++epoch;
+        Index const steps = most_steps(*epoch, replicates.size());
+        leg.epoch = {{first, smaller(first + steps, smaller(end, epoch->generations.end))}, epoch->organisms};
+        enqueue(leg);
+        note_progress(leg);
+      }
+      hand_over(leg);
+    }
+  }
+
+  /// A leg takes about a tenth of a second, and has at most 2^20 shared broods unless one generation has more.
+  Index most_steps(Epoch const& epoch, Index replicates) const {
+    Index const broods = smaller(leg_work_ / work_of_brood(epoch), is_shared(epoch, replicates) ? 1 << 20 : leg_work_);
+    return larger(smaller(broods / replicates, most_leg_steps), 1);
+  }
+
+  /// Whether threads share each brood, and do not each take a replicate.
+  bool is_shared(Epoch const& epoch, Index replicates) const {
+    if (options_.engine == DriftEngine::counts) return false;
+    if (!where_.space.on_host()) return epoch.organisms > larger(32, replicates / 32);
+    return epoch.organisms > (replicates < Index{8} * host_threads(where_.threads) ? 8192 : most_pairs_in_tally);
+  }
+
+  void enqueue(Leg const& leg) const {
+    Index const replicates = leg.replicates.size();
+    Index const grain = (1 << 16) / work_of_brood(leg.epoch) / leg.epoch.generations.size();
+    if (options_.engine == DriftEngine::counts) {
+      where_.for_each(ByCounts::label, replicates, grain, RunReplicate<ByCounts>{leg});
+    } else if (!is_shared(leg.epoch, replicates)) {
+      where_.for_each(ByIndividuals::label, replicates, grain, RunReplicate<ByIndividuals>{leg});
+    } else if (where_.space.on_host()) {
+      share_among_cores(leg, where_.threads, [&](double matings) {
+        if (options_.progress) options_.progress((work_done_ + matings) / all_work_);
+      });
+    } else {
+      where_.if_gpu([&](auto const& gpu) { share_among_teams(gpu, leg); });
+    }
+  }
+
+  /// Waits only after a whole leg's worth of work, so that short epochs stay enqueued.
+  void note_progress(Leg const& leg) {
+    if (!options_.progress) return;
+    work_done_ += work_of(leg.epoch, leg.replicates.size());
+    unreported_steps_ += leg.epoch.generations.size();
+    if (2 * (work_done_ - work_reported_) < static_cast<double>(leg_work_) && unreported_steps_ < most_leg_steps)
+      return;
+    deliver();
+    where_.space.fence("bitkin::drift::progress");
+    report_progress();
+  }
+
+  void report_progress() {
+    work_reported_ = work_done_;
+    unreported_steps_ = 0;
+    options_.progress(work_done_ < all_work_ ? work_done_ / all_work_ : 1);
+  }
+
+  void hand_over(Leg const& leg) {
+    deliver();
+    undelivered_ = {leg.replicates, leg.records, every_, options_.generations, rows_.data()};
+    if (where_.space.on_host()) {
+      deliver();
+    } else {
+      detail::download_values(where_.space, host_rows_.data(), rows_.data(), undelivered_.size());
+      undelivered_.counts = host_rows_.data();
+    }
+    if (options_.progress) report_progress();
+  }
+
+  /// A GPU's rows wait for this until it has more work in hand.
+  void deliver() {
+    DriftRows const rows = std::exchange(undelivered_, {});
+    if (on_rows_ && rows.size() > 0) on_rows_(rows);
+    if (rows.records.end < records_.end) return;
+    for (Index row = rows.records.size() - 1; row < rows.size(); row += rows.records.size())
+      totals_.add(rows.counts[row]);
+  }
+
+  static constexpr Index most_leg_steps = 1 << 15;
+
+  detail::CoresOrGpu where_;
+  DriftOptions const& options_;
+  DriftCallback const& on_rows_;
+  std::vector<Epoch> epochs_;
+  Index every_;
+  Index leg_work_;
+  /// Without a callback, only the last.
+  Range records_;
+  Index window_ = 0;
+  Index batch_ = 0;
+  detail::Buffer<GenotypeCounts> latest_;
+  detail::Buffer<GenotypeCounts> rows_;
+  detail::Buffer<GenotypeCounts> host_rows_;
+  DriftRows undelivered_;
+  Totals totals_;
+
+  double all_work_ = 0;
+  double work_done_ = 0;
+  double work_reported_ = 0;
+  Index unreported_steps_ = 0;
+};
+
+}  // namespace
+}  // namespace drift_detail
+
+DriftSummary drift(AnySpace const& space, DriftOptions const& options, DriftCallback const& on_rows) {
+  check_drift_options(options);
+  ScopedRegion const region("bitkin::drift");
+  return drift_detail::Driver(space, options, on_rows).run();
+}
+
+}  // namespace bitkin

@@ -1,0 +1,141 @@
+#include <bitkin/core/errors.hpp>
+#include <bitkin/worklets/drift/checks.hpp>
+#include <bitkin/worklets/drift/model.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bitkin {
+namespace {
+
+using namespace drift_detail;
+
+double best_fitness(DriftOptions const& options) {
+  return *std::max_element(options.fitness.begin(), options.fitness.end());
+}
+
+void check_start(GenotypeCounts const& start, Index organisms) {
+  for (Index const count : {start.aa, start.ab, start.bb})
+    require_between("drift: a starting count", count, 0, drift_max_organisms);
+  if (start.total() != organisms) {
+    throw InputError(concat("drift: the starting counts ", start.aa, ',', start.ab, ',', start.bb, " add up to ",
+                            start.total(), ", but there are ", organisms, " organisms"));
+  }
+}
+
+void check_fitness(DriftOptions const& options) {
+  for (double const fitness : options.fitness) {
+    if (!std::isfinite(fitness) || fitness < 0)
+      throw InputError(concat("drift: a fitness is ", fitness, "; expected a number that is not negative"));
+  }
+  if (best_fitness(options) == 0) throw InputError("drift: all three fitnesses are 0, so nobody can be a parent");
+  for (double const fitness : options.fitness) {
+    if (fitness > 0 && chance_of(fitness / best_fitness(options)) == 0)
+      throw InputError(concat("drift: the fitness ", fitness, " is under 2^-62 of the largest; make it 0 or larger"));
+  }
+}
+
+void check_schedule(std::vector<SizeChange> const& schedule) {
+  Index previous = 0;
+  for (SizeChange const& change : schedule) {
+    require_between("drift: a generation of the schedule", change.generation, 1, drift_max_generations);
+    require_between("drift: a size in the schedule", change.organisms, 1, drift_max_organisms);
+    if (change.generation <= previous) {
+      throw InputError(concat("drift: the schedule has generation ", change.generation, " after ", previous,
+                              "; list each once, in rising order"));
+    }
+    previous = change.generation;
+  }
+}
+
+}  // namespace
+
+void check_drift_options(DriftOptions const& options) {
+  require_between("drift: the number of organisms", options.organisms, 1, drift_max_organisms);
+  require_between("drift: the number of generations", options.generations, 0, drift_max_generations);
+  require_between("drift: the first replicate", options.first_replicate, 0, drift_max_replicates - 1);
+  require_between("drift: the number of replicates", options.replicates, 1,
+                  drift_max_replicates - options.first_replicate);
+  require_between("drift: every", options.every, 1, drift_max_generations);
+  require_between("drift: buffered_rows", options.buffered_rows, 1, Index{1} << 30);
+  require_probability("drift: cloning", options.cloning);
+  require_probability("drift: the mutation rate from A to B", options.a_to_b);
+  require_probability("drift: the mutation rate from B to A", options.b_to_a);
+  if (options.start) check_start(*options.start, options.organisms);
+  check_fitness(options);
+  check_schedule(options.schedule);
+}
+
+GenotypeCounts starting_counts(DriftOptions const& options) {
+  Index const quarter = (options.organisms + 1) / 4;
+  return options.start.value_or(GenotypeCounts{quarter, options.organisms - 2 * quarter, quarter});
+}
+
+double count_matings(DriftOptions const& options) {
+  double sum = 0;
+  for (Epoch const& epoch : epochs_of(options))
+    sum += static_cast<double>(epoch.generations.size()) * static_cast<double>(epoch.organisms);
+  return sum * static_cast<double>(options.replicates);
+}
+
+double neutral_heterozygosity(DriftOptions const& options) {
+  check_drift_options(options);
+  GenotypeCounts const start = starting_counts(options);
+  auto const share = [&](Index alleles) {
+    return static_cast<double>(alleles) / static_cast<double>(2 * start.total());
+  };
+  double const u = options.a_to_b;
+  double const v = options.b_to_a;
+  double p = share(2 * start.aa + start.ab);
+  double q = share(2 * start.bb + start.ab);
+  // The chances that two alleles differ: an individual's own two, and any two drawn with replacement.
+  double within = share(2 * start.ab);
+  double any = 2 * p * q;
+  auto const mutated = [&](double differ) {
+    return (2 * p - differ) * u * (1 - u) + (2 * q - differ) * v * (1 - v) + differ * ((1 - u) * (1 - v) + u * v);
+  };
+  for (Epoch const& epoch : epochs_of(options)) {
+    double const same_individual = 1 / static_cast<double>(epoch.organisms);
+    for (Index left = epoch.generations.size(); left > 0; --left) {
+      within = mutated(options.cloning * within + (1 - options.cloning) * any);
+      any = same_individual * within / 2 + (1 - same_individual) * mutated(any);
+      double const flow = q * v - p * u;
+      p += flow;
+      q -= flow;
+      // Subnormal numbers are slow, and never reach 0.
+      if (any < 1e-300) within = any = 0;
+    }
+  }
+  return any;
+}
+
+namespace drift_detail {
+
+Model model_of(DriftOptions const& options) {
+  auto const fitness = [&](int genotype) { return chance_of(options.fitness[genotype] / best_fitness(options)); };
+  Rates<std::uint64_t> const chances{chance_of(options.cloning),
+                                     chance_of(options.a_to_b),
+                                     chance_of(options.b_to_a),
+                                     fitness(0),
+                                     fitness(1),
+                                     fitness(2)};
+  auto const share = [](std::uint64_t chance) { return static_cast<double>(chance) / static_cast<double>(certain); };
+  return {options.seed,
+          chances,
+          {share(chances.cloning), share(chances.a_to_b), share(chances.b_to_a), share(chances.aa), share(chances.ab),
+           share(chances.bb)}};
+}
+
+std::vector<Epoch> epochs_of(DriftOptions const& options) {
+  std::vector<Epoch> epochs{{{1, options.generations + 1}, options.organisms}};
+  for (SizeChange const& change : options.schedule) {
+    if (change.generation > options.generations) break;
+    epochs.back().generations.end = change.generation;
+    if (epochs.back().generations.size() == 0) epochs.pop_back();
+    epochs.push_back({{change.generation, options.generations + 1}, change.organisms});
+  }
+  return epochs;
+}
+
+}  // namespace drift_detail
+}  // namespace bitkin

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <bitkin/core/drift_rows.hpp>
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace bitkin {
+
+enum class DriftEngine {
+  individuals,  ///< Draws every mating. One seed gives the same counts on every back end.
+  counts,       ///< Draws a generation as two binomials, in a time that does not grow with the population.
+};
+
+inline constexpr Index drift_max_organisms = Index{1} << 40;
+/// Each is one word of a Philox counter.
+inline constexpr Index drift_max_generations = (Index{1} << 32) - 1;
+inline constexpr Index drift_max_replicates = Index{1} << 32;
+
+/// From this generation on, the population has this size.
+struct SizeChange {
+  Index generation = 0;
+  Index organisms = 0;
+};
+
+struct DriftOptions {
+  DriftEngine engine = DriftEngine::individuals;
+  Index organisms = Index{1} << 20;
+  Index generations = 10000;
+  Index replicates = 1;
+  /// The number of the first replicate. A replicate's course depends on its number, and not on the others.
+  Index first_replicate = 0;
+  /// The chance that an offspring is a copy of one parent.
+  double cloning = 0.5;
+  /// Generation 0, which adds up to `organisms`. By default a quarter, a half and a quarter.
+  std::optional<GenotypeCounts> start;
+  /// Of AA, AB and BB: a parent is chosen in proportion to it.
+  std::array<double, 3> fitness{1, 1, 1};
+  /// The chance that an allele changes on its way to an offspring, also to a clone.
+  double a_to_b = 0;
+  double b_to_a = 0;
+  /// By rising generation, from 1.
+  std::vector<SizeChange> schedule;
+  std::uint64_t seed = 0;
+  /// Generation 0, each multiple of this and the last are recorded.
+  Index every = 1;
+
+  /// Cores of a host space; 0 for all.
+  int threads = 0;
+  /// The most rows that are held at once, at 24 bytes each.
+  Index buffered_rows = Index{1} << 22;
+  /// Called with the share that is done, on the calling thread.
+  std::function<void(double)> progress;
+};
+
+/// The last generation, over all replicates.
+struct DriftSummary {
+  /// Of AA, AB and BB.
+  std::array<double, 3> mean_counts{};
+  /// The mean of 2pq, and its standard error, which is 0 for one replicate.
+  double heterozygosity = 0;
+  double standard_error = 0;
+  /// Replicates that have only A, only B, and nobody because no parent had any fitness.
+  Index fixed = 0;
+  Index lost = 0;
+  Index extinct = 0;
+};
+
+using DriftCallback = std::function<void(DriftRows const&)>;
+
+/// Throws the InputError that drift would.
+void check_drift_options(DriftOptions const& options);
+
+GenotypeCounts starting_counts(DriftOptions const& options);
+
+/// The offspring of all generations and replicates.
+double count_matings(DriftOptions const& options);
+
+/// The exact expectation of 2pq in the last generation, were all fitnesses equal.
+double neutral_heterozygosity(DriftOptions const& options);
+
+}  // namespace bitkin

@@ -1,0 +1,237 @@
+#pragma once
+
+// A gamete follows one of its parent's two strands, and switches at each crossover, and with a chance of 1/2 at the
+// start of each chromosome. It is made in pieces that draw their own switches: each unit is copied whole from the
+// strand on which it ends, and the few units with a switch inside are mended afterwards.
+
+#include <bitkin/worklets/genomes/bit_rows.hpp>
+#include <bitkin/worklets/genomes/rare_events.hpp>
+#include <bitkin/worklets/genomes/types.hpp>
+
+namespace bitkin::genome_detail {
+
+/// A bit of one word stands for each.
+inline constexpr int piece_units = 32;
+inline constexpr int piece_sites = piece_units * unit_sites;
+static_assert(piece_sites <= RareEvents::most_trials);
+
+inline constexpr Index one_morgan = Index{1} << 32;
+
+template <class T>
+using HostTable = std::vector<T>;
+template <class T>
+using RawTable = T const*;
+
+template <template <class> class Table>
+struct MapTables {
+  /// Of each site, with the chromosomes end to end.
+  Table<Index> places;
+  /// guide[k] is the first site past the place k << guide_shift, or the last site.
+  Table<int> guide;
+  int guide_shift = 0;
+  /// Each chromosome's first site, and then the number of sites.
+  Table<int> chromosome_starts;
+  /// For each piece, the first chromosome that does not start before it.
+  Table<int> first_chromosomes;
+};
+
+MapTables<HostTable> tables_of(GeneticMap const& map);
+
+/// A Poisson number of mean 1, whose probabilities are right to 2^-31.
+BITKIN_INLINE int crossovers_in_morgan(std::uint32_t lot) {
+  constexpr std::uint32_t none = 0x5E2D58D9;  // 2^32 / e
+  int count = 0;
+  for (std::uint32_t term = none; term != 0 && lot >= term; term /= ++count) lot -= term;
+  return count;
+}
+
+/// Who has offspring in one generation.
+struct Matching {
+  Draws draws;
+  std::uint64_t cloning = 0;
+  /// Null for 0, 1, ...
+  int const* candidates = nullptr;
+  std::uint32_t num_candidates = 0;
+
+  BITKIN_INLINE Parents parents_of(Index offspring) const {
+    PhiloxStream stream = draws.stream(Purpose::parents, offspring);
+    auto const choose = [&] {
+      std::uint32_t const candidate = stream.below(num_candidates);
+      return candidates != nullptr ? candidates[candidate] : static_cast<int>(candidate);
+    };
+    bool const is_clone = stream.next_64() >> (64 - drift_detail::chance_digits) < cloning;
+    int const father = choose();
+    return {father, is_clone ? Parents::nobody : choose()};
+  }
+};
+
+struct Meiosis {
+  MapTables<RawTable> map;
+  int sites;
+  RareEvents mutations;
+  Matching matching;
+  Haplotypes parents;
+  Haplotypes offspring;
+
+  BITKIN_INLINE int pieces() const { return static_cast<int>(ceil_div(sites, piece_sites)); }
+  BITKIN_INLINE int units() const { return static_cast<int>(parents.row_units()); }
+};
+
+class Gamete {
+ public:
+  /// `number` is its row among the offspring's.
+  BITKIN_INLINE Gamete(Meiosis const& meiosis, Index number)
+      : meiosis_(meiosis), number_(number), own_(meiosis.offspring.units(number)) {
+    Parents const parents = meiosis.matching.parents_of(number / 2);
+    bool const is_clone = parents.mother == Parents::nobody;
+    Index const parent = is_clone || number % 2 == 0 ? parents.father : parents.mother;
+    first_strand_ = meiosis.parents.units(2 * parent + (is_clone ? number % 2 : 0));
+    second_strand_ = is_clone ? first_strand_ : meiosis.parents.units(2 * parent + 1);
+  }
+
+  /// Bit u is set if the piece has an odd number of switches up to the end of its unit u.
+  BITKIN_INLINE std::uint32_t strands_in(int piece) const {
+    std::uint32_t strands = 0;
+    for_each_switch(piece, [&](int site) { strands ^= ~0U << site / unit_sites % piece_units; });
+    return strands;
+  }
+
+  /// By the lowest bit.
+  BITKIN_INLINE Unit const* strand(std::uint32_t which) const {
+    return which % 2 == 0 ? first_strand_ : second_strand_;
+  }
+  BITKIN_INLINE Unit* own() const { return own_; }
+
+  /// After the piece's units are copied.
+  BITKIN_INLINE void mend(int piece) const {
+    for_each_switch(piece, [&](int site) {
+      if (site % unit_sites != 0) swap_before(site);
+    });
+    int const first = piece * piece_sites;
+    meiosis_.mutations.draw(end_of(piece) - first, stream(Purpose::site_mutations, piece), [&](int trial) {
+      meiosis_.offspring.row(number_)[(first + trial) / 32] ^= 1U << trial % 32;
+    });
+  }
+
+ private:
+  BITKIN_INLINE PhiloxStream stream(Purpose purpose, Index part) const {
+    return meiosis_.matching.draws.stream(purpose, number_, part);
+  }
+
+  BITKIN_INLINE int end_of(int piece) const {
+    return static_cast<int>(smaller(Index{piece + 1} * piece_sites, meiosis_.sites));
+  }
+
+  /// Calls visit(site), in no order, for each switch between a site of the piece and the site before it.
+  template <class Visit>
+  BITKIN_INLINE void for_each_switch(int piece, Visit const& visit) const {
+    if (first_strand_ == second_strand_) return;
+    MapTables<RawTable> const& map = meiosis_.map;
+    int const end = end_of(piece);
+    int chromosome = map.first_chromosomes[piece];
+    for (std::uint32_t coins = 0; map.chromosome_starts[chromosome] < end; ++chromosome) {
+      if (chromosome % 32 == 0 || chromosome == map.first_chromosomes[piece])
+        coins = stream(Purpose::assortment, chromosome / 32).next();
+      if ((coins >> chromosome % 32 & 1) != 0) visit(map.chromosome_starts[chromosome]);
+    }
+
+    // Crossovers belong to whole Morgans, so that pieces which share a Morgan find the same ones.
+    Range const span{map.places[piece == 0 ? 0 : piece * piece_sites - 1], map.places[end - 1]};
+    for (Index morgan = span.begin >> 32; span.size() > 0 && morgan * one_morgan < span.end; ++morgan) {
+      PhiloxStream lots = stream(Purpose::crossovers, morgan);
+      for (int left = crossovers_in_morgan(lots.next()); left > 0; --left) {
+        Index const place = morgan * one_morgan + lots.next();
+        if (place >= span.begin && place < span.end) visit(first_site_past(place));
+      }
+    }
+  }
+
+  BITKIN_INLINE int first_site_past(Index place) const {
+    MapTables<RawTable> const& map = meiosis_.map;
+    int low = map.guide[place >> map.guide_shift];
+    for (int high = map.guide[(place >> map.guide_shift) + 1]; low < high;) {
+      int const middle = low + (high - low) / 2;
+      if (map.places[middle] > place) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
+  /// Puts the sites of its unit that precede `site` on the other strand.
+  BITKIN_INLINE void swap_before(int site) const {
+    int const at = site / unit_sites;
+    Unit const first = first_strand_[at];
+    Unit const second = second_strand_[at];
+    Unit mended = own_[at];
+    BITKIN_UNROLL
+    for (int word = 0; word < unit_words; ++word) {
+      int const before = site % unit_sites - 32 * word;
+      std::uint32_t const mask = before >= 32 ? ~0U : before <= 0 ? 0U : (1U << before) - 1;
+      mended.words[word] ^= (first.words[word] ^ second.words[word]) & mask;
+    }
+    own_[at] = mended;
+  }
+
+  Meiosis const& meiosis_;
+  Index number_;
+  Unit* own_;
+  Unit const* first_strand_;
+  Unit const* second_strand_;
+};
+
+/// A thread makes a whole gamete.
+struct MakeGamete : Meiosis {
+  BITKIN_INLINE void operator()(Index number) const {
+    Gamete const gamete(*this, number);
+    std::uint32_t strands = 0;
+    for (int piece = 0; piece < pieces(); ++piece) {
+      strands = gamete.strands_in(piece) ^ (0U - (strands >> 31));
+      auto const end = static_cast<int>(smaller(Index{piece + 1} * piece_units, units()));
+      for (int unit = piece * piece_units; unit < end; ++unit)
+        gamete.own()[unit] = gamete.strand(strands >> unit % piece_units)[unit];
+      gamete.mend(piece);
+    }
+  }
+};
+
+/// A GPU's team of a warp's size makes a gamete: a thread draws and mends a piece, and copies one unit of each.
+struct MakeGameteInTeam : Meiosis {
+  static constexpr int threads = piece_units;
+  static constexpr int in_flight = 8;
+  static constexpr int scratch_bytes = threads * sizeof(std::uint32_t);
+  static_assert(threads % in_flight == 0);
+
+  template <class Team>
+  BITKIN_INLINE void operator()(Team const& team) const {
+    Gamete const gamete(*this, team.league_rank());
+    auto* const strands = static_cast<std::uint32_t*>(team.team_shmem().get_shmem(int{scratch_bytes}));
+    int const lane = team.team_rank();
+    std::uint32_t carried = 0;
+    for (int first = 0; first < pieces(); first += threads) {
+      bool const has_piece = first + lane < pieces();
+      strands[lane] = has_piece ? gamete.strands_in(first + lane) : 0;
+      team.team_barrier();
+      for (int group = 0; group < threads && first + group < pieces(); group += in_flight) {
+        int const unit = (first + group) * piece_units + lane;
+        Unit held[in_flight];
+        BITKIN_UNROLL
+        for (int k = 0; k < in_flight; ++k) {
+          std::uint32_t const word = strands[group + k];
+          if (unit + k * piece_units < units()) held[k] = gamete.strand(word >> lane ^ carried)[unit + k * piece_units];
+          carried ^= word >> 31;
+        }
+        BITKIN_UNROLL
+        for (int k = 0; k < in_flight; ++k) {
+          if (unit + k * piece_units < units()) gamete.own()[unit + k * piece_units] = held[k];
+        }
+      }
+      team.team_barrier();
+      if (has_piece) gamete.mend(first + lane);
+    }
+  }
+};
+
+}  // namespace bitkin::genome_detail

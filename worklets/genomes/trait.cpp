@@ -1,0 +1,100 @@
+// Compiled without contraction, and with no function of libm that rounds, so that every machine gives the same bits.
+
+#include <bitkin/worklets/drift/checks.hpp>
+#include <bitkin/worklets/drift/draws.hpp>
+#include <bitkin/worklets/genomes/trait.hpp>
+#include <bitkin/worklets/genomes/types.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace bitkin {
+namespace {
+
+using namespace drift_detail;
+
+/// Von Neumann's: a falling run that starts at x has an odd length with the chance exp(-x).
+double draw_exponential(PhiloxStream& stream) {
+  for (int whole = 0;; ++whole) {
+    std::uint32_t const first = stream.next();
+    bool odd = true;
+    for (std::uint32_t last = first, next = stream.next(); next < last; last = next, next = stream.next()) odd = !odd;
+    if (odd) return whole + (first + 0.5) * 0x1p-32;
+  }
+}
+
+/// An exponential number, kept with the chance exp(-(x - 1)^2 / 2), is the size of a normal one.
+double draw_normal(PhiloxStream stream) {
+  for (;;) {
+    double const size = draw_exponential(stream);
+    if (2 * draw_exponential(stream) > (size - 1) * (size - 1)) return stream.next() % 2 == 0 ? size : -size;
+  }
+}
+
+}  // namespace
+
+void check_trait_options(TraitOptions const& options) {
+  require_probability("the heritability", options.heritability);
+  require_between("the number of causal sites", options.causal_sites, 1, genomes_max_sites);
+}
+
+void AdditiveTrait::choose_effects(Index num_sites, TraitOptions const& options) {
+  check_trait_options(options);
+  Draws const draws{seed_};
+  // Floyd's sample.
+  std::vector<bool> chosen(num_sites);
+  for (Index last = larger(num_sites - options.causal_sites, 0); last < num_sites; ++last) {
+    Index const site = draws.stream(Purpose::causal_sites, last, number_).below(static_cast<std::uint32_t>(last + 1));
+    chosen[chosen[site] ? last : site] = true;
+  }
+  for (int site = 0; site < num_sites; ++site) {
+    if (!chosen[site]) continue;
+    sites_.push_back(site);
+    weights_.push_back(static_cast<int>(draw_normal(draws.stream(Purpose::effects, site, number_)) * 0x1p20));
+  }
+}
+
+void AdditiveTrait::calibrate(std::vector<Index> const& scores, double heritability) {
+  Moments const moments = moments_of({scores.begin(), scores.end()});
+  bool const varies = std::adjacent_find(scores.begin(), scores.end(), std::not_equal_to<>()) != scores.end();
+  mean_score_ = moments.mean;
+  scale_ = varies ? std::sqrt(heritability / moments.variance) : 0;
+  noise_ = std::sqrt(1 - heritability);
+}
+
+TraitValues AdditiveTrait::values_of(std::vector<Index> const& scores, Index generation) const {
+  TraitValues values;
+  for (Index one = 0; one < static_cast<Index>(scores.size()); ++one) {
+    // Adding 0 turns -0 into 0.
+    values.genetic.push_back((static_cast<double>(scores[one]) - mean_score_) * scale_ + 0.0);
+    values.phenotype.push_back(values.genetic.back() + noise_ * draw_normal(Draws{seed_, generation}.stream(
+                                                                    Purpose::environment, one, number_)));
+  }
+  return values;
+}
+
+std::vector<int> select_best(std::vector<double> const& values, double share) {
+  if (!(share > 0 && share <= 1))
+    throw InputError(concat("the share that is selected is ", share, "; expected more than 0, and at most 1"));
+  if (std::any_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
+    throw InputError("select_best: a value is not a number");
+  std::vector<int> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  auto const all = static_cast<Index>(values.size());
+  Index const kept = smaller(larger(std::llround(share * static_cast<double>(all)), 1), all);
+  std::nth_element(order.begin(), order.begin() + kept, order.end(),
+                   [&](int a, int b) { return values[a] != values[b] ? values[a] > values[b] : a < b; });
+  order.resize(kept);
+  std::sort(order.begin(), order.end());
+  return order;
+}
+
+Moments moments_of(std::vector<double> const& values) {
+  auto const count = static_cast<double>(std::max<std::size_t>(values.size(), 1));
+  double const mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  auto const add_square = [&](double sum, double value) { return sum + (value - mean) * (value - mean); };
+  return {mean, std::accumulate(values.begin(), values.end(), 0.0, add_square) / count};
+}
+
+}  // namespace bitkin
