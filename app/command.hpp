@@ -20,6 +20,8 @@ struct CommonFlags {
 
   /// The index given to --device, or -1.
   int gpu() const { return device.find_first_not_of("0123456789") == std::string::npos ? std::stoi(device) : -1; }
+  /// For AnySpace::named.
+  std::string space_name() const { return gpu() >= 0 ? "gpu" : device; }
 };
 
 /// For integer flags, which CLI11 would otherwise read as octal.
@@ -36,6 +38,8 @@ struct Subcommand {
 
 Subcommand add_grm(CLI::App& app);
 Subcommand add_spmv(CLI::App& app);
+Subcommand add_drift(CLI::App& app);
+Subcommand add_simulate(CLI::App& app);
 Subcommand add_info(CLI::App& app);
 
 }  // namespace bitkin::app

@@ -48,14 +48,7 @@ void run_grm(GrmFlags const& flags, CommonFlags const& common) {
   GrmSummary const summary = grm_on_default_space(data.genotypes, output, options);
   reporter.end_stage("computing and writing");
   report_result(reporter, flags, data, output, summary);
-
-  std::string names;
-  for (io::OutputFile const& file : files.all()) names += (names.empty() ? "" : ", ") + file.path();
-  std::string const conclusion = concat("Wrote ", names, " in ", duration_text(reporter.seconds_in_all()), '.');
-  log.append(reporter.log() + conclusion + '\n');
-  finish_despite_signals();
-  files.commit();
-  reporter.note(conclusion);
+  commit_with_log(reporter, files, log);
 }
 
 }  // namespace

@@ -1,12 +1,10 @@
 #include "grm_flags.hpp"
 
+#include "flag_group.hpp"
 #include "kokkos_side.hpp"
 
 #include <bitkin/io/text_lines.hpp>
 
-#include <CLI/CLI.hpp>
-
-#include <filesystem>
 #include <map>
 
 namespace bitkin::app {
@@ -41,76 +39,13 @@ std::optional<Value> take_word(std::vector<std::string>& words, std::map<std::st
   return value;
 }
 
-std::string check_input_prefix(std::string const& prefix) {
-  std::filesystem::path path(prefix);
-  bool const names_a_file = path.extension() == ".bed" || path.extension() == ".bim" || path.extension() == ".fam";
-  std::error_code ignored;
-  if (!names_a_file || std::filesystem::exists(prefix + ".fam", ignored)) return "";
-  return "give the prefix without its extension, " + path.replace_extension().string();
-}
-
-std::string check_output_prefix(std::string const& prefix) {
-  return prefix.empty() || prefix.back() == '/' ? "expected a prefix for file names, such as results/cohort" : "";
-}
-
-/// Adds options to one group of the help.
-struct Group {
-  CLI::App& parser;
-  char const* title;
-
-  template <class Value>
-  CLI::Option* add(char const* name, char const* value_name, Value& value, std::string const& help) const {
-    CLI::Option* const option = parser.add_option(name, value, help)->type_name(value_name)->group(title);
-    return std::is_integral_v<Value> ? option->transform(without_leading_zeros) : option;
-  }
-
-  CLI::Option* add_number(char const* name, char const* value_name, std::optional<double>& value,
-                          std::string const& help, char const* if_bare = nullptr) const {
-    auto const set = [name, &value](CLI::results_t const& words) {
-      value = io::number_in(words.front());
-      if (!value) throw CLI::ValidationError(name, io::quoted_text(words.front()) + " is not a number");
-      return true;
-    };
-    CLI::Option* const option = parser.add_option(name, set, help)->type_name(value_name)->group(title);
-    return if_bare == nullptr ? option : option->expected(0, 1)->default_str(if_bare);
-  }
-
-  CLI::Option* add_flag(char const* name, bool& value, char const* help) const {
-    return parser.add_flag(name, value, help)->group(title);
-  }
-};
-
 void declare_input(Group const& group, GrmFlags& flags) {
-  CLI::Option* const bfile =
-      group.add("--bfile", "PREFIX", flags.bfile, "Read PREFIX.bed, .bim and .fam")->check(check_input_prefix);
+  CLI::Option* const bfile = group.add_bfile(flags.bfile, "Read PREFIX.bed, .bim and .fam");
   CLI::Option* const mbfile =
       group.add("--mbfile", "FILE", flags.mbfile, "Read the PLINK file sets whose prefixes FILE lists")
           ->excludes(bfile);
   group.add("--vcf,--bcf", "FILE", flags.vcf, "Read a VCF, gzipped VCF or BCF file")->excludes(bfile, mbfile);
-
-  std::vector<CLI::Option*> species{group
-                                        .add("--chr-set,--autosome-num", "N", flags.autosomes,
-                                             "The species' autosomes [22]; N+1, N+2 and N+4 are X, Y and MT")
-                                        ->check(CLI::Range(1, io::most_autosomes).description(""))};
-  for (auto const& [name, autosomes] : {std::pair{"--cow", 29},
-                                        {"--dog", 38},
-                                        {"--horse", 31},
-                                        {"--human", 22},
-                                        {"--mouse", 19},
-                                        {"--rice", 12},
-                                        {"--sheep", 26}}) {
-    auto const choose = [&flags, count = autosomes] { flags.autosomes = count; };
-    CLI::Option* const flag =
-        group.parser.add_flag_callback(name, choose, concat("--chr-set ", autosomes))->group(group.title);
-    species.push_back(flag);
-  }
-  group.parser.parse_complete_callback([species] {
-    if (std::count_if(species.begin(), species.end(), [](CLI::Option* flag) { return flag->count() > 0; }) > 1) {
-      throw CLI::ValidationError("give only one of --chr-set and the species flags");
-    }
-  });
-  // Named contigs are always allowed; plink2's scripts say so.
-  group.parser.add_flag("--allow-extra-chr")->group("");
+  group.add_species(flags.autosomes);
 }
 
 void declare_filters(Group const& group, io::Filters& filters) {
@@ -123,13 +58,13 @@ void declare_filters(Group const& group, io::Filters& filters) {
   group.add_number("--mind", "[SHARE]", filters.mind, "Leave out samples with more missing calls", "0.1");
   group.add_number("--geno", "[SHARE]", filters.geno, "Leave out variants with more missing calls", "0.1");
   group.add("--read-freq", "FILE", filters.read_freq, "Take allele frequencies from plink2 --freq")
-      ->check([](std::string const& path) { return path.empty() ? "the file's name is empty" : ""; });
+      ->check(check_file_name);
   group.add_flag("--nonfounders", filters.nonfounders, "Take them from all samples, as gcta, vanraden and centered do");
   group.add_number("--maf", "[FREQ]", filters.maf, "Leave out variants with a rarer minor allele", "0.01");
 }
 
 void declare_result(Group const& group, GrmFlags& flags) {
-  group.add("--out", "PREFIX", flags.out, "Write the matrix and PREFIX.log")->required()->check(check_output_prefix);
+  group.add_output_prefix(flags.out, "Write the matrix and PREFIX.log");
   group
       .add("--method", "", flags.method_name,
            "gcta [default], plink: as those programs; king: KING-robust kinship;\n"

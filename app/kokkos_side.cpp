@@ -1,6 +1,7 @@
 #include "kokkos_side.hpp"
 
 #include <bitkin/core/devices.hpp>
+#include <bitkin/worklets/drift.hpp>
 #include <bitkin/worklets/grm.hpp>
 
 namespace bitkin::app {
@@ -39,6 +40,15 @@ std::string describe_kokkos() {
                 "; back ends:", spaces, "; default: ", Kokkos::DefaultExecutionSpace::name());
 }
 
+std::string describe_device(CommonFlags const& flags, int threads) {
+  AnySpace const space = AnySpace::named(flags.space_name());
+  std::string const back_end = concat(" (Kokkos::", space.name(), ')');
+  if (std::string(space.name()) == "Cuda")
+    return concat("Device ", current_gpu(), ", ", visible_gpus().gpus.at(current_gpu()).name, back_end);
+  if (!space.on_host()) return "the GPU" + back_end;
+  return concat("the CPU, ", threads, threads == 1 ? " thread" : " threads", back_end);
+}
+
 void apply(CommonFlags const& flags, GrmOptions& options) {
   options.device = flags.device == "auto"  ? GrmDevice::automatic
                    : flags.device == "cpu" ? GrmDevice::cpu
@@ -53,6 +63,10 @@ GrmPlan plan_on_default_space(GenotypeSource const& genotypes, GrmOutput const& 
 
 GrmSummary grm_on_default_space(GenotypeSource const& genotypes, GrmOutput const& output, GrmOptions const& options) {
   return grm(Kokkos::DefaultExecutionSpace(), genotypes, output, options);
+}
+
+DriftSummary drift_on(CommonFlags const& flags, DriftOptions const& options, DriftCallback const& on_rows) {
+  return drift(AnySpace::named(flags.space_name()), options, on_rows);
 }
 
 }  // namespace bitkin::app

@@ -48,9 +48,12 @@ int run(std::vector<std::string> const& words) {
   app.require_subcommand(0, 1);
   app.footer(
       "Kokkos's own flags (--kokkos-...) are passed on.\n\nExamples:\n  bitkin info\n"
-      "  bitkin grm --bfile cohort --out cohort\n  bitkin spmv matrix.mtx\n  bitkin grm --help");
+      "  bitkin grm --bfile cohort --out cohort\n  bitkin spmv matrix.mtx\n"
+      "  bitkin drift --organisms 1000 --generations 500 --out drift.tsv\n"
+      "  bitkin simulate --samples 1000 --variants 20000 --generations 10 --out sim\n  bitkin grm --help");
   CommonFlags flags;
-  std::vector<Subcommand> const subcommands{add_grm(app), add_spmv(app), add_info(app)};
+  std::vector<Subcommand> const subcommands{add_grm(app), add_spmv(app), add_drift(app), add_simulate(app),
+                                            add_info(app)};
   for (Subcommand const& subcommand : subcommands) add_common_flags(*subcommand.parser, flags);
 
   std::vector<char const*> own;
@@ -70,7 +73,7 @@ int run(std::vector<std::string> const& words) {
     with_kokkos(for_kokkos, flags, [&] { subcommand.run(flags); });
     return 0;
   }
-  throw InputError("name a subcommand, grm, spmv or info; see --help");
+  throw InputError("name a subcommand, grm, spmv, drift, simulate or info; see --help");
 }
 
 int report(char const* message, int status) {

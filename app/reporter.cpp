@@ -1,5 +1,7 @@
 #include "reporter.hpp"
 
+#include "signals.hpp"
+
 #include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
 
@@ -76,6 +78,16 @@ double Reporter::seconds_in_all() const { return seconds_since(start_); }
 void Reporter::erase_bar() {
   if (bar_shown_) std::cerr << "\r\033[K";
   bar_shown_ = false;
+}
+
+void commit_with_log(Reporter& reporter, io::OutputFiles& files, io::OutputFile& log) {
+  std::string names;
+  for (io::OutputFile const& file : files.all()) names += (names.empty() ? "" : ", ") + file.path();
+  std::string const conclusion = concat("Wrote ", names, " in ", duration_text(reporter.seconds_in_all()), '.');
+  log.append(reporter.log() + conclusion + '\n');
+  finish_despite_signals();
+  files.commit();
+  reporter.note(conclusion);
 }
 
 }  // namespace bitkin::app

@@ -1,5 +1,7 @@
 #include "spmv_kernels.hpp"
 
+#include "kokkos_side.hpp"
+
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/timer.hpp>
 #include <bitkin/worklets/spmv.hpp>
@@ -8,8 +10,6 @@
 
 namespace bitkin::app {
 namespace {
-
-AnySpace space_for(CommonFlags const& flags) { return AnySpace::named(flags.gpu() >= 0 ? "gpu" : flags.device); }
 
 /// CUSP's count of the bytes that a product moves, which charges a load of x to every entry.
 class Traffic {
@@ -139,21 +139,15 @@ class KernelRun {
 }  // namespace
 
 SpmvDevice spmv_device(CommonFlags const& flags) {
-  AnySpace const space = space_for(flags);
-  std::string const back_end = concat(" (Kokkos::", space.name(), ')');
-  if (std::string(space.name()) == "Cuda") {
-    return {concat("Device ", current_gpu(), ", ", visible_gpus().gpus.at(current_gpu()).name, back_end),
-            current_gpu()};
-  }
-  if (!space.on_host()) return {"the GPU" + back_end};
-  int const threads = Kokkos::DefaultHostExecutionSpace().concurrency();
-  return {concat("the CPU, ", threads, threads == 1 ? " thread" : " threads", back_end)};
+  AnySpace const space = AnySpace::named(flags.space_name());
+  return {describe_device(flags, Kokkos::DefaultHostExecutionSpace().concurrency()),
+          std::string(space.name()) == "Cuda" ? current_gpu() : -1};
 }
 
 template <class Scalar>
 void run_spmv_kernels(CommonFlags const& flags, SparseEntries const& matrix, Index repeats,
                       SpmvListener<Scalar> const& listener) {
-  if (space_for(flags).on_host())
+  if (AnySpace::named(flags.space_name()).on_host())
     return KernelRun(Kokkos::DefaultHostExecutionSpace(), matrix, repeats, listener).run_all();
   KernelRun(Kokkos::DefaultExecutionSpace(), matrix, repeats, listener).run_all();
 }

@@ -2,10 +2,11 @@ find_package(FastFloat REQUIRED)
 find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
 find_library(HTSLIB_LIBRARY hts REQUIRED)
 
-add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp dataset.cpp dense_writers.cpp filters.cpp frequency_file.cpp
-            grm_files.cpp id_lists.cpp matrix_market_header.cpp matrix_market_reader.cpp matrix_market_writer.cpp
-            output_files.cpp pair_writers.cpp plink.cpp plink_tables.cpp text_blocks.cpp
-            text_lines.cpp text_records.cpp vcf.cpp)
+add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp dataset.cpp dense_writers.cpp drift_table.cpp filters.cpp
+            frequency_file.cpp grm_files.cpp id_lists.cpp marker_map.cpp marker_map_reader.cpp matrix_market_header.cpp
+            matrix_market_reader.cpp matrix_market_writer.cpp output_files.cpp pair_writers.cpp plink.cpp
+            plink_tables.cpp plink_writer.cpp text_blocks.cpp text_lines.cpp text_records.cpp vcf.cpp)
+set_source_files_properties(marker_map.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_library(bitkin::io ALIAS bitkin_io)
 bitkin_target(bitkin_io)
 target_include_directories(bitkin_io SYSTEM PRIVATE ${HTSLIB_INCLUDE_DIR})

@@ -49,6 +49,11 @@ std::optional<int> chromosome_number(std::string_view code, int autosomes) {
   return static_cast<int>(*number);
 }
 
+std::string chromosome_key(std::string_view code, int autosomes) {
+  std::optional<int> const number = chromosome_number(code, autosomes);
+  return number ? std::to_string(*number) : std::string(code);
+}
+
 bool is_y_chromosome(std::string_view code, int autosomes) {
   return chromosome_number(code, autosomes) == autosomes + y;
 }

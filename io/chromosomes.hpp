@@ -27,6 +27,8 @@ Chromosome classify_chromosome(std::string_view code, int autosomes);
 
 /// Nothing for a named contig or a bad code.
 std::optional<int> chromosome_number(std::string_view code, int autosomes);
+/// The same for all codes of one chromosome, such as 1, 01 and chr1.
+std::string chromosome_key(std::string_view code, int autosomes);
 bool is_y_chromosome(std::string_view code, int autosomes);
 
 /// The chromosomes of plink2's --chr: codes, names and ranges such as 1-4, apart or with commas between them.

@@ -1,12 +1,12 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_executable(unit_tests main.cpp arrays.cpp host_allocations.cpp reference.cpp sparse_samples.cpp
-               test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp test_genotype_matrix.cpp
-               test_genotype_subsets.cpp test_grm_kernels.cpp test_grm_pairs.cpp test_grm_views.cpp test_grm_weights.cpp
-               test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_matrix_market.cpp
-               test_reference_product.cpp test_spaces.cpp test_sparse_conversions.cpp test_spmv.cpp
-               test_work_division.cpp)
+add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp reference.cpp sparse_samples.cpp
+               test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp test_draws.cpp
+               test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp test_genotype_subsets.cpp test_grm_kernels.cpp
+               test_grm_pairs.cpp test_grm_views.cpp test_grm_weights.cpp test_group_by_key.cpp test_invoker.cpp
+               test_invoker_mistakes.cpp test_matrix_market.cpp test_reference_product.cpp test_spaces.cpp
+               test_sparse_conversions.cpp test_spmv.cpp test_work_division.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin::io bitkin_spmv_peers GTest::gtest)
 if(BITKIN_HAS_CUDA)
@@ -48,7 +48,8 @@ function(bitkin_command_test name)
 endfunction()
 
 foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
-             test_spmv.PublicMatrices)
+             test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.ReadByPlink2
+             test_simulate.PublicFounders)
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.

@@ -3,6 +3,7 @@
 
 #include <bitkin/io/frequency_file.hpp>
 #include <bitkin/io/id_lists.hpp>
+#include <bitkin/io/marker_map.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/io/plink_tables.hpp>
 #include <bitkin/io/text_lines.hpp>
@@ -87,6 +88,16 @@ void as_frequencies(std::string const& path) {
     require(!(p < 0 || p > 1), "not a frequency");
 }
 
+void as_marker_map(std::string const& path) {
+  MarkerMap const map = read_marker_map(path);
+  require(map.size() == static_cast<Index>(map.kept.size()), "markers were lost");
+  for (MappedChromosome const& one : (map.has_positions() ? markers_along(map, map.size() + 9) : map).chromosomes) {
+    require_word(one.code);
+    require(std::is_sorted(one.positions.begin(), one.positions.end()), "positions fall");
+    require(std::is_sorted(one.centimorgans.begin(), one.centimorgans.end()), "centimorgans fall");
+  }
+}
+
 /// What was read must come back from the writer as it was.
 void as_matrix_market(std::string const& path) {
   SparseEntries const read = read_matrix_market(path, 1).entries;
@@ -106,7 +117,8 @@ void as_matrix_market(std::string const& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   Scratch const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read : {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies, as_matrix_market}) {
+  for (auto* const read :
+       {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies, as_marker_map, as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -1,0 +1,184 @@
+#include "simulate.hpp"
+
+#include "kokkos_side.hpp"
+#include "signals.hpp"
+
+#include <bitkin/core/host_tiles.hpp>
+#include <bitkin/core/space_memory.hpp>
+#include <bitkin/io/plink_writer.hpp>
+#include <bitkin/worklets/genomes.hpp>
+
+#include <filesystem>
+#include <iomanip>
+
+namespace bitkin::app {
+namespace {
+
+void check_flags(SimulateFlags const& flags) {
+  if (flags.samples == 0 && flags.bfile.empty())
+    throw InputError("give the number of --samples, or founders with --bfile");
+  if (flags.select == 0) throw InputError("--select 0 leaves no parents; give a share above 0");
+  if (flags.with_parents && flags.generations == 0)
+    throw InputError("--with-parents needs at least 1 of --generations");
+}
+
+void protect_inputs(SimulateFlags const& flags) {
+  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log"}) {
+    std::string const output = flags.out + extension;
+    std::error_code absent;
+    for (std::string const& input : {flags.bfile.empty() ? "" : flags.bfile + extension, flags.map}) {
+      if (std::filesystem::equivalent(input, output, absent))
+        throw InputError(concat("--out would replace the input ", input, "; choose another prefix"));
+    }
+  }
+}
+
+/// The sizes of generation 0, of the others, and of the output.
+struct Sizes {
+  Index founders;
+  Index offspring;
+  Index written;
+
+  Sizes(SimulateFlags const& flags, Index in_bfile)
+      : founders(in_bfile > 0 ? in_bfile : flags.samples), offspring(flags.samples > 0 ? flags.samples : in_bfile) {
+    written = flags.generations == 0 ? founders : offspring;
+    if (flags.with_parents) written += flags.generations == 1 ? founders : offspring;
+  }
+};
+
+void require_room(AnySpace const& space, SimulateFlags const& flags, Sizes const& sizes, Index sites) {
+  // Markers and the tables made of them; pedigree and trait.
+  double const on_host =
+      (flags.variants > 0 ? 72 : 192) * static_cast<double>(sites) + 64 * static_cast<double>(sizes.written);
+  Index const individuals =
+      flags.generations == 0 ? sizes.founders : sizes.offspring + larger(sizes.founders, sizes.offspring);
+  double const genomes = 8 * static_cast<double>(individuals) * static_cast<double>(haplotype_words(sites));
+  std::string const what = concat(sizes.offspring, " samples with ", sites, " variants");
+  genome_detail::require_memory(Kokkos::DefaultHostExecutionSpace(), on_host + (space.on_host() ? genomes : 0), what);
+  genome_detail::require_memory(space, genomes + 16 * static_cast<double>(sites), what);
+}
+
+std::string id_of(Index generation, Index individual) {
+  return individual == Parents::nobody ? "0" : 'g' + std::to_string(generation) + '_' + std::to_string(individual + 1);
+}
+
+void write_pedigree(io::PlinkWriter const& writer, Index generation, std::vector<Parents> const& parents,
+                    TraitValues const& values) {
+  std::vector<io::PedigreeRow> rows;
+  for (Index one = 0; one < static_cast<Index>(parents.size()); ++one) {
+    rows.push_back({"sim", id_of(generation, one), id_of(generation - 1, parents[one].father),
+                    id_of(generation - 1, parents[one].mother), values.phenotype[one], values.genetic[one]});
+    if (rows.size() == 1 << 16) writer.append_samples(std::exchange(rows, {}));
+  }
+  writer.append_samples(rows);
+}
+
+void report_trait(Reporter& reporter, Index generation, TraitValues const& values) {
+  Moments const genetic = moments_of(values.genetic);
+  Moments const phenotype = moments_of(values.phenotype);
+  reporter.note(concat("Generation ", generation, std::fixed, std::setprecision(3), ": genetic values have mean ",
+                       genetic.mean, " and variance ", genetic.variance, ", phenotypes ", phenotype.mean, " and ",
+                       phenotype.variance, '.'));
+}
+
+template <class Space>
+class Simulation {
+ public:
+  Simulation(Space const& space, Reporter& reporter, SimulateFlags const& flags, GeneticMap const& map,
+             GenotypeSource const& founders, io::PlinkWriter const& writer)
+      : space_(space),
+        reporter_(reporter),
+        flags_(flags),
+        writer_(writer),
+        population_(found(map, founders)),
+        trait_(population_, flags.trait) {}
+
+  void breed(Index offspring) {
+    for (;; fence(space_, "bitkin::simulate::progress")) {
+      Index const generation = population_.generation();
+      Index const left = flags_.generations - generation;
+      reporter_.progress(static_cast<double>(generation) / static_cast<double>(larger(flags_.generations, 1)));
+      bool const is_written = left <= (flags_.with_parents ? 1 : 0);
+      bool const selects = flags_.select < 1;
+      TraitValues const values = is_written || selects || generation == 0 ? trait_.measure(population_) : TraitValues{};
+      if (generation == 0 || left == 0) report_trait(reporter_, generation, values);
+      if (generation == 0 && flags_.trait.heritability > 0 && moments_of(values.genetic).variance == 0)
+        reporter_.warn("the founders do not differ at the causal variants, so the trait is not heritable.");
+      if (is_written) write_pedigree(writer_, generation, population_.parents(), values);
+      if (left == 0) return;
+      population_.advance(offspring, selects ? select_best(values.phenotype, flags_.select) : std::vector<int>{});
+    }
+  }
+
+  void write_genotypes(Index samples) const {
+    Range const all{0, population_.num_sites()};
+    Index const chunk = round_up(ceil_div(32 << 20, row_pitch(samples)), 32);
+    std::vector<std::uint8_t> rows(smaller(chunk, all.size()) * row_pitch(samples));
+    for (Index piece = 0; piece < ceil_div(all.size(), chunk); ++piece) {
+      Range const sites = piece_of(all, chunk, piece);
+      auto const genotypes = population_.genotypes({flags_.missing, flags_.with_parents, sites});
+      detail::download_values(space_, rows.data(), genotypes.packed().data(), sites.size() * row_pitch(samples));
+      writer_.write_genotypes(sites, rows.data());
+      reporter_.progress(static_cast<double>(sites.end) / static_cast<double>(all.size()));
+    }
+  }
+
+ private:
+  Population<Space> found(GeneticMap const& map, GenotypeSource const& founders) const {
+    if (!flags_.bfile.empty()) return {space_, map, founders, flags_.reproduction};
+    Spectrum const spectrum = flags_.spectrum == "neutral" ? Spectrum::neutral : Spectrum::uniform;
+    return {space_, map, flags_.samples,
+            draw_frequencies(map.num_sites(), spectrum, flags_.min_maf, flags_.reproduction.seed), flags_.reproduction};
+  }
+
+  Space space_;
+  Reporter& reporter_;
+  SimulateFlags const& flags_;
+  io::PlinkWriter const& writer_;
+  Population<Space> population_;
+  AdditiveTrait trait_;
+};
+
+}  // namespace
+
+void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
+  Reporter reporter(common);
+  SimulateFlags flags = given;
+  flags.reproduction.threads = common.threads;
+  check_flags(flags);
+  protect_inputs(flags);
+  AnySpace const where = AnySpace::named(common.space_name());
+  if (flags.variants > 0) require_room(where, flags, {flags, 0}, flags.variants);
+  Origin const origin = origin_of(reporter, flags);
+  GeneticMap const map(origin.markers.morgans());
+  Sizes const sizes(flags, origin.founders.num_samples);
+  require_room(where, flags, sizes, map.num_sites());
+  if (flags.generations == 0 && sizes.offspring != sizes.founders)
+    throw InputError(
+        concat("with --generations 0 the samples are the ", sizes.founders, " founders; leave out --samples"));
+  reporter.note(concat("Breeding ", sizes.offspring, " samples with cloning ", flags.reproduction.cloning, ", at ",
+                       map.num_sites(), " variants on ", map.chromosomes().size(), " chromosomes of ", map.morgans(),
+                       " Morgans in all, on ", describe_device(common, host_threads(common.threads)), '.'));
+  reporter.note(concat("Seed: ", flags.reproduction.seed));
+
+  defer_signals();
+  io::OutputFiles files;
+  io::PlinkWriter const writer(files, flags.out, sizes.written, map.num_sites());
+  io::OutputFile& log = files.add(flags.out + ".log");
+  remove_on_signal(files);
+  writer.write_markers(origin.markers);
+  reporter.end_stage("making the map");
+
+  auto const run = [&](auto const& space) {
+    Simulation simulation(space, reporter, flags, map, origin.founders, writer);
+    reporter.end_stage("making the founders");
+    simulation.breed(sizes.offspring);
+    reporter.end_stage("breeding");
+    simulation.write_genotypes(sizes.written);
+    reporter.end_stage("writing genotypes");
+  };
+  where.on_host() ? run(Kokkos::DefaultHostExecutionSpace()) : run(Kokkos::DefaultExecutionSpace());
+  commit_with_log(reporter, files, log);
+}
+
+}  // namespace bitkin::app

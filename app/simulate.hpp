@@ -1,0 +1,48 @@
+#pragma once
+
+#include "reporter.hpp"
+
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/io/marker_map.hpp>
+#include <bitkin/worklets/genomes/trait.hpp>
+#include <bitkin/worklets/genomes/types.hpp>
+
+namespace bitkin::app {
+
+/// A count of 0 or a negative length means that its flag was not given.
+struct SimulateFlags {
+  Index samples = 0;
+  Index generations = 0;
+  Reproduction reproduction;
+
+  std::string bfile;
+  std::string spectrum = "neutral";
+  double min_maf = 0.01;
+
+  Index variants = 0;
+  Index chromosomes = 0;
+  double morgans = -1;
+  std::string map;
+  int autosomes = io::human_autosomes;
+
+  TraitOptions trait;
+  double select = 1;
+
+  std::string out;
+  double missing = 0;
+  bool with_parents = false;
+};
+
+/// What a simulation starts from.
+struct Origin {
+  io::MarkerMap markers;
+  /// Without --bfile it has no samples.
+  GenotypeSource founders;
+};
+
+/// Reads or makes the markers, and reports where they come from.
+Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
+
+void run_simulate(SimulateFlags const& flags, CommonFlags const& common);
+
+}  // namespace bitkin::app

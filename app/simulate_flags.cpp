@@ -1,0 +1,75 @@
+#include "flag_group.hpp"
+#include "simulate.hpp"
+
+#include <bitkin/worklets/drift/types.hpp>
+
+namespace bitkin::app {
+namespace {
+
+void declare_population(Group const& group, SimulateFlags& flags) {
+  group.add_count("--samples", "N", flags.samples, 1, genomes_max_individuals,
+                  "Individuals in a generation [those of --bfile]");
+  group.add_count("--generations", "G", flags.generations, 0, drift_max_generations, "After the founders")->required();
+  group.add_between("--cloning", "C", flags.reproduction.cloning, 0, 1,
+                    "The chance that an offspring is a clone [0.5]; 0 is random mating alone");
+  group.add_between("--mutation", "RATE", flags.reproduction.mutation, 0, 1,
+                    "For each site of each haplotype, both ways [0]");
+  group.add_seed(flags.reproduction.seed);
+}
+
+void declare_genome(Group const& group, SimulateFlags& flags) {
+  CLI::Option* const bfile =
+      group.add_bfile(flags.bfile, "Take founders and variants from PLINK files, in random phase");
+  group
+      .add("--spectrum", "", flags.spectrum,
+           "Else their frequencies: neutral [default], with a density of 1/p, or uniform")
+      ->transform(CLI::IsMember({"neutral", "uniform"}, CLI::ignore_case))
+      ->excludes(bfile);
+  group.add_between("--min-maf", "FREQ", flags.min_maf, 0, 0.5, "Where the spectrum ends [0.01]")->excludes(bfile);
+  group.add_count("--variants", "M", flags.variants, 1, genomes_max_sites, "Evenly spaced [those of --bfile or --map]")
+      ->excludes(bfile);
+  CLI::Option* const map =
+      group
+          .add("--map", "FILE", flags.map, "A genetic map: a PLINK .map, or a table with the header `chr position cM`")
+          ->check(check_file_name);
+  group.add_count("--chromosomes", "N", flags.chromosomes, 1, io::most_autosomes, "Of a uniform map [20]")
+      ->excludes(bfile, map);
+  group
+      .add_between("--morgans", "L", flags.morgans, 0, genomes_max_morgans,
+                   "The whole length of a uniform map [1 a chromosome]")
+      ->excludes(map);
+  group.add_species(flags.autosomes);
+}
+
+void declare_trait(Group const& group, SimulateFlags& flags) {
+  group.add_between("--heritability", "H2", flags.trait.heritability, 0, 1, "Among the founders [0.5]");
+  group.add_count("--causal", "N", flags.trait.causal_sites, 1, genomes_max_sites,
+                  "Variants with an effect [1000, or all]");
+  group.add_between("--select", "SHARE", flags.select, 0, 1,
+                    "Only this share, the highest in phenotype, are parents [1]");
+}
+
+void declare_output(Group const& group, SimulateFlags& flags) {
+  group.add_output_prefix(flags.out, "Write the last generation to PREFIX.bed, .bim, .fam and .phen, and PREFIX.log");
+  group.add_flag("--with-parents", flags.with_parents, "Write the generation before it too");
+  group.add_between("--missing", "RATE", flags.missing, 0, 1, "The chance that a call is written as missing [0]");
+}
+
+}  // namespace
+
+Subcommand add_simulate(CLI::App& app) {
+  auto const flags = std::make_shared<SimulateFlags>();
+  CLI::App* const parser = app.add_subcommand("simulate", "Breed linked genomes, and write them as PLINK files");
+  declare_population({*parser, "Population"}, *flags);
+  declare_genome({*parser, "Founders and map"}, *flags);
+  declare_trait({*parser, "Trait"}, *flags);
+  declare_output({*parser, "Output"}, *flags);
+  parser->footer(
+      "Examples:\n  bitkin simulate --samples 1000 --variants 20000 --generations 10 --cloning 0 --out sim\n"
+      "  bitkin simulate --bfile cohort --map genetic_map.txt --generations 1 --cloning 0 --with-parents --out trios\n"
+      "  bitkin simulate --samples 5000 --variants 50000 --chromosomes 29 --morgans 25 --generations 20 \\\n"
+      "                  --cloning 0 --heritability 0.3 --select 0.1 --missing 0.01 --seed 1 --out cattle");
+  return {parser, [flags](CommonFlags const& common) { run_simulate(*flags, common); }};
+}
+
+}  // namespace bitkin::app

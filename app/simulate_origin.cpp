@@ -1,0 +1,96 @@
+#include "simulate.hpp"
+
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/io/plink.hpp>
+
+namespace bitkin::app {
+namespace {
+
+io::MarkerMap read_markers(Reporter& reporter, std::string const& path, int autosomes, bool with_centimorgans) {
+  io::MarkerMap markers = io::read_marker_map(path, autosomes, with_centimorgans);
+  if (markers.left_out > 0)
+    reporter.note(
+        concat("Left out ", markers.left_out, " markers of ", path, " that are on X, Y or MT or have no place."));
+  return markers;
+}
+
+void warn_of_unmapped(Reporter& reporter, io::MarkerMap const& map) {
+  std::vector<std::string> const codes = map.unmapped();
+  if (codes.empty()) return;
+  reporter.warn(concat("nothing recombines on chromosome ", codes.front(),
+                       codes.size() > 1 ? concat(" and ", codes.size() - 1, " more") : "",
+                       ", where all centimorgans in ", map.path, " are the same."));
+}
+
+void name_new_alleles(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap& markers) {
+  // Founders from a spectrum have both alleles, whatever the map says.
+  if (flags.reproduction.mutation == 0 && !flags.bfile.empty()) return;
+  if (Index const named = io::name_unseen_alleles(markers); named > 0)
+    reporter.note(
+        concat(named, " alleles that ", markers.path, " gives as unknown may arise, and are written as A or C."));
+}
+
+io::MarkerMap read_map(Reporter& reporter, SimulateFlags const& flags) {
+  io::MarkerMap map = read_markers(reporter, flags.map, flags.autosomes, true);
+  if (!map.has_centimorgans() && map.size() > static_cast<Index>(map.chromosomes.size()))
+    throw InputError(flags.map + " has no genetic distances: within each chromosome, all centimorgans are the same");
+  warn_of_unmapped(reporter, map);
+  return map;
+}
+
+io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags) {
+  std::string const path = flags.bfile + ".bim";
+  io::MarkerMap markers = read_markers(reporter, path, flags.autosomes, flags.map.empty() && flags.morgans < 0);
+  if (!flags.map.empty()) {
+    if (Index const outside = io::place_on(read_map(reporter, flags), markers); outside > 0)
+      reporter.warn(concat(outside, " variants lie beyond the ends of ", flags.map, ", where nothing recombines."));
+  } else if (flags.morgans >= 0) {
+    io::place_evenly(markers, flags.morgans);
+  } else if (markers.has_centimorgans()) {
+    reporter.note("The map is the centimorgans of " + path + '.');
+    warn_of_unmapped(reporter, markers);
+  } else if (markers.has_positions()) {
+    io::place_by_position(markers);
+    reporter.note(path + " has no centimorgans, so the map is 1 cM a megabase; --map or --morgans gives another.");
+  } else if (markers.size() > static_cast<Index>(markers.chromosomes.size())) {
+    throw InputError(path + " has neither centimorgans nor positions; give the map's length with --morgans");
+  }
+  return markers;
+}
+
+io::MarkerMap uniform_markers(Reporter& reporter, SimulateFlags const& flags) {
+  if (flags.variants == 0) throw InputError("give the number of --variants, or a --map or --bfile that lists them");
+  Index const chromosomes =
+      flags.chromosomes > 0 ? flags.chromosomes : smaller(smaller(20, flags.autosomes), flags.variants);
+  if (chromosomes > flags.variants)
+    throw InputError(concat("--chromosomes ", chromosomes, " need as many --variants, not ", flags.variants));
+  if (chromosomes > flags.autosomes)
+    reporter.warn(concat("read the files with --chr-set ", chromosomes, ", or chromosome ", flags.autosomes + 1,
+                         " passes for X."));
+  double const morgans = flags.morgans >= 0 ? flags.morgans : static_cast<double>(chromosomes);
+  return io::markers_at(GeneticMap::uniform(flags.variants, chromosomes, morgans).chromosomes());
+}
+
+}  // namespace
+
+Origin origin_of(Reporter& reporter, SimulateFlags const& flags) {
+  if (flags.bfile.empty()) {
+    if (flags.map.empty()) return {uniform_markers(reporter, flags)};
+    io::MarkerMap map = read_map(reporter, flags);
+    if (flags.variants > 0) return {io::markers_along(map, flags.variants)};
+    name_new_alleles(reporter, flags, map);
+    return {std::move(map)};
+  }
+  io::Dataset const data = io::open_plink({flags.bfile}, flags.autosomes);
+  for (std::string const& warning : data.warnings) reporter.warn(warning + '.');
+  Origin origin{markers_of_bfile(reporter, flags)};
+  name_new_alleles(reporter, flags, origin.markers);
+  origin.founders = with_variants(data.genotypes, std::move(origin.markers.kept));
+  reporter.note(concat("The founders are the ", data.samples.size(), " samples of ", flags.bfile,
+                       ". A .bed has no phase, so it is drawn at random, which weakens their linkage disequilibrium; a "
+                       "missing call is drawn from its variant's frequency."));
+  return origin;
+}
+
+}  // namespace bitkin::app
