@@ -13,3 +13,5 @@ bitkin_example(heat "step 3000: 10\\.300 in the middle\n[A-Za-z]+: 1 upload, 3 d
 # 50 families of 8
 bitkin_example(sparse_solve "^3200 entries .* relative residual 0\\.000000000\n")
 bitkin_example(pedigree "sire 0: 3 4 6\nsire 1: 5\nsire 2:\n.*a capacity of 4 values is needed, but it has 3")
+# One seed gives the same herd everywhere.
+bitkin_example(breeding_loop "generation 5: mean genetic value 2\\.30, inbreeding 0\\.08")
