@@ -177,7 +177,8 @@ void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
     simulation.write_genotypes(sizes.written);
     reporter.end_stage("writing genotypes");
   };
-  where.on_host() ? run(Kokkos::DefaultHostExecutionSpace()) : run(Kokkos::DefaultExecutionSpace());
+  if (where.on_host()) run(Kokkos::DefaultHostExecutionSpace());
+  if (!where.on_host()) run(Kokkos::DefaultExecutionSpace());
   commit_with_log(reporter, files, log);
 }
 

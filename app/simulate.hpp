@@ -43,6 +43,6 @@ struct Origin {
 /// Reads or makes the markers, and reports where they come from.
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
 
-void run_simulate(SimulateFlags const& flags, CommonFlags const& common);
+void run_simulate(SimulateFlags const& given, CommonFlags const& common);
 
 }  // namespace bitkin::app

@@ -135,8 +135,8 @@ Trial counts_trial(AnySpace const& space, DriftOptions const& options) {
 Index GenomeShape::population_bytes() const { return 8 * individuals * haplotype_words(sites); }
 
 Trial genomes_trial(AnySpace const& space, GenomeShape const& shape) {
-  return space.on_host() ? genomes_trial_on(Kokkos::DefaultHostExecutionSpace(), shape)
-                         : genomes_trial_on(Kokkos::DefaultExecutionSpace(), shape);
+  if (space.on_host()) return genomes_trial_on(Kokkos::DefaultHostExecutionSpace(), shape);
+  return genomes_trial_on(Kokkos::DefaultExecutionSpace(), shape);
 }
 
 Trial copy_trial(AnySpace const& space, GenomeShape const& shape) {

@@ -24,7 +24,10 @@ BITKIN_INLINE double stirling_error(double k) {
   // The series is good to 1e-14 from 16 on; smaller numbers step up to there.
   double steps = 0;
   double x = k + 1;
-  for (; x < 16; ++x) steps += (x + 0.5) * std::log1p(1 / x) - 1;
+  while (x < 16) {
+    steps += (x + 0.5) * std::log1p(1 / x) - 1;
+    ++x;
+  }
   double const inverse = 1 / x;
   double const square = inverse * inverse;
   return steps +

@@ -132,7 +132,7 @@ class Matings {
   BITKIN_INLINE Tally settle(Range pairs, int step) const {
     constexpr int batch_pairs = 128;
     Tally sum = 0;
-    for (Index first = pairs.begin; first < pairs.end; first += batch_pairs * step) {
+    for (Index first = pairs.begin; first < pairs.end; first += Index{batch_pairs} * step) {
       auto const whole =
           static_cast<int>(smaller(smaller(pairs.end, whole_pairs()) - first, Index{batch_pairs} * step));
       Born born;
