@@ -53,7 +53,7 @@ auto entries_in(Space const& space, Matrix const& matrix) {
 
 template <class Space, class Scalar>
 auto coo_of(Space const& space, Csr<Scalar> const& from, Index skipped) {
-  auto const coo = new_coo<Scalar>(space, from, count_entries_beyond(space, from, skipped));
+  auto coo = new_coo<Scalar>(space, from, count_entries_beyond(space, from, skipped));
   Conversions<Scalar>::copy(space, from, skipped, raw<Space>("to_coo", coo));
   return coo;
 }
@@ -123,8 +123,8 @@ auto to_csr(Space const& space, Matrix const& matrix)
     allocate(space, offsets, from.num_rows + 1);
     allocate(space, columns, from.num_entries);
     allocate(space, values, from.num_entries);
-    Result const csr("bitkin::sparse", static_cast<int>(from.num_rows), static_cast<int>(from.num_columns),
-                     static_cast<Offset>(from.num_entries), values, offsets, columns);
+    Result csr("bitkin::sparse", static_cast<int>(from.num_rows), static_cast<int>(from.num_columns),
+               static_cast<Offset>(from.num_entries), values, offsets, columns);
     Conversions<Scalar>::copy(space, from, raw<Space>("to_csr", csr));
     fence(space, "bitkin::sparse::convert");
     return csr;
@@ -193,8 +193,7 @@ CooMatrix<Scalar, typename Space::memory_space> upload(Space const& space, Spars
   using namespace spmv_detail;
   require_count("upload", "row indices", entries.rows.size(), entries.size());
   require_count("upload", "column indices", entries.columns.size(), entries.size());
-  auto const coo =
-      new_coo<Scalar>(space, shape_of<Scalar>("upload", entries.num_rows, entries.num_columns), entries.size());
+  auto coo = new_coo<Scalar>(space, shape_of<Scalar>("upload", entries.num_rows, entries.num_columns), entries.size());
   auto const send = [&](auto const& view, auto const& vector) {
     detail::upload_values(space, view.data(), vector.data(), entries.size());
   };
