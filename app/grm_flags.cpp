@@ -94,8 +94,8 @@ void declare_tuning(Group const& group, GrmFlags& flags) {
 GrmMethod GrmFlags::method() const { return methods.at(method_name); }
 
 io::GrmFileFormat GrmFlags::format() const {
-  std::vector<std::string> words;
-  for (std::string const& word : format_words) words.push_back(CLI::detail::to_lower(word));
+  std::vector<std::string> words = format_words;
+  for (std::string& word : words) word = CLI::detail::to_lower(word);
   io::GrmFileFormat result =
       take_word(words, formats).value_or(method() == GrmMethod::king ? GrmFormat::kin0 : GrmFormat::grm_bin);
   if (result.format == GrmFormat::rel || result.format == GrmFormat::king) {

@@ -36,7 +36,7 @@ class Problem final : public SpmvProblem {
       Trial own = timed([this, plan] { plan->apply(1, x_, 0, y_); });
       own.remark = [plan] { return describe(plan->summary()); };
       // A CPU's speed drifts by more than the target's margin.
-      return AnySpace(space_).on_host() && name == "plan" ? in_turn_with(trial("kokkos_kernels"), own) : own;
+      return AnySpace(space_).on_host() && name == "plan" ? in_turn_with(timed(product("kokkos_kernels")), own) : own;
     }
     try {
       return timed(product(name));

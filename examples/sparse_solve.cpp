@@ -28,7 +28,9 @@ bitkin::GenotypeMatrix<> breed(Space const& space) {
     std::uint_fast32_t parents = 0;  // Two alleles each.
     for (int sample = 0; sample < samples; ++sample) {
       if (sample % siblings == 0) parents = random();
-      auto const allele_from = [&](int parent) { return static_cast<int>(parents >> (2 * parent + random() % 2) & 1); };
+      auto const allele_from = [&](int parent) {
+        return static_cast<int>(parents >> (2 * parent + static_cast<int>(random() % 2)) & 1);
+      };
       host_calls(variant, sample) = allele_from(0);
       host_calls(variant, sample) += allele_from(1);
     }

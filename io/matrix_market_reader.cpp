@@ -130,7 +130,7 @@ class Reader {
   void reserve() {
     std::optional<Index> const bytes = file_.size();
     if (!bytes) return;
-    Index const numbers = (header_.is_array() ? 0 : 2) + (header_.has_values() ? 1 : 0);
+    Index const numbers = header_.is_array() ? 1 : header_.has_values() ? 3 : 2;
     if (header_.stored > *bytes / (2 * numbers)) {
       throw MarketFault("the size line promises ", header_.stored, " entries, more than a file of ", *bytes,
                         " bytes can hold");

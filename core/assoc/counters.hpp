@@ -70,6 +70,7 @@ struct Counts {
     if (amount < 0) return Kokkos::atomic_add(&ledger->negative, Index{1});
     Index uncounted = key < 0 ? 0 : amount;
     if (admit(key)) {
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): admit refuses a negative key
       Count const before = Kokkos::atomic_fetch_add(&of_key[key], static_cast<Count>(amount));
       uncounted = static_cast<Index>(std::uint64_t{before} + amount - static_cast<Count>(before + amount));
     }

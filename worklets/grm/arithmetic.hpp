@@ -75,7 +75,7 @@ struct Block {
 /// The two parts of D that a band of the lower triangle needs.
 struct MissingBlocks {
   explicit MissingBlocks(Range band) : parts{{band, {0, band.end}}, {{0, band.begin}, band}} {}
-  Block parts[2];
+  Block parts[2];  // NOLINT(modernize-use-default-member-init): it depends on the band
 };
 
 /// Dividing 0 by 0 would give other bytes on a GPU than on a CPU.

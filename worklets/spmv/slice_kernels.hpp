@@ -79,6 +79,7 @@ struct SliceProduct {
       for (int k = 0; k < batch; ++k) offsets[k] = k < left ? offset_at(place + k * slice_rows) : 0;
       BITKIN_UNROLL
       for (int i = 0; i < batch * run; ++i)
+        // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): a small constant once unrolled
         values[i] = i / run < left ? stream(slots + i / run * run * slice_rows + slot_of(on_gpu, run, 0, i % run)) : 0;
       BITKIN_UNROLL
       for (int i = 0; i < batch * run; ++i) xs[i] = i / run < left ? gather<true>(x + offsets[i / run] + i % run) : 0;

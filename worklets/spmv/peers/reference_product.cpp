@@ -11,7 +11,7 @@ ReferenceProduct<Scalar>::ReferenceProduct(SparseEntries const& matrix)
     : x_(matrix.num_columns), rows_(matrix.num_rows) {
   for (Index i = 0; i < matrix.num_columns; ++i) x_[i] = static_cast<Scalar>(i % 21 - 10);
   for (Index e = 0; e < matrix.size(); ++e) {
-    double const value = static_cast<Scalar>(matrix.values[e]);
+    double const value{static_cast<Scalar>(matrix.values[e])};
     double const x = x_[matrix.columns[e]];
     Row& row = rows_[matrix.rows[e]];
     row.sum += value * x;
