@@ -90,6 +90,11 @@ TEST_P(Drift, IndividualsAreThePlainOnesOnAwkwardSizes) {
   expect_plain(from({20, 20, 9}, 2, 3000));
 }
 
+TEST_P(Drift, IndividualsAreThePlainOnesWhereDoubtsCrowd) {
+  // So many that a few parents are in doubt, and a few threads meet two doubtful clones in one batch.
+  expect_plain(with_all_forces(from({3000001, 5000000, 4000000}, 1)));
+}
+
 TEST_P(Drift, OneParentInATrillionDecides) {
   using namespace drift_detail;
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
