@@ -4,7 +4,7 @@ namespace bitkin::drift_detail {
 namespace {
 
 template <bool mutates>
-[[gnu::always_inline]] inline Tally tally_in_batches(Matings const& matings, Range pairs) {
+[[gnu::always_inline, gnu::flatten]] inline Tally tally_in_batches(Matings const& matings, Range pairs) {
   // One doubt has its whole batch settled pair by pair.
   constexpr Index batch_pairs = 128;
   Tally sum = 0;
@@ -22,7 +22,7 @@ template <bool mutates>
 #ifdef __x86_64__
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
-[[gnu::flatten]] Tally
+Tally
 tally_with_vectors(Matings const& matings, Range pairs) {
   return matings.mutates() ? tally_in_batches<true>(matings, pairs) : tally_in_batches<false>(matings, pairs);
 }
