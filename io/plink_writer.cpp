@@ -1,7 +1,7 @@
 #include <bitkin/core/genotype_codes.hpp>
+#include <bitkin/io/matrix_writers.hpp>
 #include <bitkin/io/plink_writer.hpp>
 
-#include <charconv>
 #include <cstring>
 
 namespace bitkin::io {
@@ -10,8 +10,9 @@ namespace {
 constexpr std::string_view bed_magic = "\x6C\x1B\x01";
 
 std::string number_text(double value) {
-  char text[32];
-  return {text, std::to_chars(text, std::end(text), value, std::chars_format::general, 10).ptr};
+  std::string text;
+  detail::append_number(text, value, 10);
+  return text;
 }
 
 /// Collects tab-separated lines, and appends them to a file in large pieces.
