@@ -1,5 +1,7 @@
-add_library(bitkin_app OBJECT drift.cpp flag_group.cpp grm.cpp grm_flags.cpp grm_report.cpp info.cpp main.cpp
-            reporter.cpp signals.cpp simulate_flags.cpp simulate_origin.cpp spmv.cpp)
+add_library(bitkin_app OBJECT batch_job.cpp drift.cpp drift_flags.cpp flag_group.cpp grm.cpp grm_flags.cpp
+            grm_memory.cpp grm_progress.cpp grm_report.cpp info.cpp main.cpp output_claim.cpp ranks.cpp reporter.cpp
+            resources.cpp shared_output.cpp signals.cpp simulate_flags.cpp simulate_origin.cpp spans.cpp spmv.cpp
+            supervisor.cpp)
 bitkin_target(bitkin_app)
 target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
 
@@ -7,3 +9,9 @@ add_executable(bitkin_command kokkos_side.cpp simulate.cpp spmv_kernels.cpp $<TA
 bitkin_target(bitkin_command KOKKOS)
 set_target_properties(bitkin_command PROPERTIES OUTPUT_NAME bitkin)
 target_link_libraries(bitkin_command PRIVATE bitkin::io bitkin_spmv_peers)
+
+if(MPI_CXX_FOUND)
+  set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_HAS_MPI)
+  target_link_libraries(bitkin_app PRIVATE MPI::MPI_CXX)
+  target_link_libraries(bitkin_command PRIVATE MPI::MPI_CXX)
+endif()

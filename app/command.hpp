@@ -9,6 +9,8 @@ class App;
 
 namespace bitkin::app {
 
+class BatchJob;
+
 /// What every subcommand takes.
 struct CommonFlags {
   /// auto, cpu, gpu or an index.
@@ -17,6 +19,10 @@ struct CommonFlags {
   bool quiet = false;
   /// As typed, for the log.
   std::string command_line;
+  /// Among the job's ranks on this node; -1 without MPI.
+  int local_rank = -1;
+  /// The first rank speaks for all.
+  bool is_silent = false;
 
   /// The index given to --device, or -1.
   int gpu() const { return device.find_first_not_of("0123456789") == std::string::npos ? std::stoi(device) : -1; }
@@ -36,10 +42,10 @@ struct Subcommand {
   std::function<void(CommonFlags const&)> run;
 };
 
-Subcommand add_grm(CLI::App& app);
+Subcommand add_grm(CLI::App& app, BatchJob& job);
 Subcommand add_spmv(CLI::App& app);
-Subcommand add_drift(CLI::App& app);
-Subcommand add_simulate(CLI::App& app);
+Subcommand add_drift(CLI::App& app, BatchJob& job);
+Subcommand add_simulate(CLI::App& app, BatchJob& job);
 Subcommand add_info(CLI::App& app);
 
 }  // namespace bitkin::app

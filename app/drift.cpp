@@ -1,90 +1,23 @@
-#include "flag_group.hpp"
+#include "drift_flags.hpp"
 #include "kokkos_side.hpp"
-#include "reporter.hpp"
-#include "signals.hpp"
+#include "shared_output.hpp"
 
-#include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
 #include <bitkin/io/drift_table.hpp>
 
+#include <CLI/CLI.hpp>
+
 #include <cstring>
-#include <filesystem>
 
 namespace bitkin::app {
 namespace {
-
-struct DriftFlags {
-  DriftOptions options;
-  std::string engine = "individuals";
-  std::string out = "-";
-};
-
-void declare_model(Group const& group, DriftOptions& options) {
-  group.add_count("--organisms", "N", options.organisms, 1, drift_max_organisms,
-                  "Diploids [2^20, or the sum of --start]");
-  group.add_count("--generations", "G", options.generations, 0, drift_max_generations, "[10000]");
-  group.add_between("--cloning", "C", options.cloning, 0, 1,
-                    "The chance that an offspring is a clone [0.5]; 0 is Wright-Fisher");
-  auto const read_start = [&options](std::string const& text) {
-    std::vector<std::string> const items = items_of(text, ',', 3, "three counts, such as 25,50,25");
-    auto const count = [&](int k) { return count_between(items[k], 0, drift_max_organisms); };
-    options.start = {count(0), count(1), count(2)};
-  };
-  group.add_text("--start", "AA,AB,BB", read_start, "The counts of generation 0 [a quarter, a half, a quarter]");
-  auto const read_fitness = [&options](std::string const& text) {
-    std::vector<std::string> const items = items_of(text, ',', 3, "three numbers, such as 1,0.99,0.98");
-    std::transform(items.begin(), items.end(), options.fitness.begin(), number_from);
-  };
-  group.add_text("--fitness", "AA,AB,BB", read_fitness, "Parents are chosen in proportion to these [1,1,1]");
-  auto const read_mutation = [&options](std::string const& text) {
-    std::vector<std::string> const items =
-        items_of(text, ',', text.find(',') == std::string::npos ? 1 : 2, "one rate or two");
-    options.a_to_b = number_between(items.front(), 0, 1);
-    options.b_to_a = number_between(items.back(), 0, 1);
-  };
-  group.add_text("--mutation", "U[,V]", read_mutation, "The rates from A to B and from B to A; one serves both [0]");
-  auto const read_schedule = [&options](std::string const& text) {
-    for (std::string const& change : items_of(text, ',', 0, "")) {
-      std::vector<std::string> const parts = items_of(change, ':', 2, "a generation and a size, such as 100:50");
-      options.schedule.push_back(
-          {count_between(parts[0], 1, drift_max_generations), count_between(parts[1], 1, drift_max_organisms)});
-    }
-  };
-  group.add_text("--schedule", "G:N,...", read_schedule, "From generation G on, there are N organisms");
-}
-
-void declare_run(Group const& group, DriftFlags& flags) {
-  DriftOptions& options = flags.options;
-  group
-      .add("--engine", "", flags.engine,
-           "individuals [default]: draws every mating; counts: two binomials a generation")
-      ->transform(CLI::IsMember({"individuals", "counts"}, CLI::ignore_case));
-  group.add_count("--replicates", "R", options.replicates, 1, drift_max_replicates, "Independent populations [1]");
-  group.add_seed(options.seed);
-  group.add("--out", "FILE", flags.out, "Write the table to FILE, and FILE.log [standard output]")
-      ->check(check_file_name);
-  group.add_count("--every", "K", options.every, 1, drift_max_generations,
-                  "Write generation 0, each K-th and the last [1]");
-}
-
-void require_disk_space(io::OutputFile const& table, DriftOptions const& options) {
-  constexpr double least_row_bytes = 10;
-  double const rows =
-      static_cast<double>(options.replicates) * static_cast<double>(ceil_div(options.generations, options.every) + 1);
-  std::error_code unknown;
-  std::filesystem::space_info const disk = std::filesystem::space(table.temporary_path(), unknown);
-  if (unknown || disk.capacity == 0 || rows * least_row_bytes <= static_cast<double>(disk.available)) return;
-  throw Error(concat("cannot write ", table.path(), ": its ", std::setprecision(3), rows, " rows take over ",
-                     rows * least_row_bytes / 1e9, " GB, and the disk has ", static_cast<double>(disk.available) / 1e9,
-                     " GB free; write fewer with --every"));
-}
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     throw Error(concat("cannot write to standard output: ", std::strerror(errno)));
 }
 
-void report_summary(Reporter& reporter, DriftOptions const& options, DriftSummary const& summary, double seconds) {
+void report_summary(Reporter& reporter, DriftOptions const& options, DriftSummary const& summary) {
   bool const several = options.replicates > 1;
   auto const [aa, ab, bb] = summary.mean_counts;
   reporter.note(concat(several ? "Mean counts" : "Counts", " at generation ", options.generations, ": ", std::fixed,
@@ -102,16 +35,150 @@ void report_summary(Reporter& reporter, DriftOptions const& options, DriftSummar
                        share(summary.fixed), " and lost in ", share(summary.lost), '.'));
   if (summary.extinct > 0)
     reporter.warn(share(summary.extinct) + " died out, since no parent had any fitness; their counts are 0.");
-  bool const by_counts = options.engine == DriftEngine::counts;
-  double const work = by_counts ? replicates * static_cast<double>(options.generations) : count_matings(options);
-  // Nobody mates in a population that has died out.
-  if (summary.extinct == 0) {
-    reporter.note(concat("Rate, with writing: ", std::setprecision(3), work / seconds,
-                         by_counts ? " replicate-generations" : " matings", " a second."));
-  }
 }
 
-void run_drift(CLI::App const& parser, DriftFlags const& flags, CommonFlags const& common) {
+void report_rate(Reporter& reporter, DriftOptions const& options, double seconds) {
+  bool const by_counts = options.engine == DriftEngine::counts;
+  double const work = by_counts ? static_cast<double>(options.replicates) * static_cast<double>(options.generations)
+                                : count_matings(options);
+  reporter.note(concat("Rate, with writing: ", std::setprecision(3), work / seconds,
+                       by_counts ? " replicate-generations" : " matings", " a second."));
+}
+
+void report_start(Reporter& reporter, DriftFlags const& flags, DriftOptions const& options, std::string const& device) {
+  GenotypeCounts const start = starting_counts(options);
+  reporter.note(concat("Drift of ", options.organisms, " organisms from AA ", start.aa, ", AB ", start.ab, ", BB ",
+                       start.bb, " with cloning ", options.cloning, ", by ", flags.engine, ", on ", device, '.'));
+  reporter.note(concat("Seed: ", options.seed));
+  if (!options.schedule.empty() && options.schedule.back().generation > options.generations)
+    reporter.warn(concat("--schedule goes on past the last generation, ", options.generations, '.'));
+  reporter.end_stage("starting");
+}
+
+std::string packed_state(DriftState const& state) {
+  if (state.replicates.size() == 0) return "";
+  return io::packed(state.replicates, state.generation, state.latest, state.records, state.rows);
+}
+
+DriftState unpacked_state(std::string_view bytes) {
+  DriftState state;
+  io::Unpacker{bytes}(state.replicates, state.generation, state.latest, state.records, state.rows);
+  return state;
+}
+
+DriftTotals totals_of(Span const& span) {
+  DriftTotals totals;
+  if (!span.summary.empty()) io::Unpacker{span.summary}(totals);
+  return totals;
+}
+
+/// The replicates of one part, and their table.
+class DriftRun {
+ public:
+  DriftRun(BatchJob& job, Reporter& reporter, CommonFlags const& common, DriftOptions options, io::Part part)
+      : job_(job),
+        reporter_(reporter),
+        common_(common),
+        options_(std::move(options)),
+        part_(part),
+        replicates_{0, options_.replicates} {
+    if (part.count == 0) return;
+    replicates_ = {io::share_of(options_.replicates, part.number - 1, part.count),
+                   io::share_of(options_.replicates, part.number, part.count)};
+  }
+
+  void to_standard_output() {
+    print(header());
+    if (replicates_.size() == 0) return report({});
+    DriftOptions options = options_of(replicates_);
+    options.progress = [&](double share) { reporter_.progress(share); };
+    report(
+        drift_on(common_, options, [&](DriftRows const& rows) { io::write_drift_rows(rows, print, options.threads); }));
+  }
+
+  void to_file(std::string const& path) {
+    constexpr double least_row_bytes = 10;
+    double const rows = static_cast<double>(replicates_.size()) *
+                        static_cast<double>(ceil_div(options_.generations, options_.every) + 1);
+    io::PlannedFile const table{path + part_.suffix(), io::PlannedFile::growing, rows * least_row_bytes, header()};
+    auto const within = [](std::string const& state, Range some) {
+      return packed_state(unpacked_state(state).within(some));
+    };
+    SharedOutput shared(job_, reporter_,
+                        {replicates_, [](Index count) { return static_cast<double>(count); }, 1, within},
+                        {{table}, {}, {}, "write fewer rows with --every"});
+    job_.supervisor().set_patience(5);
+    shared.for_each_span([&](Span& span, std::vector<io::OutputFile*> const& files) {
+      while (span.left().size() > 0) advance(shared, span, *files[0]);
+    });
+    job_.supervisor().set_patience(0);
+    DriftTotals totals;
+    for (Span const& span : shared.join()) totals.add(totals_of(span));
+    report(totals.summary());
+    reporter_.note(concat("Table format: ", io::drift_table_format));
+    job_.commit(reporter_, shared.files());
+  }
+
+ private:
+  std::string header() const { return std::string(part_.is_first() ? io::drift_table_header : ""); }
+
+  DriftOptions options_of(Range replicates) const {
+    DriftOptions options = options_;
+    options.first_replicate = replicates.begin;
+    options.replicates = replicates.size();
+    return options;
+  }
+
+  /// Ends the replicates that a checkpoint left under way, or else all of the span's.
+  void advance(SharedOutput& shared, Span& span, io::OutputFile& table) {
+    std::optional<DriftState> resumed;
+    if (!span.under_way.empty()) resumed = unpacked_state(span.under_way);
+    Range const replicates = resumed ? resumed->replicates : span.left();
+    DriftOptions options = options_of(replicates);
+    options.resumed = std::move(resumed);
+    // The first rank gathers the rows that all hold for a checkpoint.
+    options.buffered_rows = larger(options.buffered_rows / job_.ranks().count(), Index{1} << 18);
+    options.progress = [&](double share) { reporter_.progress(shared.share_done(replicates, share)); };
+    options.wants_state = [&] { return job_.supervisor().wants_mark(); };
+    options.on_state = [&](DriftState const& state) {
+      span.under_way = packed_state(state);
+      shared.mark();
+    };
+    DriftTotals totals = totals_of(span);
+    drift_on(common_, options, [&](DriftRows const& rows) {
+      io::write_drift_rows(
+          rows, [&](std::string_view text) { table.append(text); }, options.threads);
+      if (!rows.reach_the_end()) return;
+      totals.add(rows);
+      span.done.end = rows.replicates.end;
+      span.summary = io::packed(totals);
+      span.under_way.clear();
+      shared.mark();
+    });
+  }
+
+  void report(DriftSummary const& summary) {
+    reporter_.end_stage("simulating and writing");
+    if (replicates_.size() == 0) return reporter_.note("This part has no replicates.");
+    if (part_.count > 0)
+      reporter_.note(concat("This part has replicates ", replicates_.begin, " to ", replicates_.end - 1, '.'));
+    DriftOptions const options = options_of(replicates_);
+    report_summary(reporter_, options, summary);
+    // Nobody mates in a population that has died out.
+    if (summary.extinct == 0 && !job_.is_resumed())
+      report_rate(reporter_, options, reporter_.seconds_in_all() - began_);
+  }
+
+  BatchJob& job_;
+  Reporter& reporter_;
+  CommonFlags const& common_;
+  DriftOptions options_;
+  io::Part part_;
+  Range replicates_;
+  double began_ = reporter_.seconds_in_all();
+};
+
+void run_drift(BatchJob& job, CLI::App const& parser, DriftFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
   DriftOptions options = flags.options;
   options.engine = flags.engine == "counts" ? DriftEngine::counts : DriftEngine::individuals;
@@ -119,50 +186,33 @@ void run_drift(CLI::App const& parser, DriftFlags const& flags, CommonFlags cons
   if (options.start && parser.count("--organisms") == 0) options.organisms = options.start->total();
   check_drift_options(options);
   std::string const device = describe_device(common, host_threads(common.threads));
+  bool const has_seed = parser.count("--seed") > 0;
+  if (flags.batch.part.count > 0 && !has_seed) throw InputError("--parallel needs a --seed, the same for all parts");
 
-  defer_signals();
-  io::OutputFiles files;
-  io::OutputFile* const table = flags.out == "-" ? nullptr : &files.add(flags.out);
-  io::OutputFile* const log = table == nullptr ? nullptr : &files.add(flags.out + ".log");
-  remove_on_signal(files);
-  if (table != nullptr) require_disk_space(*table, options);
-
-  GenotypeCounts const start = starting_counts(options);
-  reporter.note(concat("Drift of ", options.organisms, " organisms from AA ", start.aa, ", AB ", start.ab, ", BB ",
-                       start.bb, " with cloning ", options.cloning, ", by ", flags.engine, ", on ", device, '.'));
-  if (common.quiet && log == nullptr && parser.count("--seed") == 0)
-    reporter.warn(concat("the seed drawn is ", options.seed, '.'));
-  reporter.note(concat("Seed: ", options.seed));
-  if (!options.schedule.empty() && options.schedule.back().generation > options.generations)
-    reporter.warn(concat("--schedule goes on past the last generation, ", options.generations, '.'));
-  reporter.end_stage("starting");
-
-  double const began = reporter.seconds_in_all();
-  auto const write = [&](std::string_view text) { table != nullptr ? table->append(text) : print(text); };
-  write(io::drift_table_header);
-  options.progress = [&](double share) { reporter.progress(share); };
-  DriftSummary const summary =
-      drift_on(common, options, [&](DriftRows const& rows) { io::write_drift_rows(rows, write, options.threads); });
-  reporter.end_stage("simulating and writing");
-  report_summary(reporter, options, summary, reporter.seconds_in_all() - began);
-  if (log == nullptr) return;
-  reporter.note(concat("Table format: ", io::drift_table_format));
-  commit_with_log(reporter, files, *log);
+  bool const has_file = flags.out != "-";
+  if (has_file) {
+    job.open(reporter, flags.out, flags.batch);
+    if (!has_seed) options.seed = job.common_seed(options.seed);
+    job.describe(settings_of(options, runs_on_host(common)));
+  } else {
+    if (job.ranks().count() > 1 || flags.batch.resume || parser.count("--checkpoint-every") > 0)
+      throw InputError("checkpoints and MPI ranks need a file to write to; name one with --out");
+    job.supervisor().save_every(0);
+    if (common.quiet && !has_seed) reporter.warn(concat("the seed drawn is ", options.seed, '.'));
+  }
+  report_start(reporter, flags, options,
+               job.ranks().count() > 1 ? concat(job.ranks().count(), " ranks, the first on ", device) : device);
+  DriftRun run(job, reporter, common, std::move(options), flags.batch.part);
+  has_file ? run.to_file(flags.out) : run.to_standard_output();
 }
 
 }  // namespace
 
-Subcommand add_drift(CLI::App& app) {
+Subcommand add_drift(CLI::App& app, BatchJob& job) {
   auto const flags = std::make_shared<DriftFlags>();
   CLI::App* const parser = app.add_subcommand("drift", "Simulate genetic drift at one locus");
-  declare_model({*parser, "Model"}, flags->options);
-  declare_run({*parser, "Run"}, *flags);
-  parser->footer(
-      "Examples:\n  bitkin drift --organisms 1000 --generations 500 --replicates 20 --out drift.tsv\n"
-      "  bitkin drift --engine counts --start 0,1,9999 --fitness 1.02,1.01,1 --cloning 0 \\\n"
-      "               --replicates 1e6 --generations 5000 --every 5000 --out sweeps.tsv\n"
-      "  bitkin drift --organisms 1e5 --generations 300 --schedule 100:50,120:1e5 --mutation 1e-6 --seed 1");
-  return {parser, [parser, flags](CommonFlags const& common) { run_drift(*parser, *flags, common); }};
+  declare(*parser, *flags);
+  return {parser, [&job, parser, flags](CommonFlags const& common) { run_drift(job, *parser, *flags, common); }};
 }
 
 }  // namespace bitkin::app

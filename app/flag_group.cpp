@@ -130,4 +130,31 @@ CLI::Option* Group::add_seed(std::uint64_t& seed) const {
   return add_text("--seed", "S", read, "Of all random numbers [drawn, and logged]");
 }
 
+void Group::add_sharing(BatchFlags& flags, char const* items) const {
+  auto const read = [&part = flags.part](CLI::results_t const& words) {
+    try {
+      part.count = count_between(words.back(), 1, 1'000'000'000);
+      part.number = count_between(words.front(), 1, part.count);
+    } catch (InputError const& error) {
+      throw CLI::ValidationError("--parallel", error.what());
+    }
+    return true;
+  };
+  parser.add_option("--parallel", read, concat("Only part k of K of the ", items, ", in files that end in .k"))
+      ->type_size(2)
+      ->type_name("k K")
+      ->group(title);
+  // main has read it already.
+  parser.add_flag("--no-mpi", "Under mpirun or srun, run alone and not as one of the ranks")
+      ->disable_flag_override()
+      ->group(title);
+}
+
+void Group::add_checkpoints(BatchFlags& flags) const {
+  add_between("--checkpoint-every", "S", flags.checkpoint_every, 0.001, 1e9,
+              "Seconds between checkpoints [600]; SIGTERM and SIGUSR1 make one, and exit with 75");
+  add_flag("--resume", flags.resume, "Go on from the checkpoint, if there is one");
+  add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a crash of the node may then damage the files");
+}
+
 }  // namespace bitkin::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "batch_flags.hpp"
 #include "command.hpp"
 
 #include <bitkin/core/bits.hpp>
@@ -41,6 +42,9 @@ struct Group {
   void add_species(int& autosomes) const;
   /// Draws `seed` now, for the case that the flag is not given.
   CLI::Option* add_seed(std::uint64_t& seed) const;
+  /// --parallel, which splits these items, and --no-mpi.
+  void add_sharing(BatchFlags& flags, char const* items) const;
+  void add_checkpoints(BatchFlags& flags) const;
 };
 
 inline std::string check_file_name(std::string const& path) { return path.empty() ? "the file's name is empty" : ""; }

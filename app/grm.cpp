@@ -1,8 +1,10 @@
+#include "grm_progress.hpp"
 #include "grm_report.hpp"
 #include "kokkos_side.hpp"
-#include "signals.hpp"
+#include "shared_output.hpp"
 
-#include <bitkin/core/errors.hpp>
+#include <bitkin/core/pools.hpp>
+#include <bitkin/io/disk_space.hpp>
 #include <bitkin/io/vcf.hpp>
 
 #include <CLI/CLI.hpp>
@@ -10,11 +12,21 @@
 namespace bitkin::app {
 namespace {
 
-io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threads) {
-  io::Dataset const all = !flags.vcf.empty() ? io::open_vcf(flags.vcf, flags.autosomes, threads)
+GrmPlan choose_device(Reporter& reporter, GrmOptions const& options) {
+  GrmPlan const plan = plan_on_default_space({}, {}, options);
+  if (!plan.on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic) {
+    reporter.note("Using the CPU: " + why_unavailable(GrmKernel::mma) + '.');
+  }
+  reporter.end_stage("choosing the device");
+  return plan;
+}
+
+io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
+  io::Scratch const scratch{flags.out, memory / 4};
+  io::Dataset const all = !flags.vcf.empty() ? io::open_vcf(flags.vcf, flags.autosomes, threads, scratch)
                                              : io::open_plink(flags.mbfile.empty() ? std::vector{flags.bfile}
                                                                                    : io::read_prefix_list(flags.mbfile),
-                                                              flags.autosomes);
+                                                              flags.autosomes, scratch);
   reporter.end_stage(flags.vcf.empty() ? "reading .fam and .bim" : "reading the VCF");
   io::FilteredData data = io::apply_filters(all, flags.filters, flags.method(), threads);
   report_input(reporter, flags, all.genotypes.num_samples, data);
@@ -22,42 +34,104 @@ io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threa
   return data;
 }
 
-void run_grm(GrmFlags const& flags, CommonFlags const& common) {
+OutputLayout layout_of(io::GrmFileSet const& files) {
+  return {files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
+          "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+}
+
+Workload workload_of(Range rows) {
+  constexpr Index rows_of_block = 256;
+  return {rows, [](Index row) { return static_cast<double>(triangle_size(row)); }, rows_of_block};
+}
+
+class Computation {
+ public:
+  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, io::FilteredData const& data,
+              io::GrmFileSet const& files, GrmOptions options)
+      : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(std::move(options)) {}
+
+  void run(Index queue_bytes) {
+    if (job_.is_resumed() || job_.ranks().count() > 1) describe();
+    SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(files_));
+    shared.for_each_span(
+        [&](Span& span, std::vector<io::OutputFile*> const& files) { fill(shared, span, files, queue_bytes); });
+    GrmSummary summary;
+    for (Span const& span : shared.join()) summary.append(unpacked_summary(span.summary));
+    if (job_.ranks().is_first()) {
+      files_.close(shared.scratch(), shared.closing(), options_.threads);
+      reporter_.end_stage("computing and writing");
+      report_result(reporter_, flags_, data_, files_.outline(), summary);
+    }
+    job_.commit(reporter_, shared.files());
+  }
+
+ private:
+  /// As late as may be, so that a run of one panel never spends a pass over the genotypes on it.
+  void describe() {
+    if (!job_.is_described()) job_.describe(settings_of(flags_, data_, options_));
+  }
+
+  void fill(SharedOutput& shared, Span& span, std::vector<io::OutputFile*> const& files, Index queue_bytes) {
+    // What an earlier span has left there is outside this one's plan.
+    if (std::exchange(has_computed_, true)) trim_pools();
+    GrmSummary const earlier = unpacked_summary(span.summary);
+    options_.rows = span.left();
+    options_.progress = [&](double share) { reporter_.progress(shared.share_done(options_.rows, share)); };
+    io::WriteQueue queue(queue_bytes);
+    GrmOutput output = files_.output(files, queue, options_.threads);
+    output.after_panel = [&](GrmSummary const& later) {
+      if (later.rows.end < options_.rows.end) describe();
+      GrmSummary summary = earlier;
+      summary.append(later);
+      queue.submit([&span, &shared, end = later.rows.end, bytes = packed_summary(summary)] {
+        span.done.end = end;
+        span.summary = bytes;
+        shared.mark();
+      });
+    };
+    grm_on_default_space(data_.genotypes, output, options_);
+    queue.finish();
+  }
+
+  BatchJob& job_;
+  Reporter& reporter_;
+  GrmFlags const& flags_;
+  io::FilteredData const& data_;
+  io::GrmFileSet const& files_;
+  GrmOptions options_;
+  bool has_computed_ = false;
+};
+
+void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
   // Bad settings are refused before any file is read.
   GrmOptions options = flags.options(common);
   io::GrmFileFormat const format = flags.format();
-  bool const on_device = plan_on_default_space({}, {}, options).on_device;
-  if (!on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic) {
-    reporter.note("Using the CPU: " + why_unavailable(GrmKernel::mma) + '.');
-  }
-  reporter.end_stage("choosing the device");
+  GrmPlan const device = choose_device(reporter, options);
+  flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch);
 
-  io::FilteredData data = read_input(reporter, flags, options.threads);
+  io::FilteredData data = read_input(reporter, flags, options.threads, memory_limit(flags, job.ranks()));
+  io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
+                             flags.batch.part);
   options.frequencies = std::move(data.frequencies);
+  options.rows = files.rows();
+  GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
+  report_plan(reporter, flags, memory.plan, job.ranks().count());
+  if (!flags.dry_run) return Computation(job, reporter, flags, data, files, std::move(options)).run(memory.queue_bytes);
 
-  defer_signals();
-  io::OutputFiles files;
-  GrmOutput const output =
-      io::grm_to_files(files, flags.out, format, data.samples, data.genotypes.num_variants, options);
-  io::OutputFile& log = files.add(flags.out + ".log");
-  remove_on_signal(files);
-
-  report_plan(reporter, flags, plan_on_default_space(data.genotypes, output, options), data.genotypes.num_samples);
-  options.progress = [&](double share) { reporter.progress(share); };
-  GrmSummary const summary = grm_on_default_space(data.genotypes, output, options);
-  reporter.end_stage("computing and writing");
-  report_result(reporter, flags, data, output, summary);
-  commit_with_log(reporter, files, log);
+  if (!job.ranks().is_first()) return;
+  print_plan(flags, data.genotypes, files, memory, job.ranks());
+  OutputLayout const layout = layout_of(files);
+  io::require_disk_space(layout.at_most(job.ranks().count()), layout.remedy);
 }
 
 }  // namespace
 
-Subcommand add_grm(CLI::App& app) {
+Subcommand add_grm(CLI::App& app, BatchJob& job) {
   auto const flags = std::make_shared<GrmFlags>();
   CLI::App* const parser = app.add_subcommand("grm", "Compute a genomic relationship or kinship matrix");
   declare(*parser, *flags);
-  return {parser, [flags](CommonFlags const& common) { run_grm(*flags, common); }};
+  return {parser, [&job, flags](CommonFlags const& common) { run_grm(job, *flags, common); }};
 }
 
 }  // namespace bitkin::app

@@ -39,6 +39,11 @@ std::optional<Value> take_word(std::vector<std::string>& words, std::map<std::st
   return value;
 }
 
+template <class Value>
+std::string name_in(std::map<std::string, Value> const& table, Value value) {
+  return std::find_if(table.begin(), table.end(), [&](auto const& entry) { return entry.second == value; })->first;
+}
+
 void declare_input(Group const& group, GrmFlags& flags) {
   CLI::Option* const bfile = group.add_bfile(flags.bfile, "Read PREFIX.bed, .bim and .fam");
   CLI::Option* const mbfile =
@@ -78,6 +83,17 @@ void declare_result(Group const& group, GrmFlags& flags) {
   group.add_number("--cutoff", "T", flags.cutoff, "The least value that sparse [0.05] and kin0 [all] keep");
 }
 
+void declare_batch(Group const& group, GrmFlags& flags) {
+  constexpr Index most_mib = Index{1} << 30;
+  group.add_count("--memory", "MiB", flags.memory_mib, 1, most_mib,
+                  "Most host memory of a process [80% of the job's, shared among a node's ranks]");
+  group.add_count("--device-memory", "MiB", flags.device_mib, 1, most_mib,
+                  "Most GPU memory of a process [80% of what is free, shared likewise]");
+  group.add_flag("--dry-run", flags.dry_run, "Print the plan, the memory and the size of the output, and stop");
+  group.add_sharing(flags.batch, "rows");
+  group.add_checkpoints(flags.batch);
+}
+
 void declare_tuning(Group const& group, GrmFlags& flags) {
   group.add("--kernel", "", flags.kernel_name, "bitkin info shows which run here [auto]")
       ->transform(CLI::IsMember(kernels_by_name(), CLI::ignore_case));
@@ -85,8 +101,6 @@ void declare_tuning(Group const& group, GrmFlags& flags) {
   group.add_flag("--naive", flags.tuning.naive, "Run wmma or mma without pipelining");
   group.add("--tile", "N", flags.tuning.tile, "Samples along an output tile's side, a multiple of 256 [2048]");
   group.add("--streams", "N", flags.tuning.streams, "Chunks of variants in flight on the GPU [6]");
-  group.add("--device-memory", "MiB", flags.device_mib, "Most working memory on the GPU [80% of what is free]")
-      ->check(CLI::Range(Index{1}, Index{1} << 30).description(""));
 }
 
 }  // namespace
@@ -110,8 +124,15 @@ io::GrmFileFormat GrmFlags::format() const {
                "; choose grm-bin, sparse, kin0 or npy, or rel or king with triangle or square and text, bin or bin4"));
   }
   result.cutoff = cutoff;
-  io::check_format(result, method());
+  io::check_format(result, method(), batch.part);
   return result;
+}
+
+std::string GrmFlags::format_name() const {
+  io::GrmFileFormat const chosen = format();
+  std::string const name = name_in(formats, chosen.format);
+  if (!chosen.is_plink2_matrix()) return name;
+  return concat(name, ' ', name_in(layouts, chosen.layout), ' ', name_in(encodings, chosen.encoding));
 }
 
 GrmOptions GrmFlags::options(CommonFlags const& common) const {
@@ -120,7 +141,7 @@ GrmOptions GrmFlags::options(CommonFlags const& common) const {
   result.method = method();
   result.survey = true;
   result.kernel = kernels_by_name().at(kernel_name);
-  result.device_memory = device_mib << 20;
+  result.panel_seconds = batch.checkpoint_every;
   apply(common, result);
   return result;
 }
@@ -129,12 +150,14 @@ void declare(CLI::App& parser, GrmFlags& flags) {
   declare_input({parser, "Input"}, flags);
   declare_filters({parser, "Filters, in the order in which they apply"}, flags.filters);
   declare_result({parser, "Result"}, flags);
+  declare_batch({parser, "Batch jobs"}, flags);
   declare_tuning({parser, "Tuning, which never changes the result"}, flags);
   parser.footer(
       "Examples:\n  bitkin grm --bfile cohort --out cohort\n"
       "  bitkin grm --mbfile chromosomes.txt --autosome --maf 0.01 --format sparse --out cohort\n"
       "  bitkin grm --vcf cohort.vcf.gz --method king --cutoff 0.0442 --out relatives\n"
-      "  bitkin grm --bfile cattle --cow --method plink --format rel square bin4 --device gpu --out cattle");
+      "  bitkin grm --bfile cattle --cow --method plink --format rel square bin4 --device gpu --out cattle\n"
+      "  mpirun -n 8 --bind-to none bitkin grm --bfile biobank --memory 16000 --resume --out biobank");
 }
 
 }  // namespace bitkin::app

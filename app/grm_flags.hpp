@@ -1,5 +1,6 @@
 #pragma once
 
+#include "batch_flags.hpp"
 #include "command.hpp"
 
 #include <bitkin/io/grm_files.hpp>
@@ -20,8 +21,13 @@ struct GrmFlags {
   std::vector<std::string> format_words;
   std::optional<double> cutoff;
 
-  std::string kernel_name = "auto";
+  BatchFlags batch;
+  /// 0 for the defaults.
+  Index memory_mib = 0;
   Index device_mib = 0;
+  bool dry_run = false;
+
+  std::string kernel_name = "auto";
   /// The flags that go into the options as they are.
   GrmOptions tuning;
 
@@ -31,6 +37,8 @@ struct GrmFlags {
   /// Both throw an InputError for flags that do not go together.
   io::GrmFileFormat format() const;
   GrmOptions options(CommonFlags const& common) const;
+  /// With the modifiers that apply, given or not.
+  std::string format_name() const;
 };
 
 void declare(CLI::App& parser, GrmFlags& flags);

@@ -1,9 +1,11 @@
 #include "command.hpp"
 #include "kokkos_side.hpp"
+#include "ranks.hpp"
 
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
+#include <bitkin/core/limits.hpp>
 #include <bitkin/version.hpp>
 
 #include <CLI/CLI.hpp>
@@ -21,7 +23,9 @@ void print_info(CommonFlags const& flags) {
 
   std::cout << "bitkin " << version << "\nKokkos: " << describe_kokkos()
             << "\nCUDA: " << (cuda_version().empty() ? "not compiled in" : cuda_version())
-            << "\nHost threads: " << host_threads(flags.threads) << '\n';
+            << "\nMPI: " << (mpi_version().empty() ? "not compiled in" : mpi_version())
+            << "\nHost threads: " << host_threads(flags.threads) << "\nHost memory: " << usable_memory() / mebibyte
+            << " MiB\n";
   GpuList const& visible = visible_gpus();
   for (Gpu const& gpu : visible.gpus) {
     std::cout << "GPU " << gpu.index << ": " << gpu.name << ", compute capability " << gpu.capability / 10 << '.'

@@ -5,6 +5,15 @@
 #include <bitkin/worklets/grm.hpp>
 
 namespace bitkin::app {
+namespace {
+
+/// -1 if the flags choose one, or there is nothing to choose.
+int gpu_of_rank(CommonFlags const& flags) {
+  if (flags.local_rank < 0 || flags.gpu() >= 0 || visible_gpus().gpus.empty()) return -1;
+  return flags.local_rank % static_cast<int>(visible_gpus().gpus.size());
+}
+
+}  // namespace
 
 void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, std::function<void()> const& work) {
   if (flags.threads > 0) arguments.push_back(concat(kokkos_threads_flag, '=', flags.threads));
@@ -14,6 +23,11 @@ void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, s
   if (visible.gpus.empty()) throw DeviceError("this build's Kokkos needs a GPU to start, but " + visible.why_none);
   if (flags.gpu() >= static_cast<int>(visible.gpus.size()))
     throw DeviceError(why_unavailable(GrmKernel::mma, flags.gpu()));
+  // First, so that the user's own flag overrides it.
+  if (gpu_of_rank(flags) >= 0)
+    arguments.insert(arguments.begin() + 1, concat(kokkos_device_flag, '=', gpu_of_rank(flags)));
+#else
+  if (flags.device != "cpu" && gpu_of_rank(flags) >= 0) set_current_gpu(gpu_of_rank(flags));
 #endif
   if (flags.gpu() >= 0 && !can_access<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>) {
     arguments.push_back(concat(kokkos_device_flag, '=', flags.gpu()));
@@ -48,6 +62,8 @@ std::string describe_device(CommonFlags const& flags, int threads) {
   if (!space.on_host()) return "the GPU" + back_end;
   return concat("the CPU, ", threads, threads == 1 ? " thread" : " threads", back_end);
 }
+
+bool runs_on_host(CommonFlags const& flags) { return AnySpace::named(flags.space_name()).on_host(); }
 
 void apply(CommonFlags const& flags, GrmOptions& options) {
   options.device = flags.device == "auto"  ? GrmDevice::automatic

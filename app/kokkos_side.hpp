@@ -13,6 +13,7 @@
 namespace bitkin::app {
 
 /// Runs `work` between Kokkos's initialization and finalization. `arguments` are the program's name and Kokkos's flags.
+/// Ranks take their node's GPUs in turn.
 void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, std::function<void()> const& work);
 
 /// Kokkos's version and execution spaces.
@@ -20,6 +21,9 @@ std::string describe_kokkos();
 
 /// What --device names, and its back end. `threads` is the number that a CPU is said to use.
 std::string describe_device(CommonFlags const& flags, int threads);
+
+/// Whether --device names a host space.
+bool runs_on_host(CommonFlags const& flags);
 
 /// Copies --device and --threads to the options.
 void apply(CommonFlags const& flags, GrmOptions& options);

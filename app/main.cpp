@@ -1,5 +1,6 @@
-#include "command.hpp"
+#include "batch_job.hpp"
 #include "kokkos_side.hpp"
+#include "resources.hpp"
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
@@ -7,7 +8,6 @@
 #include <CLI/CLI.hpp>
 
 #include <csignal>
-#include <iostream>
 
 namespace bitkin::app {
 namespace {
@@ -24,7 +24,7 @@ void add_common_flags(CLI::App& parser, CommonFlags& flags) {
                   "auto (a GPU if there is one), cpu, gpu (never falls back) or a GPU's index")
       ->type_name("DEVICE")
       ->check(check_device);
-  parser.add_option("--threads", flags.threads, "Host threads [all]")
+  parser.add_option("--threads", flags.threads, "Host threads [all that the job may use]")
       ->type_name("N")
       ->transform(without_leading_zeros)
       ->check(CLI::Range(1, 4096).description(""));
@@ -42,7 +42,23 @@ std::string shell_word(std::string const& word) {
   return text + "'";
 }
 
-int run(std::vector<std::string> const& words) {
+/// Before the flags are parsed, so that ranks with a wrong one say so once.
+void start_supervisor(BatchJob& job, std::vector<std::string> const& words) {
+  std::string const subcommand = words.size() > 1 ? words[1] : "";
+  bool const can_share = subcommand == "grm" || subcommand == "drift";
+  if (!can_share && subcommand != "simulate") return;
+  job.supervisor().start(can_share && std::count(words.begin(), words.end(), "--no-mpi") == 0);
+}
+
+void adapt_to_ranks(CommonFlags& flags, Ranks const& ranks, std::vector<std::string> const& for_kokkos) {
+  flags.local_rank = ranks.count() > 1 ? ranks.local_number() : -1;
+  flags.is_silent = !ranks.is_first();
+  auto const sets_threads = [](std::string const& word) { return word.find("threads") != std::string::npos; };
+  if (flags.threads == 0 && std::none_of(for_kokkos.begin(), for_kokkos.end(), sets_threads))
+    flags.threads = default_threads(ranks);
+}
+
+void run(BatchJob& job, std::vector<std::string> const& words) {
   CLI::App app("Genomic relationship matrices on 1-bit tensor cores.", "bitkin");
   app.set_version_flag("--version", concat("bitkin ", version));
   app.require_subcommand(0, 1);
@@ -52,50 +68,44 @@ int run(std::vector<std::string> const& words) {
       "  bitkin drift --organisms 1000 --generations 500 --out drift.tsv\n"
       "  bitkin simulate --samples 1000 --variants 20000 --generations 10 --out sim\n  bitkin grm --help");
   CommonFlags flags;
-  std::vector<Subcommand> const subcommands{add_grm(app), add_spmv(app), add_drift(app), add_simulate(app),
-                                            add_info(app)};
+  std::vector<Subcommand> const subcommands{add_grm(app, job), add_spmv(app), add_drift(app, job),
+                                            add_simulate(app, job), add_info(app)};
   for (Subcommand const& subcommand : subcommands) add_common_flags(*subcommand.parser, flags);
 
-  std::vector<char const*> own;
+  std::vector<std::string> own;
   std::vector<std::string> for_kokkos{"bitkin"};
   for (std::string const& word : words) {
     flags.command_line += (own.empty() ? "" : " ") + shell_word(word);
-    word.rfind("--kokkos-", 0) == 0 ? for_kokkos.push_back(word) : own.push_back(word.c_str());
+    (word.rfind("--kokkos-", 0) == 0 ? for_kokkos : own).push_back(word);
   }
+  start_supervisor(job, own);
   try {
-    app.parse(static_cast<int>(own.size()), own.data());
+    // CLI11 takes them last first, and without the program's name.
+    app.parse(std::vector(own.rbegin(), own.rend() - 1));
   } catch (CLI::ParseError const& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    throw InputError(concat(error.what(), "; see --help"));
+    if (error.get_exit_code() != 0) throw InputError(concat(error.what(), "; see --help"));
+    if (job.ranks().is_first()) app.exit(error);
+    return;
   }
+  adapt_to_ranks(flags, job.ranks(), for_kokkos);
   for (Subcommand const& subcommand : subcommands) {
-    if (!subcommand.parser->parsed()) continue;
-    with_kokkos(for_kokkos, flags, [&] { subcommand.run(flags); });
-    return 0;
+    if (subcommand.parser->parsed()) return with_kokkos(for_kokkos, flags, [&] { subcommand.run(flags); });
   }
   throw InputError("name a subcommand, grm, spmv, drift, simulate or info; see --help");
-}
-
-int report(char const* message, int status) {
-  std::cerr << "bitkin: error: " << message << '\n';
-  return status;
 }
 
 }  // namespace
 }  // namespace bitkin::app
 
 int main(int argc, char** argv) {
-  using bitkin::app::report;
   // A file-size limit or a closed pipe should fail the write, not kill the run.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
+  bitkin::app::BatchJob job;
   try {
-    return bitkin::app::run({argv, argv + argc});
-  } catch (bitkin::InputError const& error) {
-    return report(error.what(), 2);
-  } catch (std::bad_alloc const&) {
-    return report("out of host memory", 1);
-  } catch (std::exception const& error) {
-    return report(error.what(), 1);
+    bitkin::app::run(job, {argv, argv + argc});
+    job.supervisor().finish();
+  } catch (std::exception const&) {
+    job.supervisor().fail(bitkin::app::Failure::current());
   }
 }

@@ -1,7 +1,5 @@
 #include "reporter.hpp"
 
-#include "signals.hpp"
-
 #include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
 
@@ -29,7 +27,8 @@ std::string duration_text(double seconds) {
 }
 
 Reporter::Reporter(CommonFlags const& flags)
-    : quiet_(flags.quiet),
+    : silent_(flags.is_silent),
+      quiet_(flags.quiet || silent_),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       log_(concat("bitkin log, format 1\nVersion: ", version, "\nCommand: ", flags.command_line, '\n')) {}
 
@@ -45,7 +44,7 @@ void Reporter::warn(std::string const& text) {
   std::string const line = "Warning: " + text + '\n';
   log_ += line;
   erase_bar();
-  std::cerr << line;
+  if (!silent_) std::cerr << line;
 }
 
 void Reporter::progress(double share) {
@@ -78,16 +77,6 @@ double Reporter::seconds_in_all() const { return seconds_since(start_); }
 void Reporter::erase_bar() {
   if (bar_shown_) std::cerr << "\r\033[K";
   bar_shown_ = false;
-}
-
-void commit_with_log(Reporter& reporter, io::OutputFiles& files, io::OutputFile& log) {
-  std::string names;
-  for (io::OutputFile const& file : files.all()) names += (names.empty() ? "" : ", ") + file.path();
-  std::string const conclusion = concat("Wrote ", names, " in ", duration_text(reporter.seconds_in_all()), '.');
-  log.append(reporter.log() + conclusion + '\n');
-  finish_despite_signals();
-  files.commit();
-  reporter.note(conclusion);
 }
 
 }  // namespace bitkin::app

@@ -2,8 +2,6 @@
 
 #include "command.hpp"
 
-#include <bitkin/io/output_files.hpp>
-
 #include <chrono>
 
 namespace bitkin::app {
@@ -32,6 +30,7 @@ class Reporter {
 
   void erase_bar();
 
+  bool silent_;
   bool quiet_;
   bool on_terminal_;
   bool bar_shown_ = false;
@@ -41,9 +40,6 @@ class Reporter {
   double last_progress_ = 0;
   std::string log_;
 };
-
-/// Writes the log, which is one of the files, and gives them their final names. Call it after remove_on_signal.
-void commit_with_log(Reporter& reporter, io::OutputFiles& files, io::OutputFile& log);
 
 /// As "0.42 s", "3 min 5 s" or "2 h 10 min".
 std::string duration_text(double seconds);

@@ -32,6 +32,8 @@ void defer_signals() {
   }
 }
 
+int deferred_signal() { return received; }
+
 void remove_on_signal(io::OutputFiles const& files) {
   auto* const paths = new std::vector<std::string>;
   for (io::OutputFile const& file : files.all()) paths->push_back(file.temporary_path());

@@ -1,13 +1,17 @@
 #pragma once
 
-// A run that is told to stop removes its partial files first. These are called once each, in this order.
+// The signals with which users and schedulers stop a run.
 
 #include <bitkin/io/output_files.hpp>
 
 namespace bitkin::app {
 
-/// Holds back the signals with which users and schedulers stop a run, while the files are being created.
+/// From now on they are only noted.
 void defer_signals();
+/// The last that has come since then, or 0.
+int deferred_signal();
+
+// A run without a Supervisor calls these after defer_signals, once each and in this order.
 
 /// From now on those signals, and one that was held back, remove the files' temporary copies and end the process.
 void remove_on_signal(io::OutputFiles const& files);

@@ -1,7 +1,6 @@
 #include "simulate.hpp"
 
 #include "kokkos_side.hpp"
-#include "signals.hpp"
 
 #include <bitkin/core/host_tiles.hpp>
 #include <bitkin/core/space_memory.hpp>
@@ -23,7 +22,7 @@ void check_flags(SimulateFlags const& flags) {
 }
 
 void protect_inputs(SimulateFlags const& flags) {
-  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log"}) {
+  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log", ".checkpoint"}) {
     std::string const output = flags.out + extension;
     std::error_code absent;
     for (std::string const& input : {flags.bfile.empty() ? "" : flags.bfile + extension, flags.map}) {
@@ -84,13 +83,15 @@ void report_trait(Reporter& reporter, Index generation, TraitValues const& value
 template <class Space>
 class Simulation {
  public:
-  Simulation(Space const& space, Reporter& reporter, SimulateFlags const& flags, GeneticMap const& map,
-             GenotypeSource const& founders, io::PlinkWriter const& writer)
+  Simulation(Space const& space, BatchJob& job, Reporter& reporter, SimulateFlags const& flags, Origin const& origin,
+             GeneticMap const& map, io::PlinkWriter const& writer)
       : space_(space),
+        job_(job),
         reporter_(reporter),
         flags_(flags),
+        origin_(origin),
         writer_(writer),
-        population_(found(map, founders)),
+        population_(found(map, origin.founders)),
         trait_(population_, flags.trait) {}
 
   void breed(Index offspring) {
@@ -98,7 +99,9 @@ class Simulation {
       Index const generation = population_.generation();
       Index const left = flags_.generations - generation;
       reporter_.progress(static_cast<double>(generation) / static_cast<double>(larger(flags_.generations, 1)));
-      bool const is_written = left <= (flags_.with_parents ? 1 : 0);
+      bool const is_written = generation >= first_written();
+      job_.supervisor().set_patience(is_written ? 0 : seconds_to_save);
+      if (generation > 0 && !is_written && job_.supervisor().wants_mark()) save();
       bool const selects = flags_.select < 1;
       TraitValues const values = is_written || selects || generation == 0 ? trait_.measure(population_) : TraitValues{};
       if (generation == 0 || left == 0) report_trait(reporter_, generation, values);
@@ -106,6 +109,10 @@ class Simulation {
         reporter_.warn("the founders do not differ at the causal variants, so the trait is not heritable.");
       if (is_written) write_pedigree(writer_, generation, population_.parents(), values);
       if (left == 0) return;
+      if (generation == 0 && job_.is_resumed()) {
+        restore(offspring);
+        continue;
+      }
       population_.advance(offspring, selects ? select_best(values.phenotype, flags_.select) : std::vector<int>{});
     }
   }
@@ -124,6 +131,48 @@ class Simulation {
   }
 
  private:
+  static constexpr double seconds_to_save = 8;
+
+  /// It and the later ones cannot be restored, since their parents are written too.
+  Index first_written() const { return flags_.generations - (flags_.with_parents ? 1 : 0); }
+
+  /// Calls move(haplotypes, host, count) for the population's words, piece by piece.
+  template <class Move>
+  void move_haplotypes(Move const& move) const {
+    Range const all{0, static_cast<Index>(population_.haplotypes().size())};
+    constexpr Index length = Index{1} << 23;
+    std::vector<std::uint32_t> host(smaller(length, all.size()));
+    for (Index piece = 0; piece < ceil_div(all.size(), length); ++piece) {
+      Range const words = piece_of(all, length, piece);
+      move(population_.haplotypes().data() + words.begin, host.data(), words.size());
+    }
+  }
+
+  void save() {
+    if (!job_.is_described()) job_.describe(settings_of(flags_, origin_));
+    job_.save_whole(io::packed(population_.generation()), [&](io::CheckpointWriter& checkpoint) {
+      move_haplotypes([&](std::uint32_t const* haplotypes, std::uint32_t* host, Index words) {
+        detail::download_values(space_, host, haplotypes, words);
+        checkpoint.append(host, words * Index{sizeof *host});
+      });
+    });
+  }
+
+  /// After the founders, from whom the trait is made.
+  void restore(Index individuals) {
+    io::CheckpointReader& checkpoint = *job_.checkpoint();
+    Index generation = 0;
+    io::Unpacker{checkpoint.head().progress}(generation);
+    if (generation < 1 || generation >= first_written()) throw job_.refusal("its progress is not that of this run");
+    population_.restore(generation, individuals);
+    move_haplotypes([&](std::uint32_t* haplotypes, std::uint32_t* host, Index words) {
+      checkpoint.read(host, words * Index{sizeof *host});
+      detail::upload_values(space_, haplotypes, host, words);
+      fence(space_, "bitkin::simulate::restore");
+    });
+    reporter_.note(concat("Resuming at generation ", generation, '.'));
+  }
+
   Population<Space> found(GeneticMap const& map, GenotypeSource const& founders) const {
     if (!flags_.bfile.empty()) return {space_, map, founders, flags_.reproduction};
     Spectrum const spectrum = flags_.spectrum == "neutral" ? Spectrum::neutral : Spectrum::uniform;
@@ -132,8 +181,10 @@ class Simulation {
   }
 
   Space space_;
+  BatchJob& job_;
   Reporter& reporter_;
   SimulateFlags const& flags_;
+  Origin const& origin_;
   io::PlinkWriter const& writer_;
   Population<Space> population_;
   AdditiveTrait trait_;
@@ -141,7 +192,7 @@ class Simulation {
 
 }  // namespace
 
-void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
+void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& common) {
   Reporter reporter(common);
   SimulateFlags flags = given;
   flags.reproduction.threads = common.threads;
@@ -149,6 +200,8 @@ void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
   protect_inputs(flags);
   AnySpace const where = AnySpace::named(common.space_name());
   if (flags.variants > 0) require_room(where, flags, {flags, 0}, flags.variants);
+  job.open(reporter, flags.out, flags.batch);
+  if (!flags.has_seed) flags.reproduction.seed = job.common_seed(flags.reproduction.seed);
   Origin const origin = origin_of(reporter, flags);
   GeneticMap const map(origin.markers.morgans());
   Sizes const sizes(flags, origin.founders.num_samples);
@@ -161,16 +214,19 @@ void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
                        " Morgans in all, on ", describe_device(common, host_threads(common.threads)), '.'));
   reporter.note(concat("Seed: ", flags.reproduction.seed));
 
-  defer_signals();
-  io::OutputFiles files;
-  io::PlinkWriter const writer(files, flags.out, sizes.written, map.num_sites());
-  io::OutputFile& log = files.add(flags.out + ".log");
-  remove_on_signal(files);
-  writer.write_markers(origin.markers);
+  if (job.is_resumed()) job.describe(settings_of(flags, origin));
+  std::vector<std::string> paths;
+  for (char const* const extension : {".bed", ".bim", ".fam", ".phen"}) paths.push_back(flags.out + extension);
+  std::optional<io::OutputFiles> files;
+  std::optional<io::PlinkWriter> writer;
+  job.make_files(paths, [&](io::Draft const& draft) {
+    writer.emplace(files.emplace(draft), flags.out, sizes.written, map.num_sites());
+  });
+  writer->write_markers(origin.markers);
   reporter.end_stage("making the map");
 
   auto const run = [&](auto const& space) {
-    Simulation simulation(space, reporter, flags, map, origin.founders, writer);
+    Simulation simulation(space, job, reporter, flags, origin, map, *writer);
     reporter.end_stage("making the founders");
     simulation.breed(sizes.offspring);
     reporter.end_stage("breeding");
@@ -179,7 +235,7 @@ void run_simulate(SimulateFlags const& given, CommonFlags const& common) {
   };
   if (where.on_host()) run(Kokkos::DefaultHostExecutionSpace());
   if (!where.on_host()) run(Kokkos::DefaultExecutionSpace());
-  commit_with_log(reporter, files, log);
+  job.commit(reporter, *files);
 }
 
 }  // namespace bitkin::app

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reporter.hpp"
+#include "batch_job.hpp"
 
 #include <bitkin/core/genotype_source.hpp>
 #include <bitkin/io/marker_map.hpp>
@@ -14,6 +14,7 @@ struct SimulateFlags {
   Index samples = 0;
   Index generations = 0;
   Reproduction reproduction;
+  bool has_seed = false;
 
   std::string bfile;
   std::string spectrum = "neutral";
@@ -31,6 +32,7 @@ struct SimulateFlags {
   std::string out;
   double missing = 0;
   bool with_parents = false;
+  BatchFlags batch;
 };
 
 /// What a simulation starts from.
@@ -43,6 +45,9 @@ struct Origin {
 /// Reads or makes the markers, and reports where they come from.
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
 
-void run_simulate(SimulateFlags const& given, CommonFlags const& common);
+/// All that bears on the files' bytes. It reads every genotype of the founders.
+io::Settings settings_of(SimulateFlags const& flags, Origin const& origin);
+
+void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& common);
 
 }  // namespace bitkin::app

@@ -1,6 +1,7 @@
 #include "flag_group.hpp"
 #include "simulate.hpp"
 
+#include <bitkin/io/checksum.hpp>
 #include <bitkin/worklets/drift/types.hpp>
 
 namespace bitkin::app {
@@ -57,19 +58,46 @@ void declare_output(Group const& group, SimulateFlags& flags) {
 
 }  // namespace
 
-Subcommand add_simulate(CLI::App& app) {
+io::Settings settings_of(SimulateFlags const& flags, Origin const& origin) {
+  io::Packer markers;
+  for (io::MappedChromosome const& chromosome : origin.markers.chromosomes)
+    markers(chromosome.code, chromosome.centimorgans, chromosome.positions);
+  Reproduction const& reproduction = flags.reproduction;
+  return {{"the subcommand", "simulate"},
+          {"--samples", concat(flags.samples > 0 ? flags.samples : origin.founders.num_samples)},
+          {"--generations", concat(flags.generations)},
+          {"--cloning", exact_text(reproduction.cloning)},
+          {"--mutation", exact_text(reproduction.mutation)},
+          {"--seed", concat(reproduction.seed)},
+          {"--spectrum", flags.spectrum},
+          {"--min-maf", exact_text(flags.min_maf)},
+          {"--heritability", exact_text(flags.trait.heritability)},
+          {"--causal", concat(flags.trait.causal_sites)},
+          {"--select", exact_text(flags.select)},
+          {"--missing", exact_text(flags.missing)},
+          {"--with-parents", flags.with_parents ? "given" : "not given"},
+          {"the variants and their map", checksum_text(io::checksum_of(markers.bytes()))},
+          {"the number of founders in --bfile", concat(origin.founders.num_samples)},
+          {"the founders' genotypes", checksum_text(io::checksum_of(origin.founders, reproduction.threads))}};
+}
+
+Subcommand add_simulate(CLI::App& app, BatchJob& job) {
   auto const flags = std::make_shared<SimulateFlags>();
   CLI::App* const parser = app.add_subcommand("simulate", "Breed linked genomes, and write them as PLINK files");
   declare_population({*parser, "Population"}, *flags);
   declare_genome({*parser, "Founders and map"}, *flags);
   declare_trait({*parser, "Trait"}, *flags);
   declare_output({*parser, "Output"}, *flags);
+  Group{*parser, "Batch jobs"}.add_checkpoints(flags->batch);
   parser->footer(
       "Examples:\n  bitkin simulate --samples 1000 --variants 20000 --generations 10 --cloning 0 --out sim\n"
       "  bitkin simulate --bfile cohort --map genetic_map.txt --generations 1 --cloning 0 --with-parents --out trios\n"
       "  bitkin simulate --samples 5000 --variants 50000 --chromosomes 29 --morgans 25 --generations 20 \\\n"
       "                  --cloning 0 --heritability 0.3 --select 0.1 --missing 0.01 --seed 1 --out cattle");
-  return {parser, [flags](CommonFlags const& common) { run_simulate(*flags, common); }};
+  return {parser, [&job, parser, flags](CommonFlags const& common) {
+            flags->has_seed = parser->count("--seed") > 0;
+            run_simulate(job, *flags, common);
+          }};
 }
 
 }  // namespace bitkin::app

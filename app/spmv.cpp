@@ -4,7 +4,7 @@
 #include "signals.hpp"
 #include "spmv_kernels.hpp"
 
-#include <bitkin/core/devices.hpp>
+#include <bitkin/core/limits.hpp>
 #include <bitkin/io/matrix_market.hpp>
 
 #include <CLI/CLI.hpp>
@@ -59,14 +59,10 @@ void require_room(SparseEntries const& matrix, Index value_bytes, SpmvDevice con
   Index const entry = 4 + value_bytes;
   Index const working = 4 * entry * matrix.size() + (20 + value_bytes) * matrix.num_rows + entry * matrix.num_columns;
   Index const checking = 16 * matrix.size() + (36 + value_bytes) * matrix.num_rows + value_bytes * matrix.num_columns;
-  auto const require = [&](char const* kind, Index needed, Index available) {
-    if (needed <= available) return;
-    throw InputError(concat("a ", matrix.num_rows, " by ", matrix.num_columns, " matrix of ", matrix.size(),
-                            " entries needs about ", needed >> 20, " MiB of ", kind, " memory, and there are ",
-                            available >> 20));
-  };
-  require("host", checking + (device.gpu < 0 ? working : 0), physical_memory());
-  if (device.gpu >= 0) require("GPU", working, free_gpu_memory(device.gpu));
+  std::string const what =
+      concat("the ", matrix.size(), " entries of a ", matrix.num_rows, " by ", matrix.num_columns, " matrix");
+  require_memory(what, static_cast<double>(checking + (device.gpu < 0 ? working : 0)));
+  if (device.gpu >= 0) require_memory(what, static_cast<double>(working), device.gpu);
 }
 
 /// Prints a line for each kernel as it ends, and keeps what comes after the last.

@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
 
-add_library(bench_support STATIC cases.cpp cohort.cpp grm_commands.cpp processes.cpp)
+add_library(bench_support STATIC cases.cpp cohort.cpp cohort_pairs.cpp grm_batch.cpp grm_commands.cpp
+            processes.cpp)
+set_source_files_properties(grm_batch.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_MPIEXEC="${BITKIN_MPIEXEC}")
 bitkin_target(bench_support)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark)
 
@@ -45,6 +47,9 @@ if(BITKIN_HAS_CUDA AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GRE
 endif()
 
 add_dependencies(bench_grm bitkin_command)
+add_test(NAME bench_grm.batch COMMAND bench_grm --quick --only batch --runs 1 --table batch.tsv)
+set_tests_properties(bench_grm.batch PROPERTIES ENVIRONMENT
+                     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
 add_test(NAME bench_grm.narrowed_sweep COMMAND bench_grm --quick --only sweep --device cpu --threads 1 --kernel portable
                                                --tile 768 --table narrowed.tsv)
 set_tests_properties(bench_grm.narrowed_sweep PROPERTIES

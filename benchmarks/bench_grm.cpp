@@ -21,7 +21,8 @@ class GrmProgram final : public Program {
     for (GrmKernelInfo const& info : grm_kernels()) kernels.emplace_back(info.name);
     app.add_option("--samples", bench_.samples, "Samples (10000)")->check(CLI::Range(Index{2}, grm_max_samples));
     app.add_option("--variants", bench_.variants, "Variants (1000000)")->check(CLI::Range(Index{1}, grm_max_variants));
-    app.add_option("--only", only_, "One part alone")->check(CLI::IsMember({"targets", "commands", "sweep"}));
+    app.add_option("--only", only_, "One part alone; batch, which takes long, runs only so")
+        ->check(CLI::IsMember({"targets", "commands", "sweep", "batch"}));
     auto const axis = [&](char const* name, auto& values, char const* help) {
       return app.add_option(name, values, help)->delimiter(',')->group("Axes of the sweep, as comma-separated lists");
     };
@@ -51,12 +52,14 @@ class GrmProgram final : public Program {
     if (only_.empty() || only_ == "targets") add_targets(bench_);
     if (only_.empty() || only_ == "commands") add_commands(bench_);
     if (only_.empty() || only_ == "sweep") add_sweep(bench_, axes_);
+    if (only_ == "batch") add_batch(bench_);
     cases = std::move(bench_.cases);
-    return concat(describe_machine(bench_.plan.device_name, Kokkos::DefaultExecutionSpace::name(), flags.threads), "; ",
-                  bench_.samples, " samples x ", bench_.variants, " variants");
+    return concat(describe_machine(bench_.plan.device_name, Kokkos::DefaultExecutionSpace::name(), flags.threads),
+                  only_ == "batch" ? "" : concat("; ", bench_.samples, " samples x ", bench_.variants, " variants"));
   }
 
   void print_conclusions(Cases const& cases) const override {
+    conclude_batch(cases);
     Case const* best = nullptr;
     for (Case const& one : cases) {
       if (one.times_ms.empty()) continue;

@@ -35,6 +35,13 @@ class Cohort {
   /// The same for Z W Z' alone.
   void check_standardized_sums(Entries const& sums);
 
+  /// Before any check: makes up to 1000 disjoint pairs of samples alike, with kinships near 1/2, 1/4, 1/8 and 1/16.
+  std::vector<GrmPair> plant_relatives();
+  /// For king or gcta. Throws unless `listed` has all of `relatives`, and those and a spread of 1000 others have the
+  /// values of the formula, which reach the cutoff.
+  void check_pairs(GrmMethod method, std::vector<GrmPair> const& listed, std::vector<GrmPair> const& relatives,
+                   double cutoff) const;
+
   /// Sum of 2p(1 - p).
   double variance_sum();
 

@@ -57,6 +57,8 @@ struct SweepAxes {
 
 void add_targets(GrmBench& bench);
 void add_commands(GrmBench& bench);
+void add_batch(GrmBench& bench);
+void conclude_batch(Cases const& cases);
 void add_sweep(GrmBench& bench, SweepAxes const& axes);
 /// cuBLAS and the bare link. Only in a build that found cuBLAS.
 void add_gpu_baselines(GrmBench& bench);

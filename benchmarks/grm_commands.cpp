@@ -1,55 +1,12 @@
 // Whole commands, from a cached .bed to their output files.
 
+#include "command_files.hpp"
 #include "grm_bench.hpp"
-#include "processes.hpp"
 
-#include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
-
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
 
 namespace bitkin::bench {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// A folder with a cohort's PLINK files.
-class Files : public ScratchFolder {
- public:
-  explicit Files(Cohort const& cohort) {
-    cohort.write_plink(path("in"));
-    sync();  // Or writing the input back would compete with the runs.
-  }
-};
-
-template <class Value>
-std::vector<Value> read_values(std::string const& path, Index count, Index header_bytes = 0) {
-  std::vector<Value> values(count);
-  std::ifstream file(path, std::ios::binary);
-  if (!file.seekg(header_bytes).read(reinterpret_cast<char*>(values.data()), count * Index{sizeof(Value)})) {
-    throw Error(path + " is too short");
-  }
-  return values;
-}
-
-Cohort::Entries float_triangle(Cohort const& cohort, std::string const& path, double scale = 1) {
-  return [values = read_values<float>(path, triangle_size(cohort.samples())), scale](Index i, Index j) {
-    return scale * values[triangle_size(larger(i, j)) + smaller(i, j)];
-  };
-}
-
-/// Throws if the files with this prefix are wrong.
-using FileCheck = std::function<void(Cohort& cohort, std::string const& prefix)>;
-
-FileCheck grm_bin_of(GrmMethod method) {
-  return [method](Cohort& cohort, std::string const& prefix) {
-    cohort.check(method, float_triangle(cohort, prefix + ".grm.bin"), 1e-7,
-                 counts_pair_by_pair(method) ? float_triangle(cohort, prefix + ".grm.N.bin") : Cohort::Entries());
-  };
-}
 
 void check_plink2_covariances(Cohort& cohort, std::string const& prefix) {
   double const scale = static_cast<double>(cohort.variants()) / cohort.variance_sum();
@@ -84,16 +41,8 @@ Trial command(Cohort& cohort, Words words, FileCheck const& check) {
 void add_commands(GrmBench& bench) {
   std::string const threads = concat(host_threads(bench.options.threads));
   auto const bitkin = [&](std::string const& device, char const* method, char const* format = "grm-bin") {
-    return Words{fs::read_symlink("/proc/self/exe").replace_filename("bitkin"),
-                 "grm",
-                 "--method",
-                 method,
-                 "--format",
-                 format,
-                 "--device",
-                 device,
-                 "--threads",
-                 threads};
+    return Words{bitkin_command(), "grm",      "--method", method,      "--format",
+                 format,           "--device", device,     "--threads", threads};
   };
   auto const on_gpu = [&](char const* name, GrmMethod method, double missing_rate, double target_ms) {
     auto const prepare = [&bench, words = bitkin(concat(bench.plan.gpu), name), method, missing_rate] {

@@ -2,8 +2,6 @@
 
 #include <bitkin/core/bits.hpp>
 
-#include <unistd.h>
-
 #include <string>
 #include <vector>
 
@@ -16,6 +14,8 @@ struct Gpu {
   int capability = 0;
   int multiprocessors = 0;
   Index memory_bytes = 0;
+  /// The same in every process, whatever the index.
+  std::string uuid;
 };
 
 struct GpuList {
@@ -32,10 +32,9 @@ std::string cuda_version();
 
 /// The GPU that the calling thread's CUDA calls go to.
 int current_gpu();
+void set_current_gpu(int gpu);
 
 Index free_gpu_memory(int gpu);
-
-inline Index physical_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 /// The GPU in whose memory `pointer` lies, or -1.
 int gpu_holding(void const* pointer);

@@ -29,6 +29,8 @@ struct DriftRows {
   GenotypeCounts const* counts = nullptr;
 
   Index size() const { return replicates.size() * records.size(); }
+  /// Whether the last record is that of the last generation.
+  bool reach_the_end() const { return size() > 0 && (records.end - 1) * every >= last_generation; }
 
   DriftRow operator[](Index row) const {
     Index const record = records.begin + row % records.size();

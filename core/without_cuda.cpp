@@ -12,6 +12,7 @@ GpuList const& visible_gpus() {
 
 std::string cuda_version() { return {}; }
 int current_gpu() { return -1; }
+void set_current_gpu(int /*gpu*/) {}
 Index free_gpu_memory(int /*gpu*/) { return 0; }
 int gpu_holding(void const* /*pointer*/) { return -1; }
 

@@ -2,14 +2,16 @@ find_package(FastFloat REQUIRED)
 find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
 find_library(HTSLIB_LIBRARY hts REQUIRED)
 
-add_library(bitkin_io STATIC bed_file.cpp chromosomes.cpp dataset.cpp dense_writers.cpp drift_table.cpp filters.cpp
-            frequency_file.cpp grm_files.cpp id_lists.cpp marker_map.cpp marker_map_reader.cpp matrix_market_header.cpp
-            matrix_market_reader.cpp matrix_market_writer.cpp output_files.cpp pair_writers.cpp plink.cpp
-            plink_tables.cpp plink_writer.cpp text_blocks.cpp text_lines.cpp text_records.cpp vcf.cpp)
+add_library(bitkin_io STATIC bed_file.cpp checkpoint.cpp checksum.cpp chromosomes.cpp dataset.cpp dense_writers.cpp
+            disk_space.cpp drift_table.cpp filters.cpp frequency_file.cpp grm_files.cpp id_lists.cpp marker_map.cpp
+            marker_map_reader.cpp matrix_market_header.cpp matrix_market_reader.cpp matrix_market_writer.cpp
+            output_files.cpp pair_writers.cpp plink.cpp plink_tables.cpp plink_writer.cpp row_store.cpp text_blocks.cpp
+            text_lines.cpp text_records.cpp vcf.cpp write_queue.cpp)
+set_source_files_properties(checksum.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(marker_map.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 add_library(bitkin::io ALIAS bitkin_io)
 bitkin_target(bitkin_io)
 target_include_directories(bitkin_io SYSTEM PRIVATE ${HTSLIB_INCLUDE_DIR})
 # These files do not use Kokkos, so they are spared its compiler flags.
-target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> ${HTSLIB_LIBRARY}
+target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> ${HTSLIB_LIBRARY} -pthread
                       INTERFACE bitkin::bitkin)

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstring>
 #include <filesystem>
+#include <vector>
 
 namespace bitkin::io {
 namespace {
@@ -15,7 +16,7 @@ constexpr Index header_bytes = 3;
 
 }  // namespace
 
-BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants)
+BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch)
     : path_(prefix + ".bed"), num_samples_(num_samples), num_variants_(num_variants) {
   if (std::error_code ignored; std::filesystem::is_fifo(path_, ignored)) {
     throw InputError(concat("cannot read ", path_, ": it is a pipe, and a .bed is read in any order"));
@@ -38,16 +39,13 @@ BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variant
   }
   file_.reset(std::fopen(path_.c_str(), "rb"));
   if (!file_) throw InputError(concat("cannot read ", path_, ": ", std::strerror(errno)));
-  if (sample_major) transpose_into_memory();
+  if (sample_major) transpose(scratch);
 }
 
 void BedFile::read(Range variants, std::uint8_t* rows) const {
+  if (transposed_) return transposed_->read(variants, rows);
   Index const length = bed_bytes(num_samples_);
-  Index const pitch = row_pitch(num_samples_);
-  if (transposed_.empty())
-    return read_records(header_bytes + variants.begin * length, variants.size(), length, rows, pitch);
-  for (Index v = variants.begin; v < variants.end; ++v, rows += pitch)
-    std::copy_n(&transposed_[v * length], length, rows);
+  read_records(header_bytes + variants.begin * length, variants.size(), length, rows, row_pitch(num_samples_));
 }
 
 bool BedFile::has_stray_bits() const {
@@ -67,8 +65,8 @@ bool BedFile::last_sample_looks_like_padding() const {
 }
 
 std::uint8_t BedFile::last_byte(Index variant) const {
+  if (transposed_) return transposed_->last_byte(variant);
   Index const position = (variant + 1) * bed_bytes(num_samples_) - 1;
-  if (!transposed_.empty()) return transposed_[position];
   std::uint8_t byte = 0;
   read_records(header_bytes + position, 1, 1, &byte, 1);
   return byte;
@@ -89,21 +87,32 @@ void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t
   }
 }
 
-void BedFile::transpose_into_memory() {
+void BedFile::transpose(Scratch const& scratch) {
   constexpr Index band = 256;  // Samples that fill a cache line of each row.
-  Index const length = bed_bytes(num_variants_);
   Index const row_bytes = bed_bytes(num_samples_);
-  transposed_.resize(num_variants_ * row_bytes);
+  // A slab of variants takes one read from each sample's record.
+  Index const slab_bytes = smaller(scratch.memory / 4, Index{256} << 20);
+  Index const slab = smaller(round_up(slab_bytes / (row_bytes + band / 4) + 1, 4), round_up(num_variants_, 4));
   // Records an odd number of cache lines apart do not compete for one set.
-  Index const pitch = round_up(length, 128) + 64;
+  Index const pitch = round_up(slab / 4, 128) + 64;
   std::vector<std::uint8_t> records(smaller(band, num_samples_) * pitch);
-  for (Index first = 0; first < num_samples_; first += band) {
-    Index const count = smaller(band, num_samples_ - first);
-    read_records(header_bytes + first * length, count, length, records.data(), pitch);
-    for (Index v = 0; v < num_variants_; ++v) {
-      std::uint8_t* const row = &transposed_[v * row_bytes + first / 4];
-      for (Index s = 0; s < count; ++s) row[s / 4] |= code_at(records[s * pitch + v / 4], v) << 2 * (s % 4);
+  std::vector<std::uint8_t> rows;
+  transposed_.emplace(num_samples_, Scratch{scratch.beside, scratch.memory / 2});
+  for (Index piece = 0; piece < ceil_div(num_variants_, slab); ++piece) {
+    Range const variants = piece_of({0, num_variants_}, slab, piece);
+    rows.assign(variants.size() * row_bytes, 0);
+    for (Index first = 0; first < num_samples_; first += band) {
+      Index const count = smaller(band, num_samples_ - first);
+      for (Index s = 0; s < count; ++s) {
+        read_records(header_bytes + (first + s) * bed_bytes(num_variants_) + variants.begin / 4, 1,
+                     bed_bytes(variants.size()), &records[s * pitch], pitch);
+      }
+      for (Index v = 0; v < variants.size(); ++v) {
+        std::uint8_t* const row = &rows[v * row_bytes + first / 4];
+        for (Index s = 0; s < count; ++s) row[s / 4] |= code_at(records[s * pitch + v / 4], v) << 2 * (s % 4);
+      }
     }
+    for (Index v = 0; v < variants.size(); ++v) transposed_->append(&rows[v * row_bytes]);
   }
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <bitkin/core/genotype_codes.hpp>
+#include <bitkin/io/row_store.hpp>
 
 #include <cstdio>
 #include <memory>
 #include <string>
-#include <vector>
 
 namespace bitkin::io {
 
-/// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed into memory when it is opened.
+/// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed when it is opened.
 class BedFile {
  public:
   /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them.
-  BedFile(std::string const& prefix, Index num_samples, Index num_variants);
+  BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch = {});
 
   /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
   void read(Range variants, std::uint8_t* rows) const;
@@ -31,7 +31,7 @@ class BedFile {
 
   /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
   void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
-  void transpose_into_memory();
+  void transpose(Scratch const& scratch);
   /// The byte that holds the last sample.
   std::uint8_t last_byte(Index variant) const;
 
@@ -40,7 +40,7 @@ class BedFile {
   Index num_samples_;
   Index num_variants_;
   /// Of a sample-major file: its genotypes as a variant-major one would hold them.
-  std::vector<std::uint8_t> transposed_;
+  std::optional<RowStore> transposed_;
 };
 
 }  // namespace bitkin::io

@@ -1,116 +1,140 @@
-#include <bitkin/core/host_tiles.hpp>
 #include <bitkin/io/matrix_writers.hpp>
+#include <bitkin/io/text_pieces.hpp>
 
 #include <algorithm>
+#include <future>
 
 namespace bitkin::io::detail {
 namespace {
 
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the binary formats are little-endian");
+constexpr Index values_per_piece = 16384;
 
-/// How many of a row's values in this tile the matrix has.
-Index length_in(MatrixShape const& shape, GrmTile const& tile, Index row) {
-  return larger(smaller(tile.columns.end, shape.length(row)) - tile.columns.begin, 0);
+/// The places in the file of a tile of whole rows.
+Range places_of(MatrixShape const& shape, GrmTile const& tile) {
+  return {shape.start(tile.rows.begin), shape.start(tile.rows.end)};
 }
 
-/// Writes value_at(position in the tile) as a Stored for each of the tile's entries.
+/// Calls visit(row, columns) for the values at some of those places.
+template <class Visit>
+void for_each_run(MatrixShape const& shape, GrmTile const& tile, Range places, Visit const& visit) {
+  Index row = tile.rows.begin;
+  while (shape.start(row + 1) <= places.begin) ++row;
+  for (; shape.start(row) < places.end; ++row) {
+    Index const start = shape.start(row);
+    visit(row, Range{larger(places.begin - start, 0), smaller(places.end - start, shape.length(row))});
+  }
+}
+
+/// Puts value_at(position in the tile) into `to`, in the file's order.
 template <class Stored, class ValueAt>
-void write_tile(OutputFile const& file, MatrixShape const& shape, Index header_bytes, GrmTile const& tile,
-                ValueAt const& value_at) {
-  std::vector<Stored> stored(tile.columns.size());
-  for (Index row = tile.rows.begin; row < tile.rows.end; ++row) {
-    Index const length = length_in(shape, tile, row);
-    Index const first = tile.position(row, tile.columns.begin);
-    for (Index c = 0; c < length; ++c) stored[c] = static_cast<Stored>(value_at(first + c));
-    file.write_at(header_bytes + (shape.start(row) + tile.columns.begin) * Index{sizeof(Stored)}, stored.data(),
-                  length * Index{sizeof(Stored)});
-  }
+void pack_rows(MatrixShape const& shape, GrmTile const& tile, Stored* to, int threads, ValueAt const& value_at) {
+  Range const all = places_of(shape, tile);
+  for_each_piece(all, 4 * values_per_piece, threads, [&](Range places) {
+    Stored* next = to + (places.begin - all.begin);
+    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+      Index const first = tile.position(row, columns.begin);
+      for (Index c = 0; c < columns.size(); ++c) next[c] = static_cast<Stored>(value_at(first + c));
+      next += columns.size();
+    });
+  });
 }
 
-/// A band's lines grow tile by tile, from left to right, and are written when they are whole.
-class TextLinesOfBand {
- public:
-  TextLinesOfBand(OutputFile& file, MatrixShape shape, int digits, int threads)
-      : file_(file), shape_(shape), digits_(digits), threads_(threads) {}
+template <class Stored>
+void write_values(OutputFile const& file, Index header_bytes, Range places, Stored const* values) {
+  file.write_at(header_bytes + places.begin * Index{sizeof(Stored)}, values, places.size() * Index{sizeof(Stored)});
+}
 
-  void add(GrmTile const& tile) {
-    lines_.resize(tile.rows.size());
-    for_each_tile(tile.rows.size(), threads_, [&](Index r) {
-      Index const row = tile.rows.begin + r;
-      std::string line = std::move(lines_[r]);
-      for (Index column = tile.columns.begin; column < tile.columns.begin + length_in(shape_, tile, row); ++column) {
-        append_number(line, tile(row, column), digits_);
-        line += column + 1 == shape_.length(row) ? '\n' : '\t';
+template <class Write>
+void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int threads, Write const& write) {
+  auto const format = [&](Range places, std::string& text) {
+    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+      for (Index column = columns.begin; column < columns.end; ++column) {
+        append_number(text, tile(row, column), digits);
+        text += column + 1 == shape.length(row) ? '\n' : '\t';
       }
-      lines_[r] = std::move(line);
     });
-    if (tile.columns.end < (shape_.layout == GrmLayout::square ? shape_.side : tile.rows.end)) return;
-    for (std::string const& line : lines_) file_.append(line);
-    lines_.clear();
-  }
+  };
+  write_text_pieces(places_of(shape, tile), values_per_piece, threads, format, write);
+}
 
- private:
-  OutputFile& file_;
-  MatrixShape shape_;
-  int digits_;
-  int threads_;
-  std::vector<std::string> lines_;
-};
+GrmOutput whole_rows_to(std::function<void(GrmTile const&)> callback) {
+  GrmOutput output = grm_tiles(GrmLayout::triangle, std::move(callback));
+  output.whole_rows = true;
+  return output;
+}
 
-/// The first line of a square is whole only after the last tile, so until then the values wait on disk.
-GrmOutput text_square(OutputFile& file, Index side, std::shared_ptr<TextLinesOfBand> const& lines) {
-  auto const waiting = std::make_shared<OutputFile>(file.path());
-  waiting->make_nameless();
-  GrmOutput const store = binary_matrix(*waiting, {side, GrmLayout::square}, Encoding::float64);
-  return grm_tiles(GrmLayout::square, [waiting, store, side, lines](GrmTile const& tile) {
-    store.callback(tile);
-    if (tile.rows.end < side || tile.columns.end < side) return;
-    constexpr Index values_at_once = Index{1} << 21;
-    Index const height = smaller(ceil_div(values_at_once, side), side);
-    std::vector<double> values(height * side);
-    for (Index b = 0; b < ceil_div(side, height); ++b) {
-      Range const band = piece_of({0, side}, height, b);
-      Index const row_bytes = side * Index{sizeof(double)};
-      waiting->read_at(band.begin * row_bytes, values.data(), band.size() * row_bytes);
-      lines->add({band, {0, side}, values.data()});
-    }
+template <class Stored>
+GrmOutput binary_square(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
+  return grm_tiles(GrmLayout::square, [&file, shape, header_bytes, workers](GrmTile const& tile) {
+    Range const all{0, tile.rows.size() * tile.columns.size()};
+    auto* const values = workers.queue.claim<Stored>(all.size());
+    for_each_piece(all, 4 * values_per_piece, workers.threads, [&](Range some) {
+      for (Index at = some.begin; at < some.end; ++at) values[at] = static_cast<Stored>(tile.values[at]);
+    });
+    workers.queue.submit([&file, shape, header_bytes, values, rows = tile.rows, columns = tile.columns] {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        write_values(file, header_bytes, {shape.start(row) + columns.begin, shape.start(row) + columns.end},
+                     values + (row - rows.begin) * columns.size());
+      }
+    });
   });
 }
 
 }  // namespace
 
-GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Encoding encoding, Index header_bytes) {
-  bool const is_float = encoding == Encoding::float32;
-  file.reserve(header_bytes + shape.start(shape.side) * (is_float ? Index{sizeof(float)} : Index{sizeof(double)}));
-  return grm_tiles(shape.layout, [&file, shape, is_float, header_bytes](GrmTile const& tile) {
-    auto const value_at = [&](Index position) { return tile.values[position]; };
-    is_float ? write_tile<float>(file, shape, header_bytes, tile, value_at)
-             : write_tile<double>(file, shape, header_bytes, tile, value_at);
+template <class Stored>
+GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
+  if (shape.layout == GrmLayout::square) return binary_square<Stored>(file, shape, header_bytes, workers);
+  return whole_rows_to([&file, shape, header_bytes, workers](GrmTile const& tile) {
+    Range const places = places_of(shape, tile);
+    auto* const values = workers.queue.claim<Stored>(places.size());
+    pack_rows(shape, tile, values, workers.threads, [&](Index at) { return tile.values[at]; });
+    workers.queue.submit([&file, header_bytes, places, values] { write_values(file, header_bytes, places, values); });
   });
 }
 
-GrmOutput text_matrix(OutputFile& file, MatrixShape shape, int digits, int threads) {
-  auto const lines = std::make_shared<TextLinesOfBand>(file, shape, digits, threads);
-  if (shape.layout == GrmLayout::square) return text_square(file, shape.side, lines);
-  return grm_tiles(GrmLayout::triangle, [lines](GrmTile const& tile) { lines->add(tile); });
-}
+template GrmOutput binary_matrix<float>(OutputFile const&, MatrixShape, Index, Workers);
+template GrmOutput binary_matrix<double>(OutputFile const&, MatrixShape, Index, Workers);
 
-GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, Index side, std::optional<Index> count_of_all,
-                  int threads) {
-  MatrixShape const shape{side};
-  GrmOutput const of_values = binary_matrix(values, shape, Encoding::float32);
-  counts.reserve(triangle_size(side) * Index{sizeof(float)});
-  GrmOutput output =
-      grm_tiles(GrmLayout::triangle, [of_values, &counts, shape, count_of_all, threads](GrmTile const& tile) {
-        // A thread a file: writes to one file would only queue for its lock.
-        for_each_tile(2, threads, [&](Index file) {
-          if (file == 0) return of_values.callback(tile);
-          write_tile<float>(counts, shape, 0, tile,
-                            [&](Index at) { return count_of_all ? *count_of_all : tile.counts[at]; });
-        });
-      });
+GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShape shape,
+                  std::optional<Index> count_of_all, Workers workers) {
+  GrmOutput output = whole_rows_to([&values, &counts, shape, count_of_all, workers](GrmTile const& tile) {
+    Range const places = places_of(shape, tile);
+    auto* const of_values = workers.queue.claim<float>(2 * places.size());
+    float* const of_counts = of_values + places.size();
+    pack_rows(shape, tile, of_values, workers.threads, [&](Index at) { return tile.values[at]; });
+    if (count_of_all) {
+      std::fill_n(of_counts, places.size(), static_cast<float>(*count_of_all));
+    } else {
+      pack_rows(shape, tile, of_counts, workers.threads, [&](Index at) { return tile.counts[at]; });
+    }
+    workers.queue.submit([&values, &counts, places, of_values, of_counts] {
+      // A thread a file: writes to one file would only queue for its lock.
+      std::future<void> other = std::async(std::launch::async, [&] { write_values(counts, 0, places, of_counts); });
+      write_values(values, 0, places, of_values);
+      other.get();
+    });
+  });
   output.tiles_have_counts = !count_of_all;
   return output;
+}
+
+GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers) {
+  return whole_rows_to([&file, shape, digits, workers](GrmTile const& tile) {
+    format_rows(shape, tile, digits, workers.threads, [&](std::string_view text) { workers.queue.append(file, text); });
+  });
+}
+
+void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads) {
+  Index const height = smaller(ceil_div(2 * values_per_piece * host_threads(threads), side), side);
+  Index const row_bytes = side * Index{sizeof(double)};
+  std::vector<double> rows(height * side);
+  for (Index b = 0; b < ceil_div(side, height); ++b) {
+    Range const band = piece_of({0, side}, height, b);
+    values.read_at(band.begin * row_bytes, rows.data(), band.size() * row_bytes);
+    format_rows({side, GrmLayout::square}, {band, {0, side}, rows.data()}, digits, threads,
+                [&](std::string_view text) { file.append(text); });
+  }
 }
 
 }  // namespace bitkin::io::detail

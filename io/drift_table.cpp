@@ -1,9 +1,8 @@
-#include <bitkin/core/host_tiles.hpp>
 #include <bitkin/io/drift_table.hpp>
+#include <bitkin/io/text_pieces.hpp>
 
 #include <charconv>
 #include <string>
-#include <vector>
 
 namespace bitkin::io {
 namespace {
@@ -27,17 +26,9 @@ void format_rows(DriftRows const& rows, Range piece, std::string& text) {
 
 void write_drift_rows(DriftRows const& rows, std::function<void(std::string_view)> const& write, int threads) {
   constexpr Index piece_rows = 8192;
-  Index const pieces = ceil_div(rows.size(), piece_rows);
-  Index const slots = smaller(Index{2} * host_threads(threads), pieces);
-  std::vector<std::string> texts(slots);
-  auto const format = [&](Index piece) {
-    format_rows(rows, piece_of({0, rows.size()}, piece_rows, piece), texts[piece % slots]);
-  };
-  for (Index first = 0; first < pieces; first += slots) {
-    Index const count = smaller(slots, pieces - first);
-    for_each_tile(count, threads, [&](Index slot) { format(first + slot); });
-    for (Index slot = 0; slot < count; ++slot) write(texts[slot]);
-  }
+  write_text_pieces(
+      {0, rows.size()}, piece_rows, threads, [&](Range piece, std::string& text) { format_rows(rows, piece, text); },
+      write);
 }
 
 }  // namespace bitkin::io

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <bitkin/io/output_files.hpp>
+#include <bitkin/io/part.hpp>
 #include <bitkin/io/plink.hpp>
+#include <bitkin/io/write_queue.hpp>
 #include <bitkin/worklets/grm/types.hpp>
 
 namespace bitkin::io {
@@ -28,13 +29,64 @@ struct GrmFileFormat {
   Encoding encoding = Encoding::text;
   /// For sparse and kin0. Without one, sparse takes default_sparse_cutoff and kin0 every pair.
   std::optional<double> cutoff;
+
+  bool lists_pairs() const { return format == GrmFormat::sparse || format == GrmFormat::kin0; }
+  bool is_plink2_matrix() const { return format == GrmFormat::rel || format == GrmFormat::king; }
+  bool is_square() const { return format == GrmFormat::npy || (is_plink2_matrix() && layout == GrmLayout::square); }
+  bool is_text_matrix() const { return is_plink2_matrix() && encoding == Encoding::text; }
+  bool is_float32() const {
+    return format == GrmFormat::grm_bin || (is_plink2_matrix() && encoding == Encoding::float32);
+  }
 };
 
-/// Throws an InputError if the format cannot hold the method's result, or has no use for a cutoff that it is given.
-void check_format(GrmFileFormat const& format, GrmMethod method);
+/// Throws an InputError if the format cannot hold the method's result, has no use for a cutoff that it is given, or
+/// cannot be split and `part` asks for that.
+void check_format(GrmFileFormat const& format, GrmMethod method, Part part = {});
+
+/// The files of a matrix or of one part of it, for a caller who makes them and may write their rows in several goes.
+class GrmFileSet {
+ public:
+  /// `samples` must outlive it and its outputs.
+  GrmFileSet(std::string const& prefix, GrmFileFormat const& format, GrmMethod method,
+             std::vector<SampleId> const& samples, Index num_variants, Part part = {});
+
+  /// A part's are those of plink2's --parallel.
+  Range rows() const { return rows_; }
+
+  /// The files that rows go to.
+  std::vector<PlannedFile> const& of_rows() const { return of_rows_; }
+  /// Writes to them, in that order and after their headers. Growing files must get their rows in order.
+  GrmOutput output(std::vector<OutputFile*> const& files, WriteQueue& queue, int threads) const;
+  /// As that output, for plan_grm, but it writes nothing.
+  GrmOutput outline() const;
+  /// The bytes that these rows fill in each file that does not grow.
+  std::vector<Range> places_of(Range rows) const;
+  /// The least capacity of the queue, with the options' tile.
+  Index least_queue(Index tile) const;
+
+  /// The files that are written last: the IDs, and a text square.
+  std::vector<PlannedFile> const& closing() const { return closing_; }
+  void close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const;
+
+ private:
+  Index side() const { return static_cast<Index>(samples_.size()); }
+  Index value_bytes() const;
+  int digits() const;
+  double cutoff() const;
+  void plan_matrix(std::string const& prefix, Part part);
+  void plan_pairs(std::string const& prefix, Part part);
+
+  GrmFileFormat format_;
+  GrmMethod method_;
+  std::vector<SampleId> const& samples_;
+  Index num_variants_;
+  Range rows_;
+  std::vector<PlannedFile> of_rows_;
+  std::vector<PlannedFile> closing_;
+};
 
 /// Adds the format's files to `files` and returns the output that fills them. Pass that to one call of grm, with the
-/// same `options`; then commit `files`.
+/// same `options` and all rows; then commit `files`. They and `samples` must outlive the output.
 GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFormat const& format,
                        std::vector<SampleId> const& samples, Index num_variants, GrmOptions const& options);
 

@@ -1,8 +1,10 @@
 #pragma once
 
-// The outputs behind grm_to_files. The files must outlive them.
+// The outputs behind GrmFileSet. The files, samples and queue must outlive them.
 
-#include <bitkin/io/grm_files.hpp>
+#include <bitkin/io/dataset.hpp>
+#include <bitkin/io/write_queue.hpp>
+#include <bitkin/worklets/grm/types.hpp>
 
 #include <charconv>
 #include <cmath>
@@ -33,22 +35,37 @@ struct MatrixShape {
   GrmLayout layout = GrmLayout::triangle;
   /// A square always has it.
   bool has_diagonal = true;
+  /// The row with which the file begins.
+  Index first_row = 0;
 
-  /// The values of a row, and those before it.
+  /// The values of a row, and those before it in the file.
   Index length(Index row) const { return layout == GrmLayout::square ? side : has_diagonal ? row + 1 : row; }
-  Index start(Index row) const {
+  Index start(Index row) const { return in_whole(row) - in_whole(first_row); }
+
+ private:
+  Index in_whole(Index row) const {
     return layout == GrmLayout::square ? row * side : triangle_size(has_diagonal ? row : row - 1);
   }
 };
 
-/// After `header_bytes` bytes that the caller writes.
-GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Encoding encoding, Index header_bytes = 0);
-GrmOutput text_matrix(OutputFile& file, MatrixShape shape, int digits, int threads);
-/// `count_of_all` stands for N where a method does not count it pair by pair.
-GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, Index side, std::optional<Index> count_of_all,
-                  int threads);
+/// Where a writer's work is done.
+struct Workers {
+  WriteQueue& queue;
+  int threads;
+};
 
-GrmOutput sparse_table(OutputFile& file, double cutoff, int digits, int threads);
-GrmOutput kinship_table(OutputFile& file, std::vector<SampleId> const& samples, double cutoff, int threads);
+/// Of float or double, after `header_bytes` bytes.
+template <class Stored>
+GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers);
+/// `count_of_all` stands for N where a method does not count it pair by pair.
+GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShape shape,
+                  std::optional<Index> count_of_all, Workers workers);
+
+GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers);
+/// From a binary square of double.
+void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads);
+
+GrmOutput sparse_table(OutputFile& file, double cutoff, int digits, Workers workers);
+GrmOutput kinship_table(OutputFile& file, std::vector<SampleId> const& samples, double cutoff, Workers workers);
 
 }  // namespace bitkin::io::detail

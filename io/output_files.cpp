@@ -1,4 +1,5 @@
 #include <bitkin/core/errors.hpp>
+#include <bitkin/io/checksum.hpp>
 #include <bitkin/io/output_files.hpp>
 
 #include <fcntl.h>
@@ -6,6 +7,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <future>
 #include <random>
 #include <utility>
 #include <vector>
@@ -13,7 +15,28 @@
 namespace bitkin::io {
 namespace {
 
-/// A rename would put a file in place of a link, a pipe or a device.
+/// At most twice this much of a durable file waits for the disk.
+constexpr Index most_unsent = Index{64} << 20;
+
+/// Some file systems have nothing to sync.
+bool failed_to_sync(int result) { return result != 0 && errno != EINVAL && errno != ENOSYS && errno != EROFS; }
+
+/// So that a new name survives a loss of power. A folder that cannot be read can still be written.
+void sync_folder_of(std::string const& path) {
+  int const folder = open(folder_of(path).c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
+}  // namespace
+
+std::string folder_of(std::string const& path) {
+  std::string const folder = std::filesystem::path(path).parent_path();
+  return folder.empty() ? "." : folder;
+}
+
+// A rename would put a file in place of a link, a pipe or a device.
 std::string target_of(std::string const& path) {
   namespace fs = std::filesystem;
   std::error_code fault;
@@ -28,13 +51,17 @@ std::string target_of(std::string const& path) {
   return target;
 }
 
-}  // namespace
-
-OutputFile::OutputFile(std::string path)
+OutputFile::OutputFile(std::string path, Draft const& draft)
     : path_(std::move(path)),
       target_(target_of(path_)),
-      temporary_path_(concat(target_, ".partial-", std::hex, std::random_device()())) {
-  descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      temporary_path_(target_ + partial_infix +
+                      (draft.tag.empty() ? concat(std::hex, std::random_device()()) : draft.tag)),
+      stays_(!draft.tag.empty()),
+      durable_(draft.durable) {
+  if (stays_ && !draft.exists) unlink(temporary_path_.c_str());
+  descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CLOEXEC | (draft.exists ? 0 : O_CREAT | O_EXCL), 0666);
+  if (descriptor_ < 0 && draft.exists)
+    throw InputError(concat("cannot open ", temporary_path_, ": ", std::strerror(errno)));
   if (descriptor_ >= 0) return;
   if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG) {
     throw InputError(
@@ -45,27 +72,45 @@ OutputFile::OutputFile(std::string path)
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  unlink(temporary_path_.c_str());
+  if (!stays_) unlink(temporary_path_.c_str());
 }
 
 void OutputFile::reserve(Index bytes) const {
   // Where a file system cannot reserve, the writes report a lack of space.
-  if (fallocate(descriptor_, 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+  if (bytes > 0 && fallocate(descriptor_, 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     throw Error(concat("cannot write ", path_, ", which takes ", bytes, " bytes: ", std::strerror(errno)));
   }
 }
 
 void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
+  // Writes to one file cannot overlap with one another, but can with their checksums.
+  auto const when = bytes >= Index{4} << 20 ? std::launch::async : std::launch::deferred;
+  std::future<std::uint64_t> checksum = std::async(when, checksum_at, offset, data, bytes);
   for (Index done = 0; done < bytes;) {
     ssize_t const written = pwrite(descriptor_, static_cast<char const*>(data) + done, bytes - done, offset + done);
     if (written < 0 && errno != EINTR) fail(errno);
     done += larger(written, 0);
   }
+  checksum_ += checksum.get();
+  if (!durable_ || (unsent_ += bytes) < most_unsent) return;
+  unsent_ = 0;
+  if (failed_to_sync(sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE)))
+    fail(errno);
 }
 
 void OutputFile::append(std::string_view text) {
   write_at(appended_, text.data(), static_cast<Index>(text.size()));
   appended_ += static_cast<Index>(text.size());
+}
+
+void OutputFile::sync() const {
+  if (durable_ && failed_to_sync(fdatasync(descriptor_))) fail(errno);
+}
+
+void OutputFile::continue_from(Written const& earlier, bool appends) {
+  if (appends && ftruncate(descriptor_, earlier.appended) != 0) fail(errno);
+  appended_ = earlier.appended;
+  checksum_ = earlier.checksum;
 }
 
 void OutputFile::make_nameless() const { unlink(temporary_path_.c_str()); }
@@ -80,7 +125,12 @@ void OutputFile::read_at(Index offset, void* data, Index bytes) const {
 
 void OutputFile::fail(int code) const { throw Error(concat("cannot write ", path_, ": ", std::strerror(code))); }
 
+void OutputFiles::sync() const {
+  for (OutputFile const& file : files_) file.sync();
+}
+
 void OutputFiles::commit() {
+  sync();
   // A network file system may report a failed write only now.
   for (OutputFile& file : files_) {
     if (close(std::exchange(file.descriptor_, -1)) != 0) file.fail(errno);
@@ -96,9 +146,14 @@ void OutputFiles::commit() {
     file.fail(code);
   };
   auto const aside = [](OutputFile const& file) { return file.temporary_path_ + ".old"; };
-  for (OutputFile const& file : files_) move(file, file.target_, aside(file), true);
+  for (OutputFile const& file : files_) {
+    if (files_.size() > 1) move(file, file.target_, aside(file), true);
+  }
   for (OutputFile const& file : files_) move(file, file.temporary_path_, file.target_, false);
-  for (OutputFile const& file : files_) unlink(aside(file).c_str());
+  for (OutputFile const& file : files_) {
+    if (file.durable_) sync_folder_of(file.target_);
+    unlink(aside(file).c_str());
+  }
 }
 
 }  // namespace bitkin::io

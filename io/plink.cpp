@@ -44,8 +44,9 @@ void warn_of_overlap(Dataset& data, std::vector<std::string> const& prefixes, st
   }
 }
 
-GenotypeSource open_bed(std::string const& prefix, Index samples, Index variants, std::vector<std::string>& warnings) {
-  auto const bed = std::make_shared<BedFile const>(prefix, samples, variants);
+GenotypeSource open_bed(std::string const& prefix, Index samples, Index variants, Scratch const& scratch,
+                        std::vector<std::string>& warnings) {
+  auto const bed = std::make_shared<BedFile const>(prefix, samples, variants, scratch);
   if (bed->has_stray_bits()) {
     warnings.push_back(concat(prefix, ".bed has bits set after the last sample, which are ignored; check that ", prefix,
                               ".fam has not lost a line"));
@@ -60,7 +61,7 @@ GenotypeSource open_bed(std::string const& prefix, Index samples, Index variants
 
 }  // namespace
 
-Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes) {
+Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes, Scratch const& scratch) {
   if (prefixes.empty()) throw InputError("open_plink: there is no prefix");
   std::string const& first = prefixes.front();
   Dataset data{first + (prefixes.size() == 1 ? ".bim" : ".bim, with the other file sets,"), VariantTable(autosomes)};
@@ -68,6 +69,7 @@ Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes) {
   std::vector<GenotypeSource> parts;
   std::vector<Index> ends;
   bool share_a_chromosome = false;
+  Scratch const each{scratch.beside, scratch.memory / static_cast<Index>(prefixes.size())};
   for (std::string const& prefix : prefixes) {
     if (&prefix != &first) require_same_samples(prefix + ".fam", first + ".fam", data.samples);
     auto const earlier_chromosomes = static_cast<int>(data.variants.chromosomes().size());
@@ -76,7 +78,7 @@ Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes) {
     for (Index v = ends.back() - variants; v < ends.back(); ++v) {
       share_a_chromosome = share_a_chromosome || data.variants.chromosome_of(v) < earlier_chromosomes;
     }
-    parts.push_back(open_bed(prefix, static_cast<Index>(data.samples.size()), variants, data.warnings));
+    parts.push_back(open_bed(prefix, static_cast<Index>(data.samples.size()), variants, each, data.warnings));
   }
   if (share_a_chromosome) warn_of_overlap(data, prefixes, ends);
   data.genotypes = joined(std::move(parts));

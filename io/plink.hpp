@@ -1,13 +1,15 @@
 #pragma once
 
 #include <bitkin/io/filters.hpp>
+#include <bitkin/io/row_store.hpp>
 
 namespace bitkin::io {
 
 /// Reads each PREFIX.fam and PREFIX.bim, and opens PREFIX.bed, which is read on demand. The file sets have the same
 /// samples in the same order, and their variants follow one another. Throws an InputError if a file is missing,
-/// malformed or empty, or if they do not fit together.
-Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes = human_autosomes);
+/// malformed or empty, or if they do not fit together. `scratch` is for a sample-major .bed.
+Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes = human_autosomes,
+                   Scratch const& scratch = {});
 
 /// The prefixes that a file lists, one a line, as for GCTA's --mbfile.
 std::vector<std::string> read_prefix_list(std::string const& path);

@@ -10,7 +10,6 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <deque>
 #include <filesystem>
 #include <memory>
 #include <utility>
@@ -171,16 +170,13 @@ class VcfReader {
 
 }  // namespace
 
-Dataset open_vcf(std::string const& path, int autosomes, int threads) {
+Dataset open_vcf(std::string const& path, int autosomes, int threads, Scratch const& scratch) {
   Dataset data{path, VariantTable(autosomes)};
   VcfReader reader(path, host_threads(threads));
   data.samples = reader.samples();
   auto const num_samples = static_cast<Index>(data.samples.size());
-  Index const length = bed_bytes(num_samples);
-
-  // A deque grows without holding its contents twice.
-  auto const packed = std::make_shared<std::deque<std::uint8_t>>();
-  std::vector<std::uint8_t> row(length);
+  auto const packed = std::make_shared<RowStore>(num_samples, scratch);
+  std::vector<std::uint8_t> row(bed_bytes(num_samples));
   Index without_calls = 0;
   while (reader.next()) {
     if (reader.is_multiallelic()) {
@@ -190,7 +186,7 @@ Dataset open_vcf(std::string const& path, int autosomes, int threads) {
     if (std::string const why = data.variants.add(reader.variant()); !why.empty()) throw reader.error(why);
     if (!reader.pack(row, classify_chromosome(reader.variant().chromosome, autosomes) == Chromosome::diploid))
       ++without_calls;
-    packed->insert(packed->end(), row.begin(), row.end());
+    packed->append(row.data());
   }
   if (data.variants.size() == without_calls) {
     throw InputError(concat(path, " has no usable variant: ", data.multiallelic, " records are multiallelic and ",
@@ -199,11 +195,7 @@ Dataset open_vcf(std::string const& path, int autosomes, int threads) {
   if (without_calls > 0) {
     data.warnings.push_back(concat(path, " has ", without_calls, " records without GT, whose calls count as missing"));
   }
-  auto const read = [packed, length, pitch = row_pitch(num_samples)](Range variants, std::uint8_t* rows) {
-    for (Index v = variants.begin; v < variants.end; ++v, rows += pitch) {
-      std::copy_n(packed->cbegin() + v * length, length, rows);
-    }
-  };
+  auto const read = [packed](Range variants, std::uint8_t* rows) { packed->read(variants, rows); };
   data.genotypes = {num_samples, data.variants.size(), nullptr, false, read};
   return data;
 }

@@ -6,6 +6,8 @@ build=$root/build
 # shellcheck disable=SC2034  # The sourcing scripts use it.
 command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libcli11-dev
   libfast-float-dev libhts-dev)
+# shellcheck disable=SC2034
+mpi_packages=(libopenmpi-dev openmpi-bin)
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 install_missing() {

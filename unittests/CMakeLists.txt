@@ -2,11 +2,12 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp reference.cpp sparse_samples.cpp
-               test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp test_draws.cpp
-               test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp test_genotype_subsets.cpp test_grm_kernels.cpp
-               test_grm_pairs.cpp test_grm_views.cpp test_grm_weights.cpp test_group_by_key.cpp test_invoker.cpp
-               test_invoker_mistakes.cpp test_matrix_market.cpp test_reference_product.cpp test_spaces.cpp
-               test_sparse_conversions.cpp test_spmv.cpp test_work_division.cpp)
+               test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp test_batch_parts.cpp
+               test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp test_genotype_subsets.cpp
+               test_grm_kernels.cpp test_grm_pairs.cpp test_grm_rows.cpp test_grm_views.cpp test_grm_weights.cpp
+               test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_matrix_market.cpp
+               test_reference_product.cpp test_spaces.cpp test_sparse_conversions.cpp test_spmv.cpp
+               test_work_division.cpp ../app/spans.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin::io bitkin_spmv_peers GTest::gtest)
 if(BITKIN_HAS_CUDA)
@@ -43,13 +44,14 @@ add_test(NAME fuzz.corpus COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/c
 function(bitkin_command_test name)
   add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
-  set_tests_properties(command.${name} PROPERTIES ENVIRONMENT BITKIN=$<TARGET_FILE:bitkin_command>
-                       SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+  set_tests_properties(command.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=" ENVIRONMENT
+                       "BITKIN=$<TARGET_FILE:bitkin_command>;BITKIN_MPIEXEC=${BITKIN_MPIEXEC}")
 endfunction()
 
 foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
              test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.ReadByPlink2
-             test_simulate.PublicFounders)
+             test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory test_ranks
+             test_checkpoints.Resuming test_checkpoints.Refusals test_crashes.Kills test_crashes.FullDisk)
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.

@@ -232,6 +232,32 @@ TEST_P(Drift, RowsDoNotDependOnHowTheWorkIsCut) {
   }
 }
 
+TEST_P(Drift, ReplicatesGoOnFromASavedStateTogetherOrApart) {
+  for (DriftEngine const engine : engines) {
+    DriftOptions options = with_all_forces(from({3, 4, 5}, 70000, 3, engine));
+    options.every = 9000;
+    options.schedule = {{50000, 20}};
+    std::vector<DriftState> states;
+    DriftOptions saving = options;
+    saving.wants_state = [] { return true; };
+    saving.on_state = [&](DriftState const& state) { states.push_back(state); };
+    Table const whole = table_of(saving);
+    ASSERT_GE(states.size(), 2);
+    for (DriftState const& state : states) {
+      Table joined;
+      for (Range const replicates : {Range{0, 2}, Range{2, 3}}) {
+        options.first_replicate = replicates.begin;
+        options.replicates = replicates.size();
+        options.resumed = state.within(replicates);
+        joined.merge(table_of(options));
+      }
+      EXPECT_EQ(joined, whole) << "from generation " << state.generation;
+    }
+    options.replicates = 2;
+    EXPECT_TRUE(refuses("state to resume", [&] { run(options); }));
+  }
+}
+
 TEST_P(Drift, LongRunsReportProgress) {
   DriftOptions options = with_all_forces(from({10, 20, 11}, 70000));
   std::vector<double> shares;

@@ -359,7 +359,7 @@ TEST_P(Genomes, RefusesWrongArgumentsAndStaysAsItWas) {
     EXPECT_TRUE(refuses("cloning rate is 2", [&] { founded(space, map, 1, {2}); }));
     EXPECT_TRUE(refuses("frequency is 1.5", [&] { founded(space, map, 1, {}, 1.5); }));
     EXPECT_TRUE(refuses("2 frequencies for 10", [&] { Population(space, map, 1, {0.5, 0.5}, {}); }));
-    EXPECT_TRUE(refuses<Error>("would take", [&] { founded(space, GeneticMap::uniform(1 << 20, 1, 1), 1 << 29, {}); }));
+    EXPECT_TRUE(refuses("need at least", [&] { founded(space, GeneticMap::uniform(1 << 20, 1, 1), 1 << 29, {}); }));
     auto population = founded(space, map, 4, {});
     Rows const before = alleles_of(space, population);
     EXPECT_TRUE(refuses("offspring is -3", [&] { population.advance(-3); }));

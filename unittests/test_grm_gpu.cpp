@@ -120,5 +120,18 @@ TEST_F(Gpu, StreamsGenotypesLargerThanItsMemory) {
   }
 }
 
+TEST_F(Gpu, KeepsTheGenotypesForLaterPanels) {
+  Cohort const cohort(2500, 5003, 0.01, 34);
+  for (GrmMethod const method : all_methods) {
+    GrmOptions options(method);
+    options.device = GrmDevice::gpu;
+    options.device_memory = Index{method == GrmMethod::raw ? 19 : 45} << 20;
+    GrmSummary summary;
+    EXPECT_TRUE(same_bytes(square_of(cohort.streamed(), options, &summary), square_on_cpu(cohort, method)));
+    EXPECT_TRUE(summary.plan.keeps_genotypes) << static_cast<int>(method);
+    EXPECT_GT(summary.plan.panels, 1);
+  }
+}
+
 }  // namespace
 }  // namespace bitkin::test

@@ -6,6 +6,7 @@
 #include <bitkin/core/cuda/pinned_ring.hpp>
 #include <bitkin/core/cuda/transfer.hpp>
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/limits.hpp>
 
 #include <atomic>
 #include <cstring>
@@ -15,7 +16,6 @@ namespace bitkin::test {
 namespace {
 
 using cuda::PooledBytes;
-constexpr Index mebibyte = Index{1} << 20;
 
 class Pools : public testing::Test {
  protected:

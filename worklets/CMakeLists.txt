@@ -1,10 +1,10 @@
 target_sources(bitkin PRIVATE drift.cpp genomes/breeder.cpp grm.cpp group_by_key.cpp spmv/conversions.cpp
                spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
-                     grm/surveyor.cpp)
+                     grm/summary.cpp grm/surveyor.cpp)
 
 bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/shared_broods.cpp
-                     genomes/founders.cpp genomes/genetic_map.cpp genomes/trait.cpp)
+                     drift/state.cpp genomes/founders.cpp genomes/genetic_map.cpp genomes/trait.cpp)
 # One seed must give the same bits on machines with and without fused multiply-add.
 target_compile_options(bitkin_simulation PRIVATE -ffp-contract=off)
 set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -2,8 +2,8 @@
 #include <bitkin/worklets/drift.hpp>
 #include <bitkin/worklets/drift/engines.hpp>
 #include <bitkin/worklets/drift/relay.hpp>
-#include <bitkin/worklets/drift/totals.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace bitkin {
@@ -21,6 +21,15 @@ struct StartReplicate {
 
 namespace {
 
+/// Each replicate's records, cut or padded to `pitch` of them.
+std::vector<GenotypeCounts> with_pitch(std::vector<GenotypeCounts> const& rows, Index replicates, Index pitch) {
+  Index const before = static_cast<Index>(rows.size()) / replicates;
+  std::vector<GenotypeCounts> result(replicates * pitch);
+  for (Index r = 0; r < replicates; ++r)
+    std::copy_n(rows.data() + r * before, smaller(before, pitch), result.data() + r * pitch);
+  return result;
+}
+
 /// Takes the replicates in batches whose rows fit the buffer, or one at a time and its rows in windows.
 class Driver {
  public:
@@ -34,12 +43,14 @@ class Driver {
     Index const last_record = ceil_div(options.generations, every_);
     records_ = {on_rows ? 0 : last_record, last_record + 1};
     window_ = smaller(records_.size(), options.buffered_rows);
+    if (options.resumed) take_up(*options.resumed);
     Index heaviest = 1;
     for (Epoch const& epoch : epochs_) {
       heaviest = larger(heaviest, work_of_brood(epoch));
       all_work_ += work_of(epoch, options.replicates);
     }
     batch_ = smaller(options.replicates, smaller(options.buffered_rows / window_, ceil_div(leg_work_, heaviest)));
+    if (options.resumed) batch_ = options.replicates;
     latest_ = {space, batch_};
     rows_ = {space, batch_ * window_};
     if (!space.on_host()) host_rows_ = {Kokkos::DefaultHostExecutionSpace(), rows_.size()};
@@ -53,6 +64,25 @@ class Driver {
   }
 
  private:
+  /// The records that are complete once this generation is.
+  Index records_through(Index generation) const {
+    return generation == options_.generations ? records_.end : larger(generation / every_ + 1, records_.begin);
+  }
+
+  void take_up(DriftState const& state) {
+    Index const replicates = state.replicates.size();
+    bool const fits = state.replicates.begin == options_.first_replicate && replicates == options_.replicates &&
+                      state.generation >= 0 && state.generation <= options_.generations &&
+                      state.records.begin >= records_.begin && state.records.begin < records_.end &&
+                      state.records.end == records_through(state.generation) &&
+                      static_cast<Index>(state.latest.size()) == replicates &&
+                      static_cast<Index>(state.rows.size()) == replicates * state.records.size();
+    if (!fits) throw InputError("drift: the state to resume is not of these replicates, generations and records");
+    records_.begin = state.records.begin;
+    // Several replicates cannot be delivered in windows.
+    window_ = replicates > 1 ? records_.size() : larger(window_, state.records.size());
+  }
+
   /// In matings, or as many as take the same time.
   Index work_of_brood(Epoch const& epoch) const {
     return 64 + (options_.engine == DriftEngine::individuals ? epoch.organisms : 0);
@@ -69,12 +99,10 @@ class Driver {
     auto epoch = epochs_.begin();
     for (Index window = 0; window < ceil_div(records_.size(), window_); ++window) {
       leg.records = piece_of(records_, window_, window);
-      if (window == 0)
-        where_.for_each("bitkin::drift::start", replicates.size(), 1 << 16,
-                        StartReplicate{leg, starting_counts(options_)});
+      if (window == 0) start(leg);
       Index const end = smaller((leg.records.end - 1) * every_, options_.generations) + 1;
       for (Index first = leg.epoch.generations.end; first < end; first = leg.epoch.generations.end) {
-        if (first == epoch->generations.end) ++epoch;
+        while (first >= epoch->generations.end) ++epoch;
         Index const steps = most_steps(*epoch, replicates.size());
         leg.epoch = {{first, smaller(first + steps, smaller(end, epoch->generations.end))}, epoch->organisms};
         enqueue(leg);
@@ -82,6 +110,38 @@ class Driver {
       }
       hand_over(leg);
     }
+  }
+
+  void start(Leg& leg) {
+    Index const replicates = leg.replicates.size();
+    if (!options_.resumed) {
+      return where_.for_each("bitkin::drift::start", replicates, 1 << 16,
+                             StartReplicate{leg, starting_counts(options_)});
+    }
+    DriftState const& state = *options_.resumed;
+    std::vector<GenotypeCounts> const rows = with_pitch(state.rows, replicates, leg.records.size());
+    detail::upload_values(where_.space, latest_.data(), state.latest.data(), replicates);
+    detail::upload_values(where_.space, rows_.data(), rows.data(), static_cast<Index>(rows.size()));
+    leg.epoch.generations = {state.generation + 1, state.generation + 1};
+    for (Epoch const& epoch : epochs_) {
+      Range const past{smaller(epoch.generations.begin, state.generation + 1),
+                       smaller(epoch.generations.end, state.generation + 1)};
+      all_work_ -= work_of({past, epoch.organisms}, replicates);
+    }
+  }
+
+  DriftState state_after(Leg const& leg) const {
+    Index const replicates = leg.replicates.size();
+    Index const generation = leg.epoch.generations.end - 1;
+    DriftState state{leg.replicates,
+                     generation,
+                     std::vector<GenotypeCounts>(replicates),
+                     {leg.records.begin, records_through(generation)}};
+    std::vector<GenotypeCounts> rows(replicates * leg.records.size());
+    detail::download_values(where_.space, state.latest.data(), latest_.data(), replicates);
+    detail::download_values(where_.space, rows.data(), rows_.data(), static_cast<Index>(rows.size()));
+    state.rows = with_pitch(rows, replicates, state.records.size());
+    return state;
   }
 
   /// A leg takes about a tenth of a second, and has at most 2^20 shared broods unless one generation has more.
@@ -115,7 +175,7 @@ class Driver {
 
   /// Waits only after a whole leg's worth of work, so that short epochs stay enqueued.
   void note_progress(Leg const& leg) {
-    if (!options_.progress) return;
+    if (!options_.progress && !options_.wants_state) return;
     work_done_ += work_of(leg.epoch, leg.replicates.size());
     unreported_steps_ += leg.epoch.generations.size();
     if (2 * (work_done_ - work_reported_) < static_cast<double>(leg_work_) && unreported_steps_ < most_leg_steps)
@@ -123,12 +183,13 @@ class Driver {
     deliver();
     where_.space.fence("bitkin::drift::progress");
     report_progress();
+    if (options_.wants_state && options_.wants_state()) options_.on_state(state_after(leg));
   }
 
   void report_progress() {
     work_reported_ = work_done_;
     unreported_steps_ = 0;
-    options_.progress(work_done_ < all_work_ ? work_done_ / all_work_ : 1);
+    if (options_.progress) options_.progress(work_done_ < all_work_ ? work_done_ / all_work_ : 1);
   }
 
   void hand_over(Leg const& leg) {
@@ -140,16 +201,14 @@ class Driver {
       detail::download_values(where_.space, host_rows_.data(), rows_.data(), undelivered_.size());
       undelivered_.counts = host_rows_.data();
     }
-    if (options_.progress) report_progress();
+    report_progress();
   }
 
   /// A GPU's rows wait for this until it has more work in hand.
   void deliver() {
     DriftRows const rows = std::exchange(undelivered_, {});
     if (on_rows_ && rows.size() > 0) on_rows_(rows);
-    if (rows.records.end < records_.end) return;
-    for (Index row = rows.records.size() - 1; row < rows.size(); row += rows.records.size())
-      totals_.add(rows.counts[row]);
+    totals_.add(rows);
   }
 
   static constexpr Index most_leg_steps = 1 << 15;
@@ -168,7 +227,7 @@ class Driver {
   detail::Buffer<GenotypeCounts> rows_;
   detail::Buffer<GenotypeCounts> host_rows_;
   DriftRows undelivered_;
-  Totals totals_;
+  DriftTotals totals_;
 
   double all_work_ = 0;
   double work_done_ = 0;

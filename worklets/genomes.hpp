@@ -56,6 +56,16 @@ class Population {
     std::swap(current_, previous_);
   }
 
+  /// Makes this a later generation of `individuals`, whose haplotypes the caller then writes. It goes on as the
+  /// population did that they were saved from, but has no parents until it advances.
+  void restore(Index generation, Index individuals) {
+    breeder_.restore(generation, individuals);
+    previous_ = {};
+    if (individuals == size()) return;
+    current_ = {};
+    current_ = allocate(individuals);
+  }
+
   /// Of each individual; nobody for a founder.
   std::vector<Parents> parents() const { return breeder_.parents_of(size()); }
 

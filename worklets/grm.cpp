@@ -78,7 +78,7 @@ GrmSummary grm(Space const& space, GenotypeSource const& genotypes, GrmOutput co
                GrmOptions const& options) {
   ScopedRegion const region("bitkin::grm");
   grm_detail::Task const task{genotypes, output, options, plan_grm(space, genotypes, output, options)};
-  if (genotypes.num_samples == 0) return {task.plan};
+  if (task.rows().size() == 0) return {task.plan, 0, 0, 0, {}, task.rows()};
   fence(space, "bitkin::grm::inputs");
   return grm_detail::run(*grm_detail::make_engine(space, task), task);
 }

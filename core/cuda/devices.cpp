@@ -18,8 +18,8 @@ GpuList find_gpus() {
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp gpu{};
     cuda::check(cudaGetDeviceProperties(&gpu, index), "describing a GPU");
-    list.gpus.push_back(
-        {index, gpu.name, 10 * gpu.major + gpu.minor, gpu.multiProcessorCount, static_cast<Index>(gpu.totalGlobalMem)});
+    list.gpus.push_back({index, gpu.name, 10 * gpu.major + gpu.minor, gpu.multiProcessorCount,
+                         static_cast<Index>(gpu.totalGlobalMem), std::string(gpu.uuid.bytes, sizeof gpu.uuid.bytes)});
   }
   return list;
 }
@@ -38,6 +38,8 @@ int current_gpu() {
   cuda::check(cudaGetDevice(&gpu), "asking for the current GPU");
   return gpu;
 }
+
+void set_current_gpu(int gpu) { cuda::check(cudaSetDevice(gpu), "selecting a GPU"); }
 
 Index free_gpu_memory(int gpu) {
   cuda::ScopedDevice const device(gpu);

@@ -2,12 +2,12 @@
 #include <bitkin/core/cuda/transfer.hpp>
 #include <bitkin/core/host_copy.hpp>
 #include <bitkin/core/host_tiles.hpp>
+#include <bitkin/core/limits.hpp>
 
 namespace bitkin::cuda {
 namespace {
 
 constexpr Index kibibyte = 1024;
-constexpr Index mebibyte = 1024 * kibibyte;
 
 /// Below these, starting the host threads costs more than they save.
 constexpr Index least_ring_upload = mebibyte;

@@ -1,7 +1,6 @@
 import hashlib
 import os
 import re
-import signal
 import subprocess
 import sys
 
@@ -84,7 +83,7 @@ class Drift(CommandTest):
             run.terminate()
             run.wait()
         self.assertRegex(progress, r"^\d+% done, \d.* left")
-        self.assertEqual(run.returncode, -signal.SIGTERM)
+        self.assertEqual(run.returncode, 75)
         self.assertEqual(self.snapshot(), {"t": b"earlier"})
 
 

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import subprocess
 
 from support import BITKIN, CommandTest, random_calls
@@ -33,7 +32,7 @@ class Usage(CommandTest):
             (self.grm_arguments(method="other"), "vanraden"),
             (self.grm_arguments(bfile="in.bed"), "without its extension"),
             (self.grm_arguments(out="results/"), "--out"),
-            (self.grm_arguments(out="absent/out"), "absent/out.grm.bin"),
+            (self.grm_arguments(out="absent/out"), "absent/out.lock"),
             (self.grm_arguments(device="tpu"), "--device"),
             (self.grm_arguments("--format", "csv"), "--format"),
             (self.grm_arguments("--threads", "0"), "--threads"),
@@ -98,7 +97,7 @@ class Output(CommandTest):
         target.symlink_to("ids")
         self.assert_refused(self.grm_arguments(), "out.grm.id", "symbolic links")
 
-    def test_a_terminated_run_leaves_nothing(self):
+    def test_a_run_that_is_stopped_in_its_first_panel_leaves_nothing(self):
         samples, variants = 20000, 40000
         self.write("in.fam", "".join(f"f s{s} 0 0 0 -9\n" for s in range(samples)))
         self.write("in.bim", "1 v 1 A G\n" * variants)
@@ -110,5 +109,5 @@ class Output(CommandTest):
                 pass
             self.assertFalse((self.folder / "out.grm.bin").exists())
             run.terminate()
-        self.assertEqual(run.returncode, -signal.SIGTERM)
+        self.assertEqual(run.returncode, 75)
         self.assertEqual(sorted(os.listdir(self.folder)), ["in.bed", "in.bim", "in.fam"])

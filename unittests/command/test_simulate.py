@@ -163,7 +163,7 @@ class Simulate(SimulateTest):
         }.items():
             with self.subTest(flags):
                 self.assert_simulate_refused(flags, words)
-        self.assert_simulate_refused("--samples 1e8 --variants 1e8", "MiB", status=1)
+        self.assert_simulate_refused("--samples 1e8 --variants 1e8", "MiB")
 
 
 class ReadByPlink2(SimulateTest):

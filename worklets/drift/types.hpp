@@ -25,6 +25,20 @@ struct SizeChange {
   Index organisms = 0;
 };
 
+/// Replicates that are under way, at the end of a generation.
+struct DriftState {
+  Range replicates;
+  Index generation = 0;
+  /// Of each replicate.
+  std::vector<GenotypeCounts> latest;
+  /// What has been recorded but not yet passed to the callback, as in DriftRows.
+  Range records;
+  std::vector<GenotypeCounts> rows;
+
+  /// That of its replicates which lie in this range.
+  DriftState within(Range others) const;
+};
+
 struct DriftOptions {
   DriftEngine engine = DriftEngine::individuals;
   Index organisms = Index{1} << 20;
@@ -53,6 +67,12 @@ struct DriftOptions {
   Index buffered_rows = Index{1} << 22;
   /// Called with the share that is done, on the calling thread.
   std::function<void(double)> progress;
+  /// Asked between generations, several times a second. If it is true, `on_state` gets the replicates under way; the
+  /// callback has had all earlier ones. Both run on the calling thread.
+  std::function<bool()> wants_state;
+  std::function<void(DriftState const&)> on_state;
+  /// To go on from a state of a call with the same model and callback. Its replicates must be exactly this call's.
+  std::optional<DriftState> resumed;
 };
 
 /// The last generation, over all replicates.
@@ -66,6 +86,28 @@ struct DriftSummary {
   Index fixed = 0;
   Index lost = 0;
   Index extinct = 0;
+};
+
+/// Sums up the replicates' last generations. Added in order, their sums do not depend on batches or threads.
+class DriftTotals {
+ public:
+  void add(GenotypeCounts const& last);
+  /// The last rows of the replicates that end here.
+  void add(DriftRows const& rows);
+  void add(DriftTotals const& later);
+
+  DriftSummary summary() const;
+
+ private:
+  std::array<double, 3> counts_{};
+  Index replicates_ = 0;
+  Index fixed_ = 0;
+  Index lost_ = 0;
+  Index extinct_ = 0;
+  /// Of 2pq: the first value, and the sums of the others' differences from it and of their squares.
+  double first_ = 0;
+  double differences_ = 0;
+  double squares_ = 0;
 };
 
 using DriftCallback = std::function<void(DriftRows const&)>;

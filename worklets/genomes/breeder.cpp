@@ -1,6 +1,6 @@
 #include <bitkin/core/buffer.hpp>
 #include <bitkin/core/cores_or_gpu.hpp>
-#include <bitkin/core/devices.hpp>
+#include <bitkin/core/limits.hpp>
 #include <bitkin/worklets/drift/checks.hpp>
 #include <bitkin/worklets/genomes/breeder.hpp>
 #include <bitkin/worklets/genomes/calls.hpp>
@@ -36,10 +36,7 @@ struct Breeder::State {
 void require_memory(AnySpace const& space, double bytes, std::string const& what) {
   // Only CUDA's devices are known; elsewhere Kokkos reports a failed allocation.
   if (!space.on_host() && std::string(space.name()) != "Cuda") return;
-  Index const room = space.on_host() ? physical_memory() : free_gpu_memory(detail::memory_of(space));
-  if (bytes <= static_cast<double>(room)) return;
-  throw Error(concat(what, " would take ", std::llround(bytes / (1 << 20)), " MiB, but the ",
-                     space.on_host() ? "host has " : "GPU has free ", room >> 20, " MiB"));
+  bitkin::require_memory(what, bytes, space.on_host() ? -1 : detail::memory_of(space));
 }
 
 Breeder::Breeder(AnySpace const& space, GeneticMap const& map, Reproduction const& reproduction) {
@@ -158,10 +155,17 @@ void Breeder::breed(Haplotypes const& parents, Haplotypes const& offspring, std:
   });
 }
 
+void Breeder::restore(Index generation, Index individuals) {
+  require_between("Population: the generation", generation, 0, std::numeric_limits<std::uint32_t>::max());
+  require_between("Population: the number of individuals", individuals, 1, genomes_max_individuals);
+  state_->generation = generation;
+  state_->num_parents = 0;
+}
+
 std::vector<Parents> Breeder::parents_of(Index offspring) const {
   std::vector<Parents> parents(offspring);
   Matching const matching = state_->matching(state_->candidates.data());
-  for (Index one = 0; one < offspring && generation() > 0; ++one) parents[one] = matching.parents_of(one);
+  for (Index one = 0; one < offspring && state_->num_parents > 0; ++one) parents[one] = matching.parents_of(one);
   return parents;
 }
 

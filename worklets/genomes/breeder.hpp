@@ -9,7 +9,7 @@
 
 namespace bitkin::genome_detail {
 
-/// Throws an Error with the figures unless the space's memory can hold `bytes` more.
+/// Throws a MemoryError unless the space's memory can hold `bytes` more.
 void require_memory(AnySpace const& space, double bytes, std::string const& what);
 
 /// All of a Population but its Views, compiled once. Its functions are Population's.
@@ -33,6 +33,7 @@ class Breeder {
   void found(Haplotypes const& founders, std::vector<double> const& frequencies) const;
   void found(Haplotypes const& founders, GenotypeSource const& genotypes) const;
   void breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates);
+  void restore(Index generation, Index individuals);
 
   std::vector<Parents> parents_of(Index offspring) const;
   void call(Haplotypes const& first, Haplotypes const& second, Range sites, double missing, std::uint8_t* rows) const;

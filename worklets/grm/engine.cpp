@@ -4,6 +4,7 @@
 #include <bitkin/worklets/grm/surveyor.hpp>
 
 #include <algorithm>
+#include <chrono>
 
 namespace bitkin::grm_detail {
 namespace {
@@ -17,6 +18,24 @@ void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range b
     if (task.output.layout == GrmLayout::square) engine.emit({columns, band}, scaling);
   }
   engine.emit({band, band}, scaling);
+}
+
+void emit_whole_rows(Engine& engine, Task const& task, Scaling const& scaling, Range band) {
+  Index const height = task.tile_entries() / band.end;
+  for (Index piece = 0; piece < ceil_div(band.size(), height); ++piece) {
+    Range const rows = piece_of(band, height, piece);
+    engine.emit({rows, {0, rows.end}}, scaling);
+  }
+}
+
+Range overlap(Range a, Range b) { return {larger(a.begin, b.begin), smaller(a.end, b.end)}; }
+
+double pairs_in(Range rows) { return static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)); }
+
+/// For the first panel, before anything is measured: on the slow side for each kind of device.
+double likely_pairs_a_second(Task const& task) {
+  double const with_one_variant = task.plan.on_device ? 5e13 : 2e10 * host_threads(task.options.threads);
+  return with_one_variant / static_cast<double>(task.source.num_variants + 1000);
 }
 
 void check_weighted(Task const& task, Totals const& totals) {
@@ -90,51 +109,100 @@ void Task::deliver(Block const& tile, void const* data) const {
   });
 }
 
-GrmSummary run(Engine& engine, Task const& task) {
-  Range const samples{0, task.source.num_samples};
-  Range const variants{0, task.source.num_variants};
-  Index const chunks = ceil_div(variants.size(), task.plan.chunk_variants);
-  Index const side = engine.writes_in_place() ? samples.size() : task.options.tile;
-
-  double done = 0;
-  auto const multiply = [&](Range rows, Range chunk) {
-    engine.multiply(rows);
-    if (task.weighted()) {
-      for_each_round(engine.factors(), chunk.size(), engine.round_shape(),
-                     [&](Round const& round) { engine.multiply_round(round); });
-    }
-    done += static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)) /
-            static_cast<double>(triangle_size(samples.end)) * static_cast<double>(chunk.size()) /
-            static_cast<double>(variants.size());
-    if (task.options.progress) task.options.progress(std::min(done, 1.0));
+Range Task::panel_from(Index row, double pair_limit) const {
+  PanelSums const widest = widest_panel();
+  Index const last = computed_rows().end;
+  auto const fits = [&](PanelSums const& panel) {
+    return panel.num_cells() <= widest.num_cells() && panel.num_missing_terms() <= widest.num_missing_terms() &&
+           pairs_in(panel.rows) <= pair_limit;
   };
+  Index end = row + block_side;
+  while (end < last && fits({{row, smaller(end + block_side, last)}})) end += block_side;
+  bool const has_tiles = !output.pairs && !output.whole_rows;
+  if (has_tiles && end < last && end - row > options.tile) end -= (end - row) % options.tile;
+  return {row, smaller(end, last)};
+}
 
-  // The last chunk goes band by band, so that one band leaves while the next is computed. Rounds would have to be
-  // prepared again for each band.
-  bool const by_bands = chunks > 0 && !task.weighted() && !task.output.pairs;
-  Surveyor surveyor(engine, task);
-  for (Index p = 0; p < ceil_div(samples.size(), task.plan.panel_rows); ++p) {
-    Range const panel = piece_of(samples, task.plan.panel_rows, p);
-    engine.start_panel(panel);
+namespace {
+
+class Driver {
+ public:
+  Driver(Engine& engine, Task const& task) : engine_(engine), task_(task), surveyor_(engine, task, summary_.survey) {
+    summary_.plan = task.plan;
+    summary_.rows = {task.rows().begin, task.rows().begin};
+  }
+
+  GrmSummary run() && {
+    using Clock = std::chrono::steady_clock;
+    double pairs_a_second = likely_pairs_a_second(task_);
+    double const seconds = task_.options.panel_seconds;
+    Range const all = task_.computed_rows();
+    for (Range panel{all.begin, all.begin}; panel.end < all.end;) {
+      panel = task_.panel_from(panel.end, seconds > 0 ? seconds * pairs_a_second : infinity);
+      Clock::time_point const start = Clock::now();
+      compute(panel);
+      if (panel.end == all.end || task_.output.after_panel || seconds > 0) conclude(panel);
+      pairs_a_second = pairs_in(panel) / std::chrono::duration<double>(Clock::now() - start).count();
+    }
+    return std::move(summary_);
+  }
+
+ private:
+  void compute(Range panel) {
+    Range const variants{0, task_.source.num_variants};
+    Index const chunks = ceil_div(variants.size(), task_.plan.chunk_variants);
+    // The last chunk goes band by band, so that one band leaves while the next is computed. Rounds would have to be
+    // prepared again for each band.
+    bool const by_bands = chunks > 0 && !task_.weighted() && !task_.output.pairs;
+    engine_.start_panel(panel);
     Range chunk;
     for (Index c = 0; c < chunks; ++c) {
-      chunk = piece_of(variants, task.plan.chunk_variants, c);
-      engine.load(chunk);
+      chunk = piece_of(variants, task_.plan.chunk_variants, c);
+      engine_.load(chunk);
       if (c + 1 < chunks || !by_bands) multiply(panel, chunk);
     }
-    Scaling const scaling = scaling_for(task, task.centered() ? engine.totals() : Totals{});
-    for (Index b = 0; !task.output.pairs && b < ceil_div(panel.size(), side); ++b) {
+    Scaling const scaling = scaling_for(task_, task_.centered() ? engine_.totals() : Totals{});
+    Index const side = engine_.writes_in_place() ? task_.source.num_samples : task_.options.tile;
+    for (Index b = 0; !task_.output.pairs && b < ceil_div(panel.size(), side); ++b) {
       Range const band = piece_of(panel, side, b);
       if (by_bands) multiply(band, chunk);
-      emit_band(engine, task, scaling, band, side);
+      task_.output.whole_rows ? emit_whole_rows(engine_, task_, scaling, overlap(band, task_.rows()))
+                              : emit_band(engine_, task_, scaling, overlap(band, task_.rows()), side);
     }
-    if (task.segment_slots() > 0) surveyor.visit(panel, scaling);
+    if (task_.segment_slots() > 0) surveyor_.visit(overlap(panel, task_.rows()), scaling);
   }
-  engine.finish();
-  Totals const totals = engine.totals();
-  return {task.plan, static_cast<Index>(totals.missing_calls),
-          std::ldexp(static_cast<double>(totals.variances), -task.fraction_bits()),
-          static_cast<Index>(totals.polymorphic), surveyor.survey()};
-}
+
+  void multiply(Range rows, Range chunk) {
+    engine_.multiply(rows);
+    if (task_.weighted()) {
+      for_each_round(engine_.factors(), chunk.size(), engine_.round_shape(),
+                     [&](Round const& round) { engine_.multiply_round(round); });
+    }
+    done_ += pairs_in(rows) / pairs_in(task_.computed_rows()) * static_cast<double>(chunk.size()) /
+             static_cast<double>(task_.source.num_variants);
+    if (task_.options.progress) task_.options.progress(std::min(done_, 1.0));
+  }
+
+  void conclude(Range panel) {
+    engine_.finish();
+    Totals const totals = engine_.totals();
+    summary_.rows.end = overlap(panel, task_.rows()).end;
+    summary_.samples_read = panel.end;
+    summary_.missing_calls = static_cast<Index>(totals.missing_calls);
+    summary_.variance_sum = std::ldexp(static_cast<double>(totals.variances), -task_.fraction_bits());
+    summary_.polymorphic_variants = static_cast<Index>(totals.polymorphic);
+    if (task_.output.after_panel) task_.output.after_panel(summary_);
+  }
+
+  Engine& engine_;
+  Task const& task_;
+  GrmSummary summary_;
+  Surveyor surveyor_;
+  double done_ = 0;
+};
+
+}  // namespace
+
+GrmSummary run(Engine& engine, Task const& task) { return Driver(engine, task).run(); }
 
 }  // namespace bitkin::grm_detail

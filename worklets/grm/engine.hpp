@@ -32,10 +32,11 @@ struct Task {
   bool with_counts() const { return output.callback ? output.tiles_have_counts : output.counts != nullptr; }
   Index entry_bytes() const { return Index{sizeof(double)} + (with_counts() ? Index{sizeof(std::int32_t)} : 0); }
   /// Of the largest tile.
-  Index tile_bytes() const {
-    Index const side = output.pairs ? 0 : smaller(options.tile, source.num_samples);
-    return round_up(side * side * entry_bytes(), 256);
+  Index tile_entries() const {
+    Index const side = smaller(options.tile, source.num_samples);
+    return output.pairs ? 0 : larger(side * side, output.whole_rows ? source.num_samples : 0);
   }
+  Index tile_bytes() const { return round_up(tile_entries() * entry_bytes(), 256); }
 
   /// The most segments that are surveyed, and pairs that are selected, at a time.
   Index segment_slots() const {
@@ -46,11 +47,24 @@ struct Task {
     return options.survey ? smaller(source.num_samples, segment_columns) : 0;
   }
 
-  /// The extents, without memory, of the panel that needs the most.
+  /// Those that the caller wants.
+  Range rows() const {
+    return {smaller(options.rows.begin, source.num_samples), smaller(options.rows.end, source.num_samples)};
+  }
+  /// Those that the panels cover, which begin and end with whole blocks.
+  Range computed_rows() const {
+    Range const own = rows();
+    if (own.size() == 0) return own;
+    return {own.begin - own.begin % block_side, smaller(round_up(own.end, block_side), source.num_samples)};
+  }
+
+  /// The extents, without memory, of the last panel. No other needs more.
   PanelSums widest_panel() const {
-    Index const width = round_up(source.num_samples, block_side);
+    Index const width = round_up(computed_rows().end, block_side);
     return {{width - plan.panel_rows, width}};
   }
+  /// The highest panel that begins at this row, fits, and has at most `pair_limit` pairs, unless one block has more.
+  Range panel_from(Index row, double pair_limit = infinity) const;
 
   /// The caller's memory for a dense result; nothing if the result goes elsewhere.
   std::optional<Destination> destination() const {

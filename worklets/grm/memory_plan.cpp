@@ -1,14 +1,13 @@
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/limits.hpp>
 #include <bitkin/core/pools.hpp>
-#include <bitkin/worklets/grm/engine.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
+#include <bitkin/worklets/grm/staging.hpp>
 
 #include <algorithm>
 
 namespace bitkin::grm_detail {
 namespace {
-
-constexpr Index mebibyte = Index{1} << 20;
 
 /// So that an output of pairs takes memory in proportion to the samples, however much there is.
 constexpr Index most_rows_for_pairs = 16384;
@@ -20,6 +19,7 @@ Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMeth
   Index const samples = larger(source.num_samples, 1);
   if (!uses_tensor_cores(plan.kernel))
     return std::clamp<Index>(is_weighted(method) ? 200'000'000 / samples : 0, 16384, 65536);
+  if (plan.keeps_genotypes) return 262144;
   constexpr Index streamed = 65536;
   if (!source.on_device && !is_weighted(method)) return streamed;
   constexpr Index most_genotypes = 12'000'000'000;
@@ -32,10 +32,11 @@ Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMeth
 class Footprint {
  public:
   explicit Footprint(Task const& task)
-      : width_(round_up(task.source.num_samples, block_side)), method_(task.options.method) {
+      : width_(round_up(task.computed_rows().end, block_side)), method_(task.options.method) {
     GenotypeSource const& source = task.source;
     bool const simd = uses_simd(task.plan.kernel);
-    bool const rows_in_place = source.rows != nullptr && source.on_device == task.plan.on_device;
+    bool const rows_in_place =
+        task.plan.keeps_genotypes || (source.rows != nullptr && source.on_device == task.plan.on_device);
     Index const operand_bits = !simd ? planes_of(method_).count : method_ == GrmMethod::king ? 8 : 5;
     // A factor, a place in a round's list, and a share of a run.
     Index const for_rounds = task.weighted() ? 16 : 0;
@@ -44,13 +45,13 @@ class Footprint {
                    Index{sizeof(VariantWeights)} * (simd ? 6 : 1);
     constexpr Index counters = 512;
     fixed_ = counters + width_ * Index{sizeof(Fixed)};
+    if (task.plan.keeps_genotypes) fixed_ += round_up(source.num_variants * source.pitch(), 256);
     if (!uses_tensor_cores(task.plan.kernel)) fixed_ += task.tile_bytes() + task.pair_slots() * Index{sizeof(GrmPair)};
     if (task.segment_slots() > 0) {
       fixed_ += round_up(task.segment_slots() + 1, 256) * Index{sizeof(SegmentSurvey) + sizeof(std::int32_t)};
     }
   }
 
-  Index width() const { return width_; }
   Index chunks(GrmPlan const& plan) const { return plan.chunks_in_flight * plan.chunk_variants * per_variant_; }
 
   /// The last panel is the widest.
@@ -92,45 +93,86 @@ bool shrink_chunks(GrmPlan& plan) {
   return true;
 }
 
-}  // namespace
-
-void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOutput const& output, GrmOptions const& options) {
-  Footprint const footprint({source, output, options, plan});
+void choose_chunks(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options) {
   Index const variants = larger(source.num_variants, 1);
   Index const chunks = ceil_div(variants, preferred_chunk(plan, source, options.method));
   plan.chunk_variants = round_up(ceil_div(variants, chunks), step_variants);
   // With no transfers to hide, one chunk can be prepared while another is multiplied, and that is all.
   // Nor does the host get further ahead when it has to wait for each chunk's weights.
   bool const two_will_do = source.on_device || is_weighted(options.method);
-  Index const useful = !uses_tensor_cores(plan.kernel) ? 1 : two_will_do ? smaller(chunks, 2) : chunks;
+  // Beside large panels, one long chunk is worth more than two short ones that overlap.
+  bool const one_will_do = !uses_tensor_cores(plan.kernel) || plan.keeps_genotypes;
+  Index const useful = one_will_do ? 1 : two_will_do ? smaller(chunks, 2) : chunks;
   plan.chunks_in_flight = static_cast<int>(smaller(options.streams, useful));
+}
 
-  Index const most_rows = output.pairs ? smaller(footprint.width(), most_rows_for_pairs) : footprint.width();
-  Index const whole = footprint.sums(most_rows);
-  Index const least = footprint.sums(smaller(block_side, footprint.width()));
-  Index const budget = plan.on_device            ? device_budget(plan, options, whole + footprint.chunks(plan))
-                       : options.host_memory > 0 ? options.host_memory
-                                                 : smaller(larger(1024 * mebibyte, 2 * least), physical_memory());
+/// What a device's engine and the surveyor allocate on the host.
+Index staged_bytes(Task const& task) {
+  Index const lists = task.plan.chunk_variants * 32 + task.segment_slots() * Index{sizeof(SegmentSurvey)} * 2 +
+                      task.pair_slots() * Index{sizeof(GrmPair)};
+  if (uses_tensor_cores(task.plan.kernel)) return lists + Staging(task).pinned();
+  Index const rows = task.source.on_device ? 0 : task.plan.chunk_variants * task.source.pitch();
+  constexpr Index ring = 64 * mebibyte;
+  return lists + rows + ring + task.tile_bytes() + task.pair_slots() * Index{sizeof(GrmPair)};
+}
 
-  // Each further panel is another pass over the genotypes, so the sums get up to three quarters.
-  Index const for_chunks = smaller(larger(budget - whole, budget / 4), budget - least);
-  if (footprint.chunks(plan) > for_chunks && uses_tensor_cores(plan.kernel)) {
+MemoryError too_little(Task const& task, bool on_device, Index needed, Index allowed) {
+  return {concat("grm: ", task.source.num_samples, " samples"), on_device, static_cast<double>(needed), allowed};
+}
+
+/// Shortens the chunks until they leave room for the sums, and gives those the rest.
+void divide(Index budget, Index most_rows, GrmPlan& plan, Task const& task) {
+  Footprint const footprint(task);
+  Index const least = footprint.sums(smaller(block_side, most_rows));
+  // Each further panel is another pass over the genotypes, so the sums get up to three quarters. Kept genotypes make a
+  // pass cheap.
+  Index const share = plan.keeps_genotypes ? (budget - footprint.sums(0)) / 2 : budget / 4;
+  Index const for_chunks = smaller(larger(budget - footprint.sums(most_rows), share), budget - least);
+  if (footprint.chunks(plan) > for_chunks && uses_tensor_cores(plan.kernel) && !plan.keeps_genotypes) {
     // What was one chunk is about to become several.
-    plan.chunks_in_flight = std::max(plan.chunks_in_flight, std::min(options.streams, 2));
+    plan.chunks_in_flight = std::max(plan.chunks_in_flight, std::min(task.options.streams, 2));
   }
-  while (footprint.chunks(plan) > for_chunks) {
-    if (shrink_chunks(plan)) continue;
-    if (footprint.chunks(plan) + least <= budget) break;
-    throw InputError(concat(
-        "grm: ", source.num_samples, " samples need at least ", ceil_div(footprint.chunks(plan) + least, mebibyte),
-        " MiB of ", plan.on_device ? "device" : "host", " memory, and ", budget / mebibyte, " MiB may be used"));
-  }
+  while (footprint.chunks(plan) > for_chunks && shrink_chunks(plan)) continue;
+  if (footprint.chunks(plan) + least > budget)
+    throw too_little(task, plan.on_device, footprint.chunks(plan) + least, budget);
 
-  Index rows = most_rows;
-  while (footprint.chunks(plan) + footprint.sums(rows) > budget) rows -= block_side;
-  if (rows < footprint.width() && rows > options.tile) rows -= rows % options.tile;
-  plan.panel_rows = rows;
-  plan.working_bytes = footprint.chunks(plan) + footprint.sums(rows);
+  Index const host_limit = task.options.host_memory;
+  while (plan.on_device && host_limit > 0 && staged_bytes(task) > host_limit) {
+    if (!shrink_chunks(plan)) throw too_little(task, false, staged_bytes(task), host_limit);
+  }
+  plan.panel_rows = most_rows;
+  while (footprint.chunks(plan) + footprint.sums(plan.panel_rows) > budget) plan.panel_rows -= block_side;
+  plan.working_bytes = footprint.chunks(plan) + footprint.sums(plan.panel_rows);
+  plan.host_bytes = plan.on_device ? staged_bytes(task) : plan.working_bytes;
+}
+
+}  // namespace
+
+GrmPlan fitted_into_memory(Task task) {
+  GrmPlan& plan = task.plan;
+  GenotypeSource const& source = task.source;
+  GrmOptions const& options = task.options;
+  Range const rows = task.computed_rows();
+  Index const all_rows = round_up(rows.size(), block_side);
+  Index const most_rows = task.output.pairs ? smaller(all_rows, most_rows_for_pairs) : all_rows;
+
+  choose_chunks(plan, source, options);
+  Footprint const streamed(task);
+  Index const least = streamed.sums(smaller(block_side, all_rows));
+  Index const genotypes = source.num_variants * source.pitch();
+  Index const wanted = streamed.sums(most_rows) + streamed.chunks(plan) + (most_rows < all_rows ? genotypes : 0);
+  Index const budget = plan.on_device            ? device_budget(plan, options, wanted)
+                       : options.host_memory > 0 ? options.host_memory
+                                                 : smaller(larger(1024 * mebibyte, 2 * least), usable_memory());
+  divide(budget, most_rows, plan, task);
+  if (plan.panel_rows < all_rows && uses_tensor_cores(plan.kernel) && !source.on_device &&
+      genotypes <= smaller(budget / 5 * 2, budget - 2 * least - streamed.chunks(plan))) {
+    plan.keeps_genotypes = true;
+    choose_chunks(plan, source, options);
+    divide(budget, most_rows, plan, task);
+  }
+  for (Index row = rows.begin; row < rows.end; row = task.panel_from(row).end) ++plan.panels;
+  return plan;
 }
 
 }  // namespace bitkin::grm_detail

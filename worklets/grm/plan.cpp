@@ -1,6 +1,6 @@
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/host_tiles.hpp>
-#include <bitkin/worklets/grm/arithmetic.hpp>
+#include <bitkin/worklets/grm/engine.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
 
 #include <algorithm>
@@ -29,6 +29,9 @@ void check_options(GrmOptions const& options) {
           "; expected 1 to 32");
   require(options.threads >= 0 && options.device_memory >= 0 && options.host_memory >= 0,
           "threads and memory limits cannot be negative");
+  require(options.rows.begin >= 0 && options.rows.size() >= 0, "the rows run from ", options.rows.begin, " to ",
+          options.rows.end);
+  require(options.panel_seconds >= 0, "a panel cannot take ", options.panel_seconds, " seconds");
   require(has_shapes(options.kernel) || (options.shape.empty() && !options.naive),
           "only the kernels wmma and mma have shapes and a naive form; choose one of them");
   if (!options.shape.empty()) shape_index(options.shape);
@@ -45,6 +48,8 @@ void check_data(GenotypeSource const& source, GrmOutput const& output) {
   require(source.num_variants == 0 || source.rows != nullptr || (source.read && !source.on_device),
           "the genotype source has neither rows nor a read function");
   require(reinterpret_cast<std::uintptr_t>(source.rows) % 32 == 0, "the genotype rows are not aligned to 32 bytes");
+  require(!output.whole_rows || (output.callback && output.layout == GrmLayout::triangle),
+          "only a triangle's callback can take whole rows");
   if (output.pairs) {
     require(!std::isnan(output.pairs->cutoff), "the cutoff is not a number");
     require(output.pairs->room || (output.pairs->take && !output.on_device),
@@ -145,8 +150,7 @@ GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutp
   plan.device_name = plan.gpu >= 0    ? concat("GPU ", plan.gpu, " (", visible_gpus().gpus[plan.gpu].name, ")")
                      : plan.on_device ? space.name
                                       : concat("CPU (", threads, threads == 1 ? " thread)" : " threads)");
-  fit_into_memory(plan, source, output, options);
-  return plan;
+  return fitted_into_memory({source, output, options, plan});
 }
 
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options) {

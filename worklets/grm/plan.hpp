@@ -26,7 +26,9 @@ inline bool uses_tensor_cores(GrmKernel kernel) { return has_shapes(kernel) || k
 
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
 
-/// Sets the plan's chunk_variants, chunks_in_flight, panel_rows and working_bytes.
-void fit_into_memory(GrmPlan& plan, GenotypeSource const& source, GrmOutput const& output, GrmOptions const& options);
+struct Task;
+
+/// The task's plan with its chunks, panels and bytes.
+GrmPlan fitted_into_memory(Task task);
 
 }  // namespace bitkin::grm_detail

@@ -4,7 +4,8 @@
 
 namespace bitkin::grm_detail {
 
-Surveyor::Surveyor(Engine& engine, Task const& task) : engine_(engine), task_(task) {
+Surveyor::Surveyor(Engine& engine, Task const& task, GrmSurvey& survey)
+    : engine_(engine), task_(task), survey_(survey) {
   if (auto const& pairs = task.output.pairs) {
     selection_ = {pairs->keeps_nan ? Selection::not_below : Selection::at_least, pairs->cutoff};
   }
@@ -53,7 +54,8 @@ void Surveyor::record_unshared(Segments const& segments, Index segment, Scaling 
   engine_.select(segments, scaling, {Selection::without_shared_calls}, {{segment, segment + 1}, offsets, pairs_.data()},
                  false);
   for (GrmPair const& pair : pairs_) {
-    if (survey_.calls[pair.column] > 0 && examples.size() < GrmSurvey::most_examples) examples.push_back(pair);
+    bool const has_calls = !std::binary_search(uncalled_.begin(), uncalled_.end(), pair.column);
+    if (has_calls && examples.size() < GrmSurvey::most_examples) examples.push_back(pair);
   }
 }
 

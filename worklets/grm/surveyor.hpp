@@ -7,10 +7,9 @@ namespace bitkin::grm_detail {
 /// Goes through finished panels, in order, for the survey and for an output of pairs.
 class Surveyor {
  public:
-  Surveyor(Engine& engine, Task const& task);
+  Surveyor(Engine& engine, Task const& task, GrmSurvey& survey);
 
   void visit(Range panel, Scaling const& scaling);
-  GrmSurvey const& survey() const { return survey_; }
 
  private:
   void record(Segments const& segments, Scaling const& scaling);
@@ -20,12 +19,12 @@ class Surveyor {
 
   Engine& engine_;
   Task const& task_;
+  GrmSurvey& survey_;
   Selection selection_;
   std::vector<SegmentSurvey> found_;
   std::vector<GrmPair> pairs_;
   /// Samples without any call, in order.
   std::vector<Index> uncalled_;
-  GrmSurvey survey_;
 };
 
 }  // namespace bitkin::grm_detail

@@ -67,7 +67,7 @@ class GrmWorkspace {
   std::shared_ptr<grm_detail::WorkspaceState> state_ = std::make_shared<grm_detail::WorkspaceState>();
 };
 
-/// Only `method` and `frequencies` bear on the result.
+/// Only `method` and `frequencies` bear on an entry's value.
 struct GrmOptions {
   explicit GrmOptions(GrmMethod chosen = GrmMethod::gcta) : method(chosen) {}
 
@@ -76,6 +76,9 @@ struct GrmOptions {
   std::vector<double> frequencies;
   /// Whether to fill in the summary's survey, which takes one more look at the result.
   bool survey = false;
+  /// The rows of the lower triangle that are computed, and for a square their mirror. An end past the last sample means
+  /// the last. Each entry keeps its place in the output.
+  Range rows{0, grm_max_samples};
 
   GrmDevice device = GrmDevice::automatic;
   /// Index of the GPU. -1: that of the execution space or of the data, else the current one.
@@ -95,8 +98,10 @@ struct GrmOptions {
 
   /// Most bytes of working memory on a GPU; 0 for 80% of what is free.
   Index device_memory = 0;
-  /// Most bytes of working memory when the CPU computes; 0 for 1 GiB or the least that will do, whichever is more.
+  /// Most bytes of host memory. With 0, a CPU works in 1 GiB or the least that will do, whichever is more.
   Index host_memory = 0;
+  /// If not 0, panels are kept so low that each takes about this long, where 256 rows do not take longer.
+  double panel_seconds = 0;
 
   /// Without one, each call borrows its memory from the pools.
   std::optional<GrmWorkspace> workspace;
@@ -119,9 +124,15 @@ struct GrmPlan {
   bool on_device = false;
   Index chunk_variants = 0;
   int chunks_in_flight = 1;
-  /// Rows of the result that one pass over the genotypes yields.
+  /// Rows of the result that the last pass over the genotypes has room for. Earlier rows are shorter, so more fit.
   Index panel_rows = 0;
+  /// The passes, unless `panel_seconds` makes more.
+  Index panels = 0;
+  /// Whether a GPU keeps the genotypes from the first pass for the others.
+  bool keeps_genotypes = false;
   Index working_bytes = 0;
+  /// On a CPU, the working memory; else what is staged on the host.
+  Index host_bytes = 0;
 };
 
 /// An entry of the lower triangle: column <= row.
@@ -140,7 +151,7 @@ struct GrmPair {
 struct GrmSurvey {
   static constexpr std::size_t most_examples = 5;
 
-  /// For each sample, its entry and its N.
+  /// For each row, its sample's own entry and N.
   std::vector<double> diagonal;
   std::vector<std::int32_t> calls;
   /// Off the diagonal, and without NaN. If there is no such entry, least > most.
@@ -148,19 +159,26 @@ struct GrmSurvey {
   double most = -std::numeric_limits<double>::infinity();
   /// By an output of pairs, off the diagonal.
   Index pairs_kept = 0;
-  /// Pairs whose N is 0 although both samples have calls, and the first of them.
+  /// Pairs whose N is 0 although both samples have calls, and the first of them. Samples before the first row are taken
+  /// to have calls.
   Index pairs_without_shared_calls = 0;
   std::vector<GrmPair> examples_without_shared_calls;
 };
 
 struct GrmSummary {
   GrmPlan plan;
+  /// Among the first `samples_read` samples, which are all unless the options leave out the last rows.
   Index missing_calls = 0;
   /// Sum of 2p(1 - p) over the variants, and the variants at which it is not 0. Both are 0 for `raw` and `king`.
   double variance_sum = 0;
   Index polymorphic_variants = 0;
   /// If the options ask for it, or the output is of pairs.
   GrmSurvey survey;
+  Range rows;
+  Index samples_read = 0;
+
+  /// Takes in the summary of the rows that follow.
+  void append(GrmSummary const& later);
 };
 
 /// Part of the result in host memory, valid until the callback returns.
@@ -218,6 +236,11 @@ struct GrmOutput {
 
   /// If set, it gets part of the result in place of `data` and `callback`.
   std::optional<GrmPairOutput> pairs;
+
+  /// For a triangle's callback: each tile is a few rows from column 0 to the last one's diagonal, in order.
+  bool whole_rows = false;
+  /// Optional: called on the calling thread whenever a panel has arrived, with the summary of all rows so far.
+  std::function<void(GrmSummary const&)> after_panel;
 };
 
 /// The result tile by tile, on the calling thread, while later tiles are computed. The tiles of the lower triangle come

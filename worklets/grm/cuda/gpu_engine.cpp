@@ -8,6 +8,7 @@
 #include <bitkin/worklets/grm/cuda/gpu_engine.hpp>
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
 #include <bitkin/worklets/grm/plan.hpp>
+#include <bitkin/worklets/grm/staging.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -38,14 +39,8 @@ struct GpuResources {
 
 namespace {
 
-constexpr Index piece_bytes = Index{8} << 20;
-constexpr Index ring_pieces = 4;
 /// The sums are multiplied while the tensor cores wait.
 constexpr Index change_cost = 400;
-/// A chunk's rounds list each variant about five times.
-constexpr Index lists_in_ring = 6;
-static_assert(most_pairs * Index{sizeof(GrmPair)} <= piece_bytes, "a piece holds a batch of pairs");
-static_assert(row_pitch(grm_max_samples) <= piece_bytes, "a piece holds at least one variant");
 
 class GpuEngine final : public Engine {
  public:
@@ -66,15 +61,9 @@ class GpuEngine final : public Engine {
       if (in_place_->data == nullptr || (task.with_counts() && in_place_->counts == nullptr)) in_place_.reset();
     }
     divide_memory();
-    Index const upload_bytes =
-        ring_pieces * round_up(smaller(task.plan.chunk_variants * task.source.pitch(), piece_bytes), 256);
-    Index const tile_bytes = task.tile_bytes();
-    Index const download_bytes = task.output.callback ? 2 * tile_bytes : ring_pieces * smaller(tile_bytes, piece_bytes);
-    gpu_.ring.reserve(std::max({direct_upload_ ? 0 : upload_bytes, in_place_ ? 0 : download_bytes,
-                                task.pair_slots() * Index{sizeof(GrmPair)}}));
-    if (task.weighted()) {
-      gpu_.round_ring.reserve(lists_in_ring * larger(task.plan.chunk_variants, 65536) * Index{sizeof(std::int32_t)});
-    }
+    Staging const staging(task);
+    gpu_.ring.reserve(std::max({direct_upload_ ? 0 : staging.upload, in_place_ ? 0 : staging.tiles, staging.pairs}));
+    gpu_.round_ring.reserve(staging.rounds);
   }
 
   // After an exception the streams may still be using the caller's memory.
@@ -106,12 +95,14 @@ class GpuEngine final : public Engine {
     cuda::wait_on(stream, previous.uploaded);
     double const* const given = task_.frequencies(variants);
     if (given != nullptr) cuda::enqueue_copy(lane.frequencies, given, variants.size() * Index{sizeof(double)}, stream);
-    if (!source.on_device) upload(variants, lane);
+    std::uint8_t* const rows = task_.plan.keeps_genotypes ? kept_ + variants.begin * source.pitch() : lane.rows;
+    if (!source.on_device && variants.end > variants_kept_) upload(variants, rows, stream);
+    if (task_.plan.keeps_genotypes) variants_kept_ = larger(variants_kept_, variants.end);
     cuda::record(lane.uploaded, stream);
     cuda::wait_on(stream, previous.prepared);
     cuda::wait_on(stream, gpu_.zeroed);
 
-    chunk_ = {source.on_device ? source.rows + variants.begin * source.pitch() : lane.rows,
+    chunk_ = {source.on_device ? source.rows + variants.begin * source.pitch() : rows,
               source.pitch(),
               source.num_samples,
               variants.size(),
@@ -173,7 +164,7 @@ class GpuEngine final : public Engine {
     if (in_place_) return launch_results(sums_, scaling, block, *in_place_, main_);
     // A callback takes whole tiles; pageable memory can take less at a time, which needs less pinned memory.
     Index const row_bytes = block.columns.size() * task_.entry_bytes();
-    Index const height = task_.output.callback ? block.rows.size() : piece_bytes / row_bytes;
+    Index const height = task_.output.callback ? block.rows.size() : Staging::piece_bytes / row_bytes;
     for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
       Block const part{piece_of(block.rows, height, p), block.columns};
       gpu_.ring.receive(
@@ -243,8 +234,10 @@ class GpuEngine final : public Engine {
     take(offsets_, task_.segment_slots() > 0 ? task_.segment_slots() + 1 : 0);
     take(list_, task_.weighted() ? variants : 0);
     take(runs_, task_.weighted() ? variants / step_variants : 0);
+    take(kept_, task_.plan.keeps_genotypes ? task_.source.num_variants * task_.source.pitch() : 0);
     for (int l = 0; l < task_.plan.chunks_in_flight; ++l) {
-      take(gpu_.lanes[l].rows, task_.source.on_device ? 0 : variants * task_.source.pitch());
+      take(gpu_.lanes[l].rows,
+           task_.source.on_device || task_.plan.keeps_genotypes ? 0 : variants * task_.source.pitch());
       take(gpu_.lanes[l].planes, planes_of(task_.options.method).count * widest.width() * variants / 32);
       take(gpu_.lanes[l].weights, variants);
       take(gpu_.lanes[l].factors, task_.weighted() ? variants : 0);
@@ -283,19 +276,18 @@ class GpuEngine final : public Engine {
     return smaller(variants_per_tile(task_.source), task_.plan.chunk_variants) * task_.source.pitch();
   }
 
-  void upload(Range variants, Lane const& lane) {
+  void upload(Range variants, std::uint8_t* to, cudaStream_t stream) {
     GenotypeSource const& source = task_.source;
     Index const pitch = source.pitch();
     if (direct_upload_) {
-      return cuda::enqueue_copy(lane.rows, source.rows + variants.begin * pitch, variants.size() * pitch,
-                                lane.stream.get());
+      return cuda::enqueue_copy(to, source.rows + variants.begin * pitch, variants.size() * pitch, stream);
     }
     auto const fill = [&](Range tile, std::byte* pinned) {
       Range const some{variants.begin + tile.begin / pitch, variants.begin + tile.end / pitch};
       read_rows(source, some, reinterpret_cast<std::uint8_t*>(pinned));
     };
-    gpu_.ring.upload(reinterpret_cast<std::byte*>(lane.rows),
-                     {variants.size() * pitch, upload_tile_bytes(), task_.options.threads}, lane.stream.get(), fill);
+    gpu_.ring.upload(reinterpret_cast<std::byte*>(to),
+                     {variants.size() * pitch, upload_tile_bytes(), task_.options.threads}, stream, fill);
   }
 
   Task const& task_;
@@ -314,6 +306,8 @@ class GpuEngine final : public Engine {
   Run* runs_ = nullptr;
   SegmentSurvey* found_ = nullptr;
   std::int32_t* offsets_ = nullptr;
+  std::uint8_t* kept_ = nullptr;
+  Index variants_kept_ = 0;
   std::vector<VariantFactor> factors_;
   PanelSums sums_;
   Chunk chunk_;

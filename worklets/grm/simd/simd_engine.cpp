@@ -98,10 +98,14 @@ class SimdEngine final : public Engine {
     constexpr Index patch = 8;
     Destination const to =
         writes_in_place() ? *task_.destination() : Destination::of_tile(tile_.data(), block, task_.with_counts());
-    for_each_piece(block.rows, 4 * patch, threads_, [&](Range rows) {
-      for (Index left = block.columns.begin; left < block.columns.end; left += patch) {
+    constexpr Index span = 4096;
+    Index const down = ceil_div(block.rows.size(), 4 * patch);
+    for_each_tile(down * ceil_div(block.columns.size(), span), threads_, [&](Index tile) {
+      Range const rows = piece_of(block.rows, 4 * patch, tile % down);
+      Range const columns = piece_of(block.columns, span, tile / down);
+      for (Index left = columns.begin; left < columns.end; left += patch) {
         for (Index row = rows.begin; row < rows.end && to.holds(rows.end - 1, left); ++row) {
-          for (Index column = left; column < smaller(left + patch, block.columns.end); ++column) {
+          for (Index column = left; column < smaller(left + patch, columns.end); ++column) {
             if (to.holds(row, column)) to.write(sums_, scaling, row, column);
           }
         }

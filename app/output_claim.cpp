@@ -1,0 +1,90 @@
+#include "output_claim.hpp"
+
+#include <bitkin/core/errors.hpp>
+#include <bitkin/io/checksum.hpp>
+#include <bitkin/io/output_files.hpp>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <iomanip>
+#include <random>
+
+namespace bitkin::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string eight_digits(std::uint64_t number) {
+  return concat(std::hex, std::setfill('0'), std::setw(8), (number ^ number >> 32) & 0xFFFFFFFF);
+}
+
+bool still_has_name(int descriptor, std::string const& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+}  // namespace
+
+OutputClaim::OutputClaim(std::string stem, std::string const& suffix)
+    : lock_path_(stem + ".lock" + suffix),
+      scope_(eight_digits(io::checksum_of(fs::path(lock_path_).filename().string()))),
+      stems_{std::move(stem)} {
+  // The holder removes the file when it ends, perhaps between our opening and locking it.
+  while (descriptor_ < 0 || !still_has_name(descriptor_, lock_path_)) {
+    if (descriptor_ >= 0) close(descriptor_);
+    descriptor_ = open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+      std::string const fault = concat("cannot write ", lock_path_, ": ", std::strerror(errno));
+      if (errno == ENOSPC || errno == EDQUOT) throw Error(fault);
+      throw InputError(fault + "; choose a folder that exists and is writable");
+    }
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) continue;
+    if (errno == EWOULDBLOCK) {
+      close(descriptor_);
+      throw InputError(concat("another run is writing to ", stems_[0], " and holds ", lock_path_,
+                              "; wait for it, or choose another --out"));
+    }
+    why_unlocked_ = concat(lock_path_, " cannot be locked (", std::strerror(errno), ')');
+  }
+}
+
+OutputClaim::~OutputClaim() {
+  // A file of that name with something in it is another program's.
+  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(lock_path_.c_str());
+  close(descriptor_);
+}
+
+std::string OutputClaim::new_tag() const { return scope_ + eight_digits(std::random_device()()); }
+
+void OutputClaim::look_beside(std::string const& path) {
+  if (std::string target = io::target_of(path); target != path) stems_.push_back(std::move(target));
+}
+
+void OutputClaim::remove(std::string const& tag, std::vector<std::string> const& kept_tags,
+                         bool with_earlier_results) const {
+  for (fs::path const stem : stems_) {
+    std::error_code ignored;
+    std::vector<fs::path> leftovers;
+    for (fs::directory_iterator entry(io::folder_of(stem), ignored);
+         entry != fs::directory_iterator(); entry.increment(ignored)) {
+      std::string const name = entry->path().filename();
+      auto const has_tag = [&](std::string const& one) {
+        return !one.empty() && name.find(io::partial_infix + one) != std::string::npos;
+      };
+      bool const is_ours = name.rfind(stem.filename(), 0) == 0 && has_tag(tag);
+      bool const is_kept = std::any_of(kept_tags.begin(), kept_tags.end(), has_tag) ||
+                           (entry->path().extension() == ".old" && !with_earlier_results);
+      if (is_ours && !is_kept) leftovers.push_back(entry->path());
+    }
+    for (fs::path const& path : leftovers) fs::remove(path, ignored);
+  }
+}
+
+}  // namespace bitkin::app

@@ -1,0 +1,49 @@
+#include "resources.hpp"
+
+#include <bitkin/core/devices.hpp>
+#include <bitkin/core/limits.hpp>
+#include <bitkin/io/checkpoint.hpp>
+
+#include <sched.h>
+
+#include <fstream>
+
+namespace bitkin::app {
+
+int default_threads(Ranks const& ranks) {
+  cpu_set_t allowed{};
+  // With OMP_PROC_BIND or OMP_PLACES, OpenMP has already bound this thread, and knows better.
+  for (char const* const name : {"OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES", "KOKKOS_NUM_THREADS"}) {
+    if (std::getenv(name) != nullptr) return 0;
+  }
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 0;
+  Index const cores = CPU_COUNT(&allowed);
+  std::optional<Index> const quota = group_limits().cores;
+  Index const share = smaller(cores / ranks.sharing_cores(), quota ? *quota / ranks.local_count() : cores);
+  return share == cores ? 0 : static_cast<int>(larger(share, 1));
+}
+
+Index default_memory(Ranks const& ranks) { return usable_memory() / 5 * 4 / ranks.local_count(); }
+
+Resident resident_memory() {
+  Resident resident;
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "VmRSS:") status >> resident.now;
+    if (word == "VmHWM:") status >> resident.peak;
+  }
+  return {resident.now << 10, resident.peak << 10};
+}
+
+int ranks_sharing_gpu(Supervisor& supervisor, int gpu) {
+  std::string const own = gpu < 0 ? "" : visible_gpus().gpus.at(gpu).uuid;
+  io::Packer pack;
+  for (std::string const& uuid : supervisor.gather(own)) pack(uuid);
+  std::string const all = supervisor.broadcast(pack.bytes());
+  int sharing = 0;
+  std::string uuid;
+  for (io::Unpacker unpack(all); !unpack.is_done(); sharing += uuid == own ? 1 : 0) unpack(uuid);
+  return sharing;
+}
+
+}  // namespace bitkin::app

@@ -1,0 +1,24 @@
+#pragma once
+
+// This rank's part of what the job may use.
+
+#include "supervisor.hpp"
+
+namespace bitkin::app {
+
+/// By its cores, the ranks that share them and the control group's quota; 0 if that is all of its cores.
+int default_threads(Ranks const& ranks);
+
+Index default_memory(Ranks const& ranks);
+
+/// What the process has in memory now, and the most that it has had.
+struct Resident {
+  Index now = 0;
+  Index peak = 0;
+};
+Resident resident_memory();
+
+/// The ranks that use the same GPU, this one included; `gpu` is -1 for none. All ranks call it.
+int ranks_sharing_gpu(Supervisor& supervisor, int gpu);
+
+}  // namespace bitkin::app

@@ -1,0 +1,257 @@
+// Batch jobs: whole commands at biobank sizes, how their time and memory grow, and ranks.
+
+#include "command_files.hpp"
+#include "grm_bench.hpp"
+
+#include <bitkin/core/devices.hpp>
+#include <bitkin/core/host_tiles.hpp>
+#include <bitkin/core/limits.hpp>
+
+#include <fcntl.h>
+
+#include <future>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+namespace bitkin::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double king_cutoff = 0.0442;
+
+struct Size {
+  Index samples;
+  Index variants;
+
+  std::string name() const { return concat(samples, 'x', variants); }
+};
+
+struct Input {
+  explicit Input(Size size)
+      : cohort(size.samples, size.variants, 0.01), relatives(cohort.plant_relatives()), files(cohort) {}
+
+  Cohort cohort;
+  std::vector<GrmPair> relatives;
+  Files files;
+};
+
+/// Only the last is kept: each takes gigabytes of memory and of disk.
+class Inputs {
+ public:
+  Input& of(Size size) {
+    if (!last_ || last_->cohort.samples() != size.samples || last_->cohort.variants() != size.variants)
+      last_.emplace(size);
+    return *last_;
+  }
+
+ private:
+  std::optional<Input> last_;
+};
+
+void remove_outputs(Files const& files) {
+  for (char const* const name : {"out.grm.bin", "out.grm.N.bin"}) fs::remove(files.path(name));
+  sync();
+}
+
+/// The lines of a .kin0 or a .grm.sp.
+std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
+  std::ifstream file(path);
+  std::string line;
+  if (is_kin0) std::getline(file, line);
+  std::vector<GrmPair> pairs;
+  while (std::getline(file, line)) {
+    GrmPair& pair = pairs.emplace_back();
+    int const fields =
+        is_kin0 ? std::sscanf(line.c_str(), "0 s%d 0 s%d %*d %*f %*f %lf", &pair.row, &pair.column, &pair.value)
+                : std::sscanf(line.c_str(), "%d %d %lf", &pair.row, &pair.column, &pair.value);
+    if (fields != 3) throw Error(concat("cannot read this line of ", path, ": ", line));
+  }
+  return pairs;
+}
+
+using Check = std::function<void(Input&)>;
+
+void check_relatives(Input& input, GrmMethod method) {
+  bool const is_king = method == GrmMethod::king;
+  input.cohort.check_pairs(method, read_pairs(input.files.path(is_king ? "out.kin0" : "out.grm.sp"), is_king),
+                           input.relatives, is_king ? king_cutoff : 0.05);
+}
+
+void check_kinship(Input& input) { check_relatives(input, GrmMethod::king); }
+void check_sparse(Input& input) { check_relatives(input, GrmMethod::gcta); }
+void check_dense(Input& input) { grm_bin_of(GrmMethod::gcta)(input.cohort, input.files.path("out")); }
+
+void check_no_pairs(Input& input) {
+  if (fs::file_size(input.files.path("out.grm.sp")) != 0) throw Error("wrong result: a pair reaches 9");
+}
+
+struct Peaks {
+  Index host = 0;
+  Index device = 0;
+};
+
+/// What the GPU loses of its free memory while the command runs is the command's.
+void run_and_watch(Words const& words, Files const& files, int gpu, Peaks& peaks) {
+  Index const before = gpu < 0 ? 0 : free_gpu_memory(gpu);
+  std::future<Index> kib = std::async(std::launch::async, execute, words, files.path("transcript"));
+  while (gpu >= 0 && kib.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+    peaks.device = larger(peaks.device, before - free_gpu_memory(gpu));
+  peaks.host = larger(peaks.host, kib.get() << 10);
+}
+
+double seconds_of_stage(Files const& files) {
+  std::string const start = "Time computing and writing: ";
+  std::ifstream log(files.path("out.log"));
+  for (std::string line; std::getline(log, line);) {
+    if (line.rfind(start, 0) == 0) return std::stod(line.substr(start.size()));
+  }
+  throw Error("the log has no time");
+}
+
+/// The bytes of the two dense files and nothing else, each file on a thread and sent to the disk as it grows.
+Trial writing_alone(Input& input, bool syncs) {
+  Index const bytes = 4 * triangle_size(input.cohort.samples());
+  Index const piece = smaller(16 * mebibyte, input.cohort.bytes());
+  auto const write_file = [=, &input](char const* name) {
+    int const file = open(input.files.path(name).c_str(), O_WRONLY | O_CREAT, 0600);
+    bool is_right = fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP;
+    for (Index done = 0; is_right && done < bytes; done += piece) {
+      Index const count = smaller(piece, bytes - done);
+      is_right = pwrite(file, input.cohort.source().rows, count, done) == count;
+      if (syncs) sync_file_range(file, done, count, SYNC_FILE_RANGE_WRITE);
+    }
+    if (!is_right || (syncs && fdatasync(file) != 0) || close(file) != 0) throw Error(concat("cannot write ", name));
+  };
+  auto const run = [=] {
+    std::future<void> other = std::async(std::launch::async, write_file, "out.grm.N.bin");
+    write_file("out.grm.bin");
+    other.get();
+  };
+  auto const check = [=, &input] {
+    if (static_cast<Index>(fs::file_size(input.files.path("out.grm.bin"))) != bytes)
+      throw Error("the file is too short");
+  };
+  return {run, check, {}, [&input] { remove_outputs(input.files); }};
+}
+
+class BatchCases {
+ public:
+  explicit BatchCases(GrmBench& bench) : bench_(bench), gpu_(bench.plan.gpu), is_full_(gpu_ >= 0 && !bench.quick) {}
+
+  void add_targets() {
+    add("sparse", is_full_ ? Size{100'000, 100'000} : small(), "--format sparse", check_sparse, 0, 8000);
+    Size const size = is_full_ ? Size{50'000, 100'000} : small();
+    std::string const limits = "--device-memory 4096 ";
+    add("dense/computing_alone", size, limits + "--format sparse --cutoff 9", check_no_pairs, 4096);
+    for (bool const syncs : {true, false}) {
+      std::string const kind = syncs ? "" : "/no_sync";
+      bench_.cases.push_back({concat("batch/dense/writing_alone", kind, '/', size.name()),
+                              [inputs = inputs_, size, syncs] { return writing_alone(inputs->of(size), syncs); }});
+      add("dense/both" + kind, size, limits + (syncs ? "" : "--no-sync"), check_dense, 4096);
+    }
+  }
+
+  /// The last of the samples' series is the biobank's target.
+  void add_series() {
+    std::string const flags = concat("--method king --cutoff ", king_cutoff);
+    Index const memory = gpu_ >= 0 ? 1024 : 256;
+    Size const base = is_full_ ? Size{50'000, 100'000} : bench_.quick ? Size{60, 100'000} : Size{1000, 100'000};
+    Size const wide = is_full_ ? Size{150'000, 40'000} : bench_.quick ? Size{200, 40'000} : Size{4000, 40'000};
+    for (Index const tenths : {10, 32, 100})
+      add("variants", {wide.samples, wide.variants * tenths / 10}, flags, check_kinship, memory);
+    for (Index const tenths : {10, 32, 100}) {
+      add("samples", {base.samples * tenths / 10, base.variants}, flags, check_kinship, memory,
+          tenths == 100 ? 45000 : 0);
+    }
+  }
+
+  void add_ranks() {
+    Size const size = bench_.quick ? small() : Size{8000, 60'000};
+    for (int const ranks : {1, 2}) {
+      Words words{bitkin_command(), "grm", "--device", "cpu", "--threads", "1"};
+      if (ranks > 1) words.insert(words.begin(), {BITKIN_MPIEXEC, "-n", concat(ranks)});
+      auto const prepare = [inputs = inputs_, size, words] {
+        Trial trial = command(inputs->of(size), words, check_dense, -1, 0);
+        // It would be the launcher's memory.
+        trial.remark = {};
+        return trial;
+      };
+      bench_.cases.push_back(
+          {concat("batch/ranks/", ranks, '/', size.name()), prepare, words[0].empty() ? "this build has no MPI" : ""});
+    }
+  }
+
+ private:
+  Size small() const { return bench_.quick ? Size{600, 40'000} : Size{6000, 40'000}; }
+
+  static Trial command(Input& input, Words words, Check const& check, int gpu, Index memory_mib) {
+    words.insert(words.end(), {"--bfile", input.files.path("in"), "--out", input.files.path("out")});
+    auto const peaks = std::make_shared<Peaks>();
+    bool const limits_device = std::count(words.begin(), words.end(), "--device-memory") > 0;
+    auto const check_all = [=, &input] {
+      check(input);
+      if (memory_mib > 0 && larger(peaks->host, limits_device ? peaks->device : 0) > memory_mib * mebibyte)
+        throw Error(concat("it took ", peaks->host / mebibyte, " MiB, and ", peaks->device / mebibyte, " on the GPU"));
+    };
+    auto const remark = [=, &input] {
+      return concat("after start-up ", seconds_of_stage(input.files), " s; peak ", peaks->host / mebibyte, " MiB",
+                    gpu < 0 ? "" : concat(", and ", peaks->device / mebibyte, " MiB on the GPU"));
+    };
+    return {[=, &input] { run_and_watch(words, input.files, gpu, *peaks); }, check_all, remark,
+            [&input] { remove_outputs(input.files); }};
+  }
+
+  void add(std::string const& name, Size size, std::string const& flags, Check const& check, Index memory_mib,
+           double target_ms = 0) {
+    Words words{bitkin_command(), "grm",
+                "--device",       gpu_ < 0 ? "cpu" : concat(gpu_),
+                "--threads",      concat(host_threads(bench_.options.threads))};
+    std::istringstream more(flags + (memory_mib > 0 ? concat(" --memory ", memory_mib) : ""));
+    for (std::string word; more >> word;) words.push_back(word);
+    auto const prepare = [=, inputs = inputs_, gpu = gpu_] {
+      return command(inputs->of(size), words, check, gpu, memory_mib);
+    };
+    bench_.cases.push_back({concat("batch/", name, '/', size.name()), prepare, "", "", is_full_ ? target_ms : 0});
+  }
+
+  GrmBench& bench_;
+  int gpu_;
+  bool is_full_;
+  std::shared_ptr<Inputs> inputs_ = std::make_shared<Inputs>();
+};
+
+}  // namespace
+
+void add_batch(GrmBench& bench) {
+  BatchCases cases(bench);
+  cases.add_targets();
+  cases.add_series();
+  cases.add_ranks();
+}
+
+void conclude_batch(Cases const& cases) {
+  auto const ms_of = [&](std::string const& name) {
+    for (Case const& one : cases) {
+      if (one.name.substr(0, one.name.rfind('/')) == "batch/" + name) return median_ms_of(cases, one.name);
+    }
+    return 0.0;
+  };
+  for (std::string const kind : {"", "/no_sync"}) {
+    double const computing = ms_of("dense/computing_alone");
+    double const writing = ms_of("dense/writing_alone" + kind);
+    double const both = ms_of("dense/both" + kind);
+    if (computing == 0 || writing == 0 || both == 0) continue;
+    double const ratio = both / std::max(computing, writing);
+    std::cout << "batch/dense/both" << kind << " takes " << std::setprecision(3) << ratio
+              << " times the slower of its halves  target 1.3: " << (ratio <= 1.3 ? "met" : "missed") << '\n';
+  }
+  if (ms_of("ranks/1") > 0 && ms_of("ranks/2") > 0) {
+    double const ratio = ms_of("ranks/1") / ms_of("ranks/2");
+    std::cout << "Two ranks are " << std::setprecision(3) << ratio << " times as fast as one" << verdict(ratio, 1.8)
+              << '\n';
+  }
+}
+
+}  // namespace bitkin::bench

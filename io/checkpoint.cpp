@@ -1,0 +1,122 @@
+#include <bitkin/io/checkpoint.hpp>
+#include <bitkin/io/checksum.hpp>
+#include <bitkin/io/text_lines.hpp>
+
+#include <filesystem>
+
+namespace bitkin::io {
+namespace {
+
+constexpr std::string_view banner = "bitkin checkpoint, format ";
+
+std::string short_line(std::istream& file) {
+  char line[64] = {};
+  file.getline(line, sizeof line);
+  return line;
+}
+
+}  // namespace
+
+std::string_view Unpacker::take(std::size_t count, std::size_t each) {
+  if (count > rest_.size() / each) throw InputError("a checkpoint's record ends too soon");
+  std::string_view const taken = rest_.substr(0, count * each);
+  rest_.remove_prefix(taken.size());
+  return taken;
+}
+
+std::string_view Unpacker::take_counted(std::size_t each) {
+  std::size_t count = 0;
+  get(count);
+  return take(count, each);
+}
+
+std::string packed_settings(Settings const& settings) {
+  Packer pack;
+  for (Setting const& setting : settings) pack(setting.name, setting.value);
+  return pack.bytes();
+}
+
+Settings unpacked_settings(std::string_view bytes) {
+  Settings settings;
+  for (Unpacker unpack(bytes); !unpack.is_done();) {
+    Setting& setting = settings.emplace_back();
+    unpack(setting.name, setting.value);
+  }
+  return settings;
+}
+
+std::string first_difference(Settings const& there, Settings const& here) {
+  for (std::size_t i = 0; i < std::min(there.size(), here.size()); ++i) {
+    if (there[i].name == here[i].name && there[i].value == here[i].value) continue;
+    if (here[i].value.rfind('#', 0) == 0) return here[i].name;
+    return concat(here[i].name, " (", there[i].value, " there, ", here[i].value, " here)");
+  }
+  return there.size() == here.size() ? "" : "the number of settings";
+}
+
+CheckpointWriter::CheckpointWriter(std::string const& path, CheckpointHead const& head, Draft const& draft)
+    : file_(files_.add(path, draft)) {
+  std::string const settings = packed_settings(head.settings);
+  file_.append(concat(banner, checkpoint_format, '\n', head.tag, '\n'));
+  file_.append(packed(settings, head.progress.size()));
+  file_.append(head.progress);
+}
+
+void CheckpointWriter::append(void const* data, Index bytes) {
+  file_.append({static_cast<char const*>(data), static_cast<std::size_t>(bytes)});
+}
+
+void CheckpointWriter::seal() {
+  file_.append(packed(file_.written()));
+  file_.sync();
+}
+
+CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)), file_(open_input(path_)) {
+  std::string const first = short_line(file_);
+  if (first.rfind(banner, 0) != 0) throw refusal("it is damaged, or is no checkpoint of bitkin's");
+  if (std::string const format = first.substr(banner.size()); format != concat(checkpoint_format))
+    throw refusal(concat("it has format ", quoted_text(format), ", and this bitkin reads ", checkpoint_format));
+  head_.tag = short_line(file_);
+  std::streampos const records = file_.tellg();
+
+  Index const length = static_cast<Index>(std::filesystem::file_size(path_)) - Index{sizeof(Written)};
+  std::vector<char> piece(Index{1} << 20);
+  std::uint64_t checksum = 0;
+  file_.seekg(0);
+  for (Index done = 0; done < length; done += static_cast<Index>(piece.size())) {
+    piece.resize(smaller(static_cast<Index>(piece.size()), length - done));
+    read(piece.data(), static_cast<Index>(piece.size()));
+    checksum += checksum_at(done, piece.data(), static_cast<Index>(piece.size()));
+  }
+  Written sealed;
+  read(&sealed, sizeof sealed);
+  if (sealed.appended != length || sealed.checksum != checksum) throw refusal("it is damaged: its checksum is wrong");
+
+  file_.seekg(records);
+  auto const record = [&] {
+    Index size = 0;
+    read(&size, sizeof size);
+    if (size < 0 || size > length) throw refusal("it is damaged: a record is longer than the file");
+    std::string bytes(size, '\0');
+    read(bytes.data(), size);
+    return bytes;
+  };
+  head_.settings = unpacked_settings(record());
+  head_.progress = record();
+}
+
+std::string CheckpointReader::tag_in(std::string const& path) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return "";
+  std::ifstream file(path);
+  return short_line(file).rfind(banner, 0) == 0 ? short_line(file) : "";
+}
+
+void CheckpointReader::read(void* data, Index bytes) {
+  if (!file_.read(static_cast<char*>(data), bytes)) throw refusal("it is damaged: it ends too soon");
+}
+
+InputError checkpoint_refusal(std::string const& path, std::string const& why) {
+  return InputError(concat("cannot resume from ", path, ": ", why, "; without --resume the run starts afresh"));
+}
+
+}  // namespace bitkin::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <bitkin/io/output_files.hpp>
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+namespace bitkin::io {
+
+/// Where genotypes go that cannot be read from their own file on demand.
+struct Scratch {
+  /// They go to a nameless file beside this path, once they would take more than `memory` bytes.
+  std::string beside;
+  Index memory = std::numeric_limits<Index>::max();
+};
+
+/// Packed rows that are appended once and read many times.
+class RowStore {
+ public:
+  RowStore(Index num_samples, Scratch scratch);
+
+  /// As a .bed holds it.
+  void append(std::uint8_t const* row);
+
+  /// Writes rows row_pitch(num_samples) bytes apart. Both are thread-safe.
+  void read(Range variants, std::uint8_t* rows) const;
+  std::uint8_t last_byte(Index variant) const;
+
+ private:
+  std::uint8_t const* in_memory(Index variant) const;
+
+  Index length_;
+  Index pitch_;
+  Index rows_per_block_;
+  Scratch scratch_;
+  /// The first rows are in the file, and the others in blocks, which grow without being held twice.
+  std::optional<OutputFile> file_;
+  Index rows_in_file_ = 0;
+  std::vector<std::vector<std::uint8_t>> blocks_;
+};
+
+}  // namespace bitkin::io

@@ -1,0 +1,122 @@
+"""For tests of runs that are split, shared among ranks, stopped and resumed."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+
+from support import BITKIN, CommandTest
+
+MPIEXEC = os.environ.get("BITKIN_MPIEXEC", "")
+OPEN_MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    # Shared memory alone starts fastest.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+# One of each way in which rows reach a file.
+FORMATS = [
+    "--method gcta --format grm-bin",
+    "--method vanraden --format sparse --cutoff 0.02",
+    "--method king --cutoff -0.4",
+    "--method plink --format rel triangle bin4",
+    "--method king --format king",
+    "--method centered --format npy",
+    "--method raw --format rel square",
+]
+TRIANGLES = FORMATS[:5]
+
+# Each takes several tenths of a second on one core, and GRM needs write_random_plink(*LONG).
+LONG = (2300, 12000)
+GRM = "grm --bfile in --device cpu --threads 1 --out out"
+DRIFT = "drift --organisms 1e5 --generations 700 --replicates 7 --mutation 0.01 --device cpu --threads 1 --out out"
+SIMULATE = (
+    "simulate --samples 1500 --variants 3000 --generations 150 --select 0.8 --causal 50 --mutation 1e-4 "
+    "--missing 0.01 --with-parents --device cpu --threads 1 --out out"
+)
+OFTEN = "--checkpoint-every 0.02"
+
+
+class BatchTest(CommandTest):
+    """A command is one text, without quotes."""
+
+    def write_random_plink(self, samples, variants, seed=1):
+        """`samples` is a multiple of 4. One call in 50 or so is missing."""
+        fields = [0] * 15 + [1] + [2] * 16 + [3] * 16
+        draw = random.Random(seed)
+        table = bytes(sum(draw.choice(fields) << 2 * f for f in range(4)) for _ in range(256))
+        self.write("in.fam", "".join(f"f{s // 3} s{s} 0 0 0 -9\n" for s in range(samples)))
+        self.write("in.bim", "".join(f"1 v{v} 0 {v + 1} A G\n" for v in range(variants)))
+        self.write("in.bed", b"\x6c\x1b\x01" + draw.randbytes(samples // 4 * variants).translate(table))
+
+    def names(self):
+        return sorted(path.name for path in self.folder.glob("out*"))
+
+    def results(self):
+        """All that is left of the output but the logs, which hold times."""
+        return {name: self.read(name) for name in self.names() if ".log" not in name}
+
+    def clear(self):
+        for name in self.names():
+            (self.folder / name).unlink()
+
+    def start(self, command, ranks=0, before=()):
+        launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
+        run = subprocess.Popen(
+            [*before, *launcher, BITKIN, *command.split()],
+            cwd=self.folder,
+            env={**os.environ, **OPEN_MPI_SETTINGS},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.addCleanup(run.stdout.close)
+        self.addCleanup(run.wait)
+        self.addCleanup(run.terminate)
+        return run
+
+    def end(self, run, status=0):
+        """Returns what it said."""
+        said = run.communicate(timeout=120)[0]
+        self.assertEqual(run.returncode, status, said)
+        return said
+
+    def finish(self, command, ranks=0, status=0):
+        return self.end(self.start(command, ranks), status)
+
+    def unbroken(self, command):
+        """The results of a plain run, which it then removes."""
+        self.finish(command)
+        results = self.results()
+        self.clear()
+        return results
+
+    def wait_for(self, run, pattern):
+        while not list(self.folder.glob(pattern)):
+            if run.poll() is not None:
+                self.fail(f"it ended without {pattern}: {run.communicate()[0]}")
+            time.sleep(0.001)
+
+    def stop_midway(self, command, ranks=0, how=signal.SIGUSR1, checkpoint="out.checkpoint"):
+        run = self.start(f"{command} {OFTEN}", ranks)
+        self.wait_for(run, checkpoint)
+        run.send_signal(how)
+        return self.end(run, 75)
+
+    def assert_results(self, expected):
+        found = self.results()
+        self.assertEqual(sorted(found), sorted(expected))
+        self.assertEqual([name for name in expected if found[name] != expected[name]], [])
+
+    def assert_one_error(self, said, *words):
+        self.assertEqual(said.count("bitkin: error: "), 1, said)
+        for word in words:
+            self.assertIn(word, said.partition("bitkin: error: ")[2])

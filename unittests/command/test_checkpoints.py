@@ -1,0 +1,160 @@
+"""Runs that are stopped and resumed, and checkpoints that must be refused."""
+
+import os
+import re
+import signal
+import time
+
+from batch import DRIFT, FORMATS, GRM, LONG, OFTEN, SIMULATE, BatchTest
+
+
+class Resuming(BatchTest):
+    def test_every_format_ends_with_the_bytes_of_an_unbroken_run(self):
+        self.write_random_plink(*LONG)
+        for flags in FORMATS:
+            with self.subTest(flags):
+                self.clear()
+                self.finish(f"{GRM} {flags}")
+                expected, summary = self.results(), re.findall("Diagonal.*|Kept.*", self.read("out.log").decode())
+                self.clear()
+                # The portable kernel is slow enough to be stopped, whatever the method.
+                self.assertIn("out.checkpoint", self.stop_midway(f"{GRM} {flags} --kernel portable"))
+                self.assertEqual(set(expected) & set(self.names()), set())
+                said = self.finish(f"{GRM} {flags} --resume --tile 512")
+                self.assertIn("Resuming", said)
+                self.assertEqual(re.findall("Diagonal.*|Kept.*", said), summary)
+                self.assert_results(expected)
+
+    def test_simulations_go_on_with_the_seed_that_was_drawn(self):
+        by_counts = "drift --engine counts --organisms 1e9 --generations 1e7 --every 1e5 --replicates 2 --out out"
+        for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE):
+            with self.subTest(command):
+                self.clear()
+                seed = re.search(r"Seed: (\d+)", self.stop_midway(command, how=signal.SIGTERM))[1]
+                self.assertIn("Resuming", self.finish(f"{command} --resume"))
+                resumed = self.results()
+                self.finish(f"{command} --seed {seed}")
+                self.assert_results(resumed)
+
+    def test_a_signal_saves_what_no_checkpoint_has_yet(self):
+        endless = "--generations 1e9 --seed 1 --out out"
+        for command in (f"drift --every 1e9 {endless}", f"simulate --samples 99 --variants 999 {endless}"):
+            for how in (signal.SIGTERM, signal.SIGUSR1):
+                self.clear()
+                run = self.start(command)
+                self.wait_for(run, "out*.partial-*")
+                time.sleep(0.5)
+                self.assertNotIn("out.checkpoint", self.names())
+                run.send_signal(how)
+                sent = time.monotonic()
+                self.assertIn(f"Stopped by {how.name}", self.end(run, 75))
+                self.assertLess(time.monotonic() - sent, 10)
+                self.assertIn("out.checkpoint", self.names())
+
+    def test_a_part_resumes_on_its_own(self):
+        command = f"{DRIFT.replace('--replicates 7', '--replicates 14')} --seed 1 --parallel 2 2"
+        expected = self.unbroken(command)
+        self.stop_midway(command, checkpoint="out.checkpoint.2")
+        self.finish(f"{DRIFT} --seed 1 --parallel 1 7")
+        (self.folder / "out.1").unlink()
+        self.assertIn("Resuming", self.finish(f"{command} --resume"))
+        self.assert_results(expected)
+
+    def test_with_nothing_to_resume_or_without_the_flag_it_starts_afresh(self):
+        command = f"{DRIFT} --seed 1"
+        expected = self.unbroken(f"{command} --resume")
+        self.stop_midway(f"{DRIFT} --seed 2")
+        self.assertIn("Warning: starting afresh", self.finish(command))
+        self.assert_results(expected)
+
+    def test_an_interrupt_keeps_only_what_a_checkpoint_needs(self):
+        for flags, awaited, count in (("", "out.partial-*", 0), (OFTEN, "out.checkpoint", 2)):
+            run = self.start(f"{DRIFT} {flags}")
+            self.wait_for(run, awaited)
+            run.send_signal(signal.SIGHUP)
+            self.end(run, -signal.SIGHUP)
+            self.assertEqual(len(self.names()), count, self.names())
+
+
+class Refusals(BatchTest):
+    def assert_not_resumed(self, command, *words):
+        self.assert_refused(f"{command} --resume".split(), "out.checkpoint", *words)
+
+    def flip(self, name, place):
+        data = bytearray(self.read(name))
+        data[place] ^= 4
+        self.write(name, data)
+
+    def test_other_options_and_inputs_are_named(self):
+        self.write_random_plink(*LONG)
+        self.stop_midway(f"{GRM} --kernel portable")
+        self.write("most", "f0 s0\n")
+        for flags, word in (
+            ("--method plink", "--method (gcta there, plink here)"),
+            ("--format npy", "--format"),
+            ("--remove most", "the number of samples"),
+        ):
+            self.assert_not_resumed(f"{GRM} {flags}", word)
+        self.assert_not_resumed(DRIFT, "the subcommand")
+        for name, place, word in (("in.bed", -1, "the genotypes"), ("in.fam", 0, "IDs")):
+            self.flip(name, place)
+            self.assert_not_resumed(GRM, word)
+            self.flip(name, place)
+
+    def test_other_models_are_named(self):
+        for command, changes in (
+            (DRIFT, ("--seed 9", "--cloning 0.4", "--every 2", "--fitness 1,1,2", "--schedule 5:9", "--engine counts")),
+            (SIMULATE, ("--seed 9", "--cloning 0.4", "--heritability 0.1", "--spectrum uniform", "--morgans 3")),
+        ):
+            self.clear()
+            self.stop_midway(command)
+            for flags in changes:
+                self.assert_not_resumed(f"{command} {flags}", "map" if "morgans" in flags else flags.split()[0])
+
+    def test_a_damaged_checkpoint(self):
+        for command in (DRIFT, SIMULATE):
+            self.clear()
+            self.stop_midway(command)
+            whole = self.read("out.checkpoint")
+            for place in (0, 30, len(whole) // 2, -20, -1):
+                self.flip("out.checkpoint", place)
+                self.assert_not_resumed(command, "damaged")
+                self.write("out.checkpoint", whole)
+            for damaged in (b"", whole[:40], whole[:-1], whole + b"\0"):
+                self.write("out.checkpoint", damaged)
+                self.assert_not_resumed(command, "damaged")
+            self.write("out.checkpoint", whole.replace(b"format 1", b"format 2", 1))
+            self.assert_not_resumed(command, "format '2'")
+
+    def test_a_damaged_or_missing_partial_file(self):
+        self.write_random_plink(*LONG)
+        for flags, pattern in (("", "out.grm.N.bin.partial-*"), ("--format sparse", "out.grm.sp.partial-*")):
+            self.clear()
+            self.stop_midway(f"{GRM} {flags} --kernel portable")
+            (partial,) = self.folder.glob(pattern)
+            self.flip(partial.name, 100)
+            self.assert_not_resumed(f"{GRM} {flags}", partial.name, "damaged")
+            os.truncate(partial, 0)
+            self.assertIn(partial.name, self.finish(f"{GRM} {flags} --resume", status=2))
+            partial.unlink()
+            self.assert_not_resumed(f"{GRM} {flags}", partial.name)
+
+    def test_a_second_run_at_the_same_output(self):
+        expected = self.unbroken(f"{DRIFT} --seed 1")
+        first = self.start(f"{DRIFT} --seed 1")
+        self.wait_for(first, "out.partial-*")
+        first.send_signal(signal.SIGSTOP)
+        self.addCleanup(first.send_signal, signal.SIGCONT)
+        for second in (f"{DRIFT} --seed 2", f"{DRIFT} --seed 1 --resume"):
+            self.assert_one_error(self.finish(second, status=2), "another run", "out.lock")
+        first.send_signal(signal.SIGCONT)
+        self.end(first)
+        self.assert_results(expected)
+
+    def test_the_lock_file_of_another_program_is_kept(self):
+        self.write("out.lock", "versions")
+        self.finish("drift --generations 1 --out out")
+        self.assertEqual(self.read("out.lock"), b"versions")
+
+    def test_standard_output_cannot_be_resumed(self):
+        self.assert_refused(["drift", "--resume"], "--out")

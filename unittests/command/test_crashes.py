@@ -1,0 +1,106 @@
+"""SIGKILL and a full disk: no wrong or partial file ever has a final name."""
+
+import contextlib
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from batch import DRIFT, GRM, LONG, OFTEN, SIMULATE, BatchTest
+
+
+class Kills(BatchTest):
+    def kill_often(self, command):
+        command = f"{command} {OFTEN} --resume"
+        began = time.monotonic()
+        expected = self.unbroken(command)
+        seconds = time.monotonic() - began
+        draw = random.Random(8)
+        kills = resumptions = 0
+        while kills < 50:
+            run = self.start(command)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                run.wait(draw.uniform(0, seconds))
+            run.kill()
+            said = run.communicate()[0]
+            self.assertIn(run.returncode, (0, -signal.SIGKILL), said)
+            kills += run.returncode != 0
+            resumptions += "Resuming" in said
+            if run.returncode == 0:
+                self.assert_results(expected)
+            wrong = [name for name in expected if name in self.names() and self.read(name) != expected[name]]
+            self.assertEqual(wrong, [])
+        self.finish(command)
+        self.assert_results(expected)
+        self.assertGreater(resumptions, 2)
+
+    def test_dense_grm(self):
+        self.write_random_plink(1300, LONG[1])
+        self.kill_often(GRM)
+
+    def test_table_of_pairs(self):
+        self.write_random_plink(1300, LONG[1] // 2)
+        self.kill_often(f"{GRM} --method king")
+
+    def test_drift(self):
+        self.kill_often(f"{DRIFT} --seed 1")
+
+    def test_simulate(self):
+        self.kill_often(f"{SIMULATE} --seed 1")
+
+
+class FullDisk(BatchTest):
+    """The output goes to a small file system in a namespace of the test's own."""
+
+    def setUp(self):
+        super().setUp()
+        script = "mount -t tmpfs -o size=24m none . && echo ready && exec cat"
+        holder = subprocess.Popen(
+            ["unshare", "--map-root-user", "--mount", "sh", "-c", script],
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self.addCleanup(holder.communicate)
+        if holder.stdout.readline() != b"ready\n":
+            self.skipTest("unshare cannot mount a tmpfs here")
+        self.folder = Path(f"/proc/{holder.pid}/root{self.folder}")
+
+    def fill_disk(self, spare):
+        with contextlib.suppress(OSError), open(self.folder / "ballast", "wb", buffering=0) as ballast:
+            while True:
+                ballast.write(bytes(4096))
+        with open(self.folder / "ballast", "r+b") as ballast:
+            ballast.truncate(max(ballast.seek(0, 2) - spare, 0))
+
+    def test_too_little_is_refused_at_the_start(self):
+        self.write_random_plink(3000, 100)
+        for command, words in (
+            (GRM, ("out.grm.bin, out.grm.N.bin", "36")),
+            (f"{GRM} --dry-run", ("36",)),
+            (f"{GRM} --format rel", ("out.rel",)),
+            (f"{GRM} --method king", ("out.kin0", "--cutoff")),
+            ("drift --generations 1e7 --out out", ("--every",)),
+            ("simulate --samples 1e4 --variants 1e5 --generations 1e6 --out out", ("out.bed",)),
+        ):
+            with self.subTest(command):
+                self.assert_refused(command.split(), *words, status=1)
+
+    def test_a_run_that_fills_it_goes_on_when_there_is_room(self):
+        self.write_random_plink(1300, LONG[1])
+        for command, spare in (
+            (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
+            (f"{DRIFT} --seed 1", 90_000),
+            (f"{SIMULATE} --seed 1", 3_000_000),
+        ):
+            with self.subTest(command):
+                self.clear()
+                self.finish(command)
+                expected = self.results()
+                self.fill_disk(spare)
+                self.assert_one_error(self.finish(f"{command} {OFTEN}", status=1), "No space left")
+                self.assertEqual([name for name in expected if self.read(name) != expected[name]], [])
+                (self.folder / "ballast").unlink()
+                self.finish(f"{command} --resume")
+                self.assert_results(expected)

@@ -1,0 +1,63 @@
+"""--memory and --dry-run."""
+
+import os
+import re
+import subprocess
+
+from batch import FORMATS, GRM, BatchTest
+
+
+class Memory(BatchTest):
+    def least_mib(self, command):
+        said = self.finish(f"{command} --memory 1", status=2)
+        self.assert_one_error(said, "--memory allows 1")
+        return int(re.search(r"at least (\d+) MiB of host memory", said)[1])
+
+    def peak_mib(self, command):
+        run = self.start(command)
+        said = run.stdout.read()
+        _, status, usage = os.wait4(run.pid, 0)
+        run.returncode = os.waitstatus_to_exitcode(status)
+        self.assertEqual(run.returncode, 0, said)
+        return usage.ru_maxrss / 1024
+
+    def digests(self):
+        """A child's peak starts from this process's size, so the files are not kept in memory."""
+        names = [name for name in self.names() if name != "out.log"]
+        return subprocess.run(["cksum", *names], cwd=self.folder, capture_output=True, check=True).stdout
+
+    def test_every_format_stays_within_the_least_that_is_allowed(self):
+        self.write_random_plink(3000, 8000)
+        for flags in FORMATS:
+            with self.subTest(flags):
+                self.clear()
+                command = f"grm --bfile in --out out --threads 2 --device cpu {flags}"
+                unlimited = self.peak_mib(command)
+                expected = self.digests()
+                limit = self.least_mib(command)
+                self.assertLess(limit, unlimited)
+                self.assertLessEqual(self.peak_mib(f"{command} --memory {limit}"), limit)
+                self.assertEqual(self.digests(), expected)
+
+    def test_genotypes_need_not_fit(self):
+        self.write_random_plink(1000, 1000)
+        command = "grm --bfile in --out out --threads 2 --device cpu --method raw"
+        limit = self.least_mib(command) + 40
+        self.write("in.bim", "1 v 1 A G\n" * 400_000)
+        os.truncate(self.folder / "in.bed", 3 + 250 * 400_000)
+        self.assertLessEqual(self.peak_mib(f"{command} --memory {limit}"), limit)
+
+    def test_a_dry_run_tells_the_sizes_and_writes_nothing(self):
+        self.write_random_plink(700, 30)
+        said = self.finish(f"{GRM} --dry-run --parallel 1 2 --memory 2000")
+        self.assertEqual(self.names(), [])
+        self.assertRegex(said, r"Rows: 1 to 495\n(.*\n)*Panels: 1\nHost memory: \d+ MiB of 2000 MiB")
+        sizes = dict(re.findall(r"Output (\S+): .*\((\d+) bytes\)", said))
+        self.finish(f"{GRM} --parallel 1 2")
+        self.assertEqual(sizes, {name: str(len(self.read(name))) for name in ("out.grm.bin.1", "out.grm.N.bin.1")})
+
+    def test_threads_follow_the_affinity(self):
+        self.write_random_plink(40, 30)
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        said = self.end(self.start("grm --bfile in --out out --device cpu --dry-run", before=one_core))
+        self.assertIn("CPU (1 thread)", said)
