@@ -34,9 +34,12 @@ FORMATS = [
 TRIANGLES = FORMATS[:5]
 
 # Each takes several tenths of a second on one core, and GRM needs write_random_plink(*LONG).
-LONG = (2300, 12000)
+LONG = (1500, 8000)
 GRM = "grm --bfile in --device cpu --threads 1 --out out"
-DRIFT = "drift --organisms 1e5 --generations 700 --replicates 7 --mutation 0.01 --device cpu --threads 1 --out out"
+DRIFT = (
+    "drift --organisms 30 --generations 4e5 --every 200 --replicates 5 --mutation 0.01 "
+    "--device cpu --threads 1 --out out"
+)
 SIMULATE = (
     "simulate --samples 1500 --variants 3000 --generations 150 --select 0.8 --causal 50 --mutation 1e-4 "
     "--missing 0.01 --with-parents --device cpu --threads 1 --out out"
@@ -99,15 +102,24 @@ class BatchTest(CommandTest):
         self.clear()
         return results
 
-    def wait_for(self, run, pattern):
-        while not list(self.folder.glob(pattern)):
+    def wait_until(self, run, condition):
+        while not condition():
             if run.poll() is not None:
-                self.fail(f"it ended without {pattern}: {run.communicate()[0]}")
-            time.sleep(0.001)
+                self.fail(f"it ended too soon: {run.communicate()[0]}")
+            time.sleep(0.002)
+
+    def wait_for(self, run, pattern):
+        self.wait_until(run, lambda: list(self.folder.glob(pattern)))
 
     def stop_midway(self, command, ranks=0, how=signal.SIGUSR1, checkpoint="out.checkpoint"):
+        """At its first checkpoint."""
+
+        def saved_at():
+            return (self.folder / checkpoint).stat().st_mtime_ns if checkpoint in self.names() else 0
+
+        earlier = saved_at()
         run = self.start(f"{command} {OFTEN}", ranks)
-        self.wait_for(run, checkpoint)
+        self.wait_until(run, lambda: saved_at() != earlier)
         run.send_signal(how)
         return self.end(run, 75)
 

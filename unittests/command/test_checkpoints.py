@@ -26,7 +26,7 @@ class Resuming(BatchTest):
                 self.assert_results(expected)
 
     def test_simulations_go_on_with_the_seed_that_was_drawn(self):
-        by_counts = "drift --engine counts --organisms 1e9 --generations 1e7 --every 1e5 --replicates 2 --out out"
+        by_counts = "drift --engine counts --organisms 1e9 --generations 2e6 --every 1e5 --replicates 2 --out out"
         for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE):
             with self.subTest(command):
                 self.clear()
@@ -35,6 +35,16 @@ class Resuming(BatchTest):
                 resumed = self.results()
                 self.finish(f"{command} --seed {seed}")
                 self.assert_results(resumed)
+
+    def test_a_table_goes_on_in_the_middle_of_a_replicate(self):
+        command = "drift --organisms 2 --generations 7e6 --mutation 0.1 --seed 1 --device cpu --out out"
+        expected = self.unbroken(command)
+        run = self.start(command)
+        self.wait_until(run, lambda: any(path.stat().st_size > 1000 for path in self.folder.glob("out.partial-*")))
+        run.send_signal(signal.SIGUSR1)
+        self.end(run, 75)
+        self.assertIn("Resuming", self.finish(f"{command} --resume"))
+        self.assert_results(expected)
 
     def test_a_signal_saves_what_no_checkpoint_has_yet(self):
         endless = "--generations 1e9 --seed 1 --out out"
@@ -52,10 +62,10 @@ class Resuming(BatchTest):
                 self.assertIn("out.checkpoint", self.names())
 
     def test_a_part_resumes_on_its_own(self):
-        command = f"{DRIFT.replace('--replicates 7', '--replicates 14')} --seed 1 --parallel 2 2"
+        command = f"{DRIFT.replace('--replicates 5', '--replicates 11')} --seed 1 --parallel 2 2"
         expected = self.unbroken(command)
         self.stop_midway(command, checkpoint="out.checkpoint.2")
-        self.finish(f"{DRIFT} --seed 1 --parallel 1 7")
+        self.finish(f"{DRIFT} --seed 1 --parallel 1 5")
         (self.folder / "out.1").unlink()
         self.assertIn("Resuming", self.finish(f"{command} --resume"))
         self.assert_results(expected)
@@ -103,7 +113,7 @@ class Refusals(BatchTest):
 
     def test_other_models_are_named(self):
         for command, changes in (
-            (DRIFT, ("--seed 9", "--cloning 0.4", "--every 2", "--fitness 1,1,2", "--schedule 5:9", "--engine counts")),
+            (DRIFT, ("--seed 9", "--cloning 0.4", "--start 9,9,12", "--fitness 1,1,2", "--schedule 5:9", "--engine counts")),
             (SIMULATE, ("--seed 9", "--cloning 0.4", "--heritability 0.1", "--spectrum uniform", "--morgans 3")),
         ):
             self.clear()

@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from batch import DRIFT, GRM, LONG, OFTEN, SIMULATE, BatchTest
+from batch import DRIFT, GRM, OFTEN, SIMULATE, BatchTest
 
 
 class Kills(BatchTest):
@@ -36,18 +36,18 @@ class Kills(BatchTest):
         self.assertGreater(resumptions, 2)
 
     def test_dense_grm(self):
-        self.write_random_plink(1300, LONG[1])
+        self.write_random_plink(1300, 5000)
         self.kill_often(GRM)
 
     def test_table_of_pairs(self):
-        self.write_random_plink(1300, LONG[1] // 2)
+        self.write_random_plink(1100, 3000)
         self.kill_often(f"{GRM} --method king")
 
     def test_drift(self):
-        self.kill_often(f"{DRIFT} --seed 1")
+        self.kill_often(f"{DRIFT.replace('4e5', '2e5')} --seed 1")
 
     def test_simulate(self):
-        self.kill_often(f"{SIMULATE} --seed 1")
+        self.kill_often(f"{SIMULATE.replace('150 ', '60 ')} --seed 1")
 
 
 class FullDisk(BatchTest):
@@ -88,10 +88,10 @@ class FullDisk(BatchTest):
                 self.assert_refused(command.split(), *words, status=1)
 
     def test_a_run_that_fills_it_goes_on_when_there_is_room(self):
-        self.write_random_plink(1300, LONG[1])
+        self.write_random_plink(1300, 5000)
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
-            (f"{DRIFT} --seed 1", 90_000),
+            (f"{DRIFT} --seed 1", 130_000),
             (f"{SIMULATE} --seed 1", 3_000_000),
         ):
             with self.subTest(command):

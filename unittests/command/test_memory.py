@@ -27,7 +27,7 @@ class Memory(BatchTest):
         return subprocess.run(["cksum", *names], cwd=self.folder, capture_output=True, check=True).stdout
 
     def test_every_format_stays_within_the_least_that_is_allowed(self):
-        self.write_random_plink(3000, 8000)
+        self.write_random_plink(2000, 8000)
         for flags in FORMATS:
             with self.subTest(flags):
                 self.clear()

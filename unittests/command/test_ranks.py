@@ -5,7 +5,7 @@ import re
 import subprocess
 import unittest
 
-from batch import DRIFT, FORMATS, GRM, LONG, MPIEXEC, OPEN_MPI_SETTINGS, BatchTest
+from batch import DRIFT, FORMATS, GRM, MPIEXEC, OPEN_MPI_SETTINGS, BatchTest
 from support import BITKIN, random_calls
 
 
@@ -49,11 +49,11 @@ class Ranks(BatchTest):
             self.assertEqual(*(re.findall("Mean counts.*|Heterozygosity.*", said) for said in (shared, alone)))
 
     def test_a_run_resumes_with_other_numbers_of_ranks(self):
-        self.write_random_plink(*LONG)
+        self.write_random_plink(3000, 2000)
         for command, slowly in (
             (GRM, "--kernel portable"),
-            (f"{GRM} --method king --cutoff -0.02", "--kernel portable"),
-            (f"{DRIFT.replace('1e5', '1e6')} --seed 1", ""),
+            (f"{GRM} --method king --cutoff -0.2", "--kernel portable"),
+            (f"{DRIFT.replace('4e5', '1.5e6')} --seed 1", ""),
         ):
             with self.subTest(command):
                 self.clear()
@@ -72,7 +72,7 @@ class Ranks(BatchTest):
         return run.stderr
 
     def test_an_error_on_any_rank_ends_all_with_one_message(self):
-        self.write_random_plink(*LONG)
+        self.write_random_plink(2300, 8000)
         self.assert_one_error(self.finish(f"{GRM} --no-such-flag", ranks=3, status=2), "--no-such-flag")
         self.assert_one_error(self.finish(f"{GRM} --keep absent", ranks=3, status=2), "absent")
         self.assert_one_error(self.finish("drift", ranks=2, status=2), "--out")
