@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 
+#include <cmath>
 #include <future>
 #include <iomanip>
 #include <iostream>
@@ -59,9 +60,10 @@ void remove_outputs(Files const& files) {
 std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
   std::ifstream file(path);
   std::string line;
-  if (is_kin0) std::getline(file, line);
+  if (!file) throw Error("cannot read " + path);
   std::vector<GrmPair> pairs;
   while (std::getline(file, line)) {
+    if (line[0] == '#') continue;
     GrmPair& pair = pairs.emplace_back();
     int const fields =
         is_kin0 ? std::sscanf(line.c_str(), "0 s%d 0 s%d %*d %*f %*f %lf", &pair.row, &pair.column, &pair.value)
@@ -73,10 +75,16 @@ std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
 
 using Check = std::function<void(Input&)>;
 
-void check_relatives(Input& input, GrmMethod method) {
+/// Of the whole, or of the last of so many parts.
+void check_relatives(Input& input, GrmMethod method, int parts = 0) {
   bool const is_king = method == GrmMethod::king;
-  input.cohort.check_pairs(method, read_pairs(input.files.path(is_king ? "out.kin0" : "out.grm.sp"), is_king),
-                           input.relatives, is_king ? king_cutoff : 0.05);
+  std::string const path =
+      input.files.path(is_king ? "out.kin0" : "out.grm.sp") + (parts > 0 ? concat('.', parts) : "");
+  double const first_row = parts > 0 ? static_cast<double>(input.cohort.samples()) * std::sqrt(1 - 1.0 / parts) + 1 : 0;
+  std::vector<GrmPair> relatives;
+  std::copy_if(input.relatives.begin(), input.relatives.end(), std::back_inserter(relatives),
+               [&](GrmPair const& pair) { return pair.row >= first_row; });
+  input.cohort.check_pairs(method, read_pairs(path, is_king), relatives, is_king ? king_cutoff : 0.05);
 }
 
 void check_kinship(Input& input) { check_relatives(input, GrmMethod::king); }
@@ -99,15 +107,6 @@ void run_and_watch(Words const& words, Files const& files, int gpu, Peaks& peaks
   while (gpu >= 0 && kib.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
     peaks.device = larger(peaks.device, before - free_gpu_memory(gpu));
   peaks.host = larger(peaks.host, kib.get() << 10);
-}
-
-double seconds_of_stage(Files const& files) {
-  std::string const start = "Time computing and writing: ";
-  std::ifstream log(files.path("out.log"));
-  for (std::string line; std::getline(log, line);) {
-    if (line.rfind(start, 0) == 0) return std::stod(line.substr(start.size()));
-  }
-  throw Error("the log has no time");
 }
 
 /// The bytes of the two dense files and nothing else, each file on a thread and sent to the disk as it grows.
@@ -167,8 +166,23 @@ class BatchCases {
     }
   }
 
+  /// What one of so many GPUs has to do. The last part reads the most.
+  void add_parts() {
+    Size const size = is_full_ ? Size{500'000, 100'000} : small();
+    for (int const parts : {8, 64, 512}) {
+      for (GrmMethod const method : {GrmMethod::king, GrmMethod::gcta}) {
+        bool const is_king = method == GrmMethod::king;
+        add(
+            concat("part_of_", parts, is_king ? "/king" : "/gcta"), size,
+            concat("--parallel ", parts, ' ', parts,
+                   is_king ? concat(" --method king --cutoff ", king_cutoff) : " --format sparse"),
+            [=](Input& input) { check_relatives(input, method, parts); }, 0);
+      }
+    }
+  }
+
   void add_ranks() {
-    Size const size = bench_.quick ? small() : Size{8000, 60'000};
+    Size const size = bench_.quick ? small() : Size{8000, 40'000};
     for (int const ranks : {1, 2}) {
       Words words{bitkin_command(), "grm", "--device", "cpu", "--threads", "1"};
       if (ranks > 1) words.insert(words.begin(), {BITKIN_MPIEXEC, "-n", concat(ranks)});
@@ -195,8 +209,8 @@ class BatchCases {
       if (memory_mib > 0 && larger(peaks->host, limits_device ? peaks->device : 0) > memory_mib * mebibyte)
         throw Error(concat("it took ", peaks->host / mebibyte, " MiB, and ", peaks->device / mebibyte, " on the GPU"));
     };
-    auto const remark = [=, &input] {
-      return concat("after start-up ", seconds_of_stage(input.files), " s; peak ", peaks->host / mebibyte, " MiB",
+    auto const remark = [=] {
+      return concat("peak ", peaks->host / mebibyte, " MiB",
                     gpu < 0 ? "" : concat(", and ", peaks->device / mebibyte, " MiB on the GPU"));
     };
     return {[=, &input] { run_and_watch(words, input.files, gpu, *peaks); }, check_all, remark,
@@ -228,6 +242,7 @@ void add_batch(GrmBench& bench) {
   BatchCases cases(bench);
   cases.add_targets();
   cases.add_series();
+  cases.add_parts();
   cases.add_ranks();
 }
 

@@ -9,6 +9,9 @@ namespace {
 
 constexpr Index values_per_piece = 16384;
 
+/// Copying is bound by memory, and threads that spin between tiles would keep those that write from their cores.
+int copying_threads(int threads) { return (host_threads(threads) + 2) / 3; }
+
 /// The places in the file of a tile of whole rows.
 Range places_of(MatrixShape const& shape, GrmTile const& tile) {
   return {shape.start(tile.rows.begin), shape.start(tile.rows.end)};
@@ -29,7 +32,7 @@ void for_each_run(MatrixShape const& shape, GrmTile const& tile, Range places, V
 template <class Stored, class ValueAt>
 void pack_rows(MatrixShape const& shape, GrmTile const& tile, Stored* to, int threads, ValueAt const& value_at) {
   Range const all = places_of(shape, tile);
-  for_each_piece(all, 4 * values_per_piece, threads, [&](Range places) {
+  for_each_piece(all, 4 * values_per_piece, copying_threads(threads), [&](Range places) {
     Stored* next = to + (places.begin - all.begin);
     for_each_run(shape, tile, places, [&](Index row, Range columns) {
       Index const first = tile.position(row, columns.begin);
@@ -68,7 +71,7 @@ GrmOutput binary_square(OutputFile const& file, MatrixShape shape, Index header_
   return grm_tiles(GrmLayout::square, [&file, shape, header_bytes, workers](GrmTile const& tile) {
     Range const all{0, tile.rows.size() * tile.columns.size()};
     auto* const values = workers.queue.claim<Stored>(all.size());
-    for_each_piece(all, 4 * values_per_piece, workers.threads, [&](Range some) {
+    for_each_piece(all, 4 * values_per_piece, copying_threads(workers.threads), [&](Range some) {
       for (Index at = some.begin; at < some.end; ++at) values[at] = static_cast<Stored>(tile.values[at]);
     });
     workers.queue.submit([&file, shape, header_bytes, values, rows = tile.rows, columns = tile.columns] {
