@@ -13,6 +13,10 @@ bool exists(std::string const& path) {
 
 }  // namespace
 
+std::string checkpoint_path_of(std::string const& stem, BatchFlags const& flags) {
+  return stem + ".checkpoint" + flags.part.suffix();
+}
+
 std::string exact_text(double number) {
   char text[32];
   return {text, std::to_chars(text, std::end(text), number).ptr};
@@ -27,7 +31,7 @@ void BatchJob::open(Reporter& reporter, std::string const& stem, BatchFlags cons
   {
     std::lock_guard const lock(folder_mutex_);
     flags_ = flags;
-    checkpoint_path_ = stem + ".checkpoint" + flags.part.suffix();
+    checkpoint_path_ = checkpoint_path_of(stem, flags);
     log_path_ = stem + ".log" + flags.part.suffix();
   }
   if (ranks().is_first()) claim(reporter, stem);
@@ -41,7 +45,7 @@ void BatchJob::open(Reporter& reporter, std::string const& stem, BatchFlags cons
 
 void BatchJob::claim(Reporter& reporter, std::string const& stem) {
   std::unique_lock lock(folder_mutex_);
-  OutputClaim& claim = claim_.emplace(stem, flags_.part.suffix());
+  OutputClaim& claim = claim_.emplace(stem, flags_.part);
   for (std::string const& path : {checkpoint_path_, log_path_}) claim.look_beside(path);
   if (!claim.why_unlocked().empty()) reporter.warn(claim.why_unlocked() + ", so start no other run with this --out.");
   tag_ = claim.new_tag();
@@ -90,6 +94,7 @@ void BatchJob::save(std::string const& progress) {
   io::CheckpointWriter writer(checkpoint_path_, {tag_, settings_, progress}, new_draft());
   writer.seal();
   writer.commit();
+  has_saved_ = true;
   if (claim_ && replaces_another_run) claim_->tidy({tag_});
 }
 
@@ -101,6 +106,7 @@ void BatchJob::save_whole(std::string const& progress, std::function<void(io::Ch
   writer.seal();
   lock.lock();
   writer.commit();
+  has_saved_ = true;
   supervisor_.note_saved();
 }
 
@@ -109,8 +115,10 @@ std::string BatchJob::abandon() {
   folder_mutex_.lock();
   if (claim_ && io::CheckpointReader::tag_in(checkpoint_path_) != tag_) claim_->discard(tag_);
   claim_.reset();
-  return exists(checkpoint_path_) ? "The same command with --resume goes on from " + checkpoint_path_ + '.'
-                                  : "Nothing was far enough to be saved, so --resume will start afresh.";
+  if (!exists(checkpoint_path_)) return "Nothing was far enough to be saved, so --resume will start afresh.";
+  return has_saved_ || flags_.resume
+             ? "The same command with --resume goes on from " + checkpoint_path_ + '.'
+             : "Nothing was far enough to be saved; " + checkpoint_path_ + " is an earlier run's.";
 }
 
 void BatchJob::commit(Reporter& reporter, io::OutputFiles& files) {

@@ -21,6 +21,7 @@ class BatchJob {
   /// Claims the output, and under --resume reads STEM.checkpoint. All ranks call it.
   void open(Reporter& reporter, std::string const& stem, BatchFlags const& flags);
   bool is_resumed() const { return is_resumed_; }
+  std::string const& checkpoint_path() const { return checkpoint_path_; }
   /// On the first rank of a resumed run, else null.
   io::CheckpointReader* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   InputError refusal(std::string const& why) const { return io::checkpoint_refusal(checkpoint_path_, why); }
@@ -53,6 +54,7 @@ class BatchJob {
   std::string log_path_;
   std::string tag_;
   bool is_resumed_ = false;
+  bool has_saved_ = false;
   io::Settings settings_;
   std::optional<io::CheckpointReader> checkpoint_;
   /// Held while files are made, renamed or removed.
@@ -60,6 +62,8 @@ class BatchJob {
   std::optional<OutputClaim> claim_;
   Supervisor supervisor_;
 };
+
+std::string checkpoint_path_of(std::string const& stem, BatchFlags const& flags);
 
 /// A setting's value for a number, and for data that is too long to show.
 std::string exact_text(double number);

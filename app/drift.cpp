@@ -97,21 +97,18 @@ class DriftRun {
   }
 
   void to_file(std::string const& path) {
-    constexpr double least_row_bytes = 10;
-    double const rows = static_cast<double>(replicates_.size()) *
-                        static_cast<double>(ceil_div(options_.generations, options_.every) + 1);
-    io::PlannedFile const table{path + part_.suffix(), io::PlannedFile::growing, rows * least_row_bytes, header()};
+    double const bytes =
+        io::likely_drift_table_bytes(replicates_, options_.generations, options_.every, options_.organisms);
+    io::PlannedFile const table{path + part_.suffix(), io::PlannedFile::growing, bytes, header()};
     auto const within = [](std::string const& state, Range some) {
       return packed_state(unpacked_state(state).within(some));
     };
     SharedOutput shared(job_, reporter_,
                         {replicates_, [](Index count) { return static_cast<double>(count); }, 1, within},
                         {{table}, {}, {}, "write fewer rows with --every"});
-    job_.supervisor().set_patience(5);
     shared.for_each_span([&](Span& span, std::vector<io::OutputFile*> const& files) {
       while (span.left().size() > 0) advance(shared, span, *files[0]);
     });
-    job_.supervisor().set_patience(0);
     DriftTotals totals;
     for (Span const& span : shared.join()) totals.add(totals_of(span));
     report(totals.summary());

@@ -4,7 +4,6 @@
 #include "shared_output.hpp"
 
 #include <bitkin/core/pools.hpp>
-#include <bitkin/io/disk_space.hpp>
 #include <bitkin/io/vcf.hpp>
 
 #include <CLI/CLI.hpp>
@@ -80,7 +79,7 @@ class Computation {
     io::WriteQueue queue(queue_bytes);
     GrmOutput output = files_.output(files, queue, options_.threads);
     output.after_panel = [&](GrmSummary const& later) {
-      if (later.rows.end < options_.rows.end) describe();
+      if (later.rows.end < options_.rows.end || job_.supervisor().wants_mark()) describe();
       GrmSummary summary = earlier;
       summary.append(later);
       queue.submit([&span, &shared, end = later.rows.end, bytes = packed_summary(summary)] {
@@ -121,8 +120,7 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
 
   if (!job.ranks().is_first()) return;
   print_plan(flags, data.genotypes, files, memory, job.ranks());
-  OutputLayout const layout = layout_of(files);
-  io::require_disk_space(layout.at_most(job.ranks().count()), layout.remedy);
+  layout_of(files).require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch), flags.batch.resume);
 }
 
 }  // namespace

@@ -20,7 +20,11 @@ Index context_bytes(int gpu) { return gpu < 0 ? 0 : (64 + 4 * visible_gpus().gpu
 Index device_limit(Supervisor& supervisor, Reporter& reporter, GrmFlags const& flags, int gpu) {
   // Before the meeting, after which the others begin to allocate.
   Index const available = gpu < 0 ? 0 : free_gpu_memory(gpu);
-  int const sharing = ranks_sharing_gpu(supervisor, gpu);
+  auto const [sharing, without] = gpu_use_of_ranks(supervisor, gpu);
+  if (int const ranks = supervisor.ranks().count(); without > 0 && without < ranks) {
+    reporter.warn(concat(without, " of the ", ranks,
+                         " ranks have no GPU, and the others will wait for them; --device gpu would tell why."));
+  }
   Index const own_share = available / 5 * 4 / sharing;
   Index const given = flags.device_mib * mebibyte;
   if (given == 0 || gpu < 0) return given == 0 ? own_share : given;
@@ -39,6 +43,9 @@ Index unplanned_bytes(GenotypeSource const& genotypes, GrmOptions const& options
 InputError too_little(GrmFlags const& flags, GenotypeSource const& genotypes, bool on_device, double needed,
                       Index allowed) {
   char const* const flag = on_device ? "--device-memory" : "--memory";
+  // With more memory, more of a VCF's genotypes are kept in it.
+  if (!on_device && !flags.vcf.empty())
+    needed += std::fmin(needed / 3, static_cast<double>(genotypes.num_variants * genotypes.pitch()));
   bool const is_given = (on_device ? flags.device_mib : flags.memory_mib) > 0;
   return InputError(concat(genotypes.num_samples, " samples with ", genotypes.num_variants, " variants need at least ",
                            std::llround(std::ceil(needed / mebibyte)), " MiB of ", on_device ? "device" : "host",
@@ -68,6 +75,10 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
                           GenotypeSource const& genotypes, io::GrmFileSet const& files, GrmOptions& options) {
   options.device_memory = device_limit(supervisor, reporter, flags, device.gpu);
   Index const limit = memory_limit(flags, supervisor.ranks());
+  if (limit > usable_memory()) {
+    reporter.warn(concat("--memory ", flags.memory_mib, " is more than the ", usable_memory() / mebibyte,
+                         " MiB that this job may use."));
+  }
   Resident const resident = resident_memory();
   Index const taken = resident.now + unplanned_bytes(genotypes, options, device.on_device);
   Index const room = limit - taken;
@@ -75,18 +86,23 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
   while (options.tile > least_tile && 96 * options.tile * options.tile > room) options.tile -= least_tile;
 
   GrmMemory memory;
-  memory.queue_bytes = files.least_queue(options.tile);
   // The message must name an amount that will do, although the next run starts a little differently.
   constexpr Index spare = 4 * mebibyte;
-  try {
-    memory.plan = plan_within(room - memory.queue_bytes, genotypes, files.outline(), options, device.on_device);
-  } catch (MemoryError const& error) {
-    if (error.on_device) {
-      Index const allowed = flags.device_mib > 0 ? flags.device_mib * mebibyte : options.device_memory;
-      throw too_little(flags, genotypes, true, error.needed + static_cast<double>(context_bytes(device.gpu)), allowed);
+  for (;; options.tile = least_tile) {
+    memory.queue_bytes = files.least_queue(options.tile);
+    try {
+      memory.plan = plan_within(room - memory.queue_bytes, genotypes, files.outline(), options, device.on_device);
+      break;
+    } catch (MemoryError const& error) {
+      if (options.tile > least_tile) continue;
+      if (error.on_device) {
+        Index const allowed = flags.device_mib > 0 ? flags.device_mib * mebibyte : options.device_memory;
+        throw too_little(flags, genotypes, true, error.needed + static_cast<double>(context_bytes(device.gpu)),
+                         allowed);
+      }
+      double const needed = error.needed + static_cast<double>(taken + memory.queue_bytes);
+      throw too_little(flags, genotypes, false, std::fmax(needed, static_cast<double>(resident.peak)) + spare, limit);
     }
-    double const needed = error.needed + static_cast<double>(taken + memory.queue_bytes);
-    throw too_little(flags, genotypes, false, std::fmax(needed, static_cast<double>(resident.peak)) + spare, limit);
   }
   if (resident.peak > limit)
     throw too_little(flags, genotypes, false, static_cast<double>(resident.peak + spare), limit);

@@ -142,7 +142,7 @@ void print_plan(GrmFlags const& flags, GenotypeSource const& genotypes, io::GrmF
     for (io::PlannedFile const& file : planned) {
       std::string const size = lists_some_pairs ? "a line for each pair that reaches the cutoff"
                                : file.kind == io::PlannedFile::growing
-                                   ? "at least " + io::size_text(file.bytes)
+                                   ? "about " + io::size_text(file.bytes)
                                    : concat(io::size_text(file.bytes), " (", std::llround(file.bytes), " bytes)");
       std::cout << (file.kind == io::PlannedFile::scratch ? "Scratch " : "Output ") << file.path << ": " << size
                 << '\n';

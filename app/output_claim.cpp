@@ -32,39 +32,42 @@ bool still_has_name(int descriptor, std::string const& path) {
 
 }  // namespace
 
-OutputClaim::OutputClaim(std::string stem, std::string const& suffix)
-    : lock_path_(stem + ".lock" + suffix),
-      scope_(eight_digits(io::checksum_of(fs::path(lock_path_).filename().string()))),
-      stems_{std::move(stem)} {
+LockFile::LockFile(std::string path) : path_(std::move(path)) {
   // The holder removes the file when it ends, perhaps between our opening and locking it.
-  while (descriptor_ < 0 || !still_has_name(descriptor_, lock_path_)) {
+  while (descriptor_ < 0 || !still_has_name(descriptor_, path_)) {
     if (descriptor_ >= 0) close(descriptor_);
-    descriptor_ = open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) {
-      std::string const fault = concat("cannot write ", lock_path_, ": ", std::strerror(errno));
-      if (errno == ENOSPC || errno == EDQUOT) throw Error(fault);
-      throw InputError(fault + "; choose a folder that exists and is writable");
-    }
+    descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0 && (errno == ENOSPC || errno == EDQUOT))
+      throw Error(concat("cannot write ", path_, ": ", std::strerror(errno)));
+    if (descriptor_ < 0) throw io::unwritable(path_, errno);
     if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) continue;
     if (errno == EWOULDBLOCK) {
       close(descriptor_);
-      throw InputError(concat("another run is writing to ", stems_[0], " and holds ", lock_path_,
-                              "; wait for it, or choose another --out"));
+      throw InputError(concat("another run is writing to this --out and holds ", path_,
+                              "; wait for it, or choose another. Processes share one output only in grm and drift, "
+                              "under mpirun or srun --mpi=pmix"));
     }
-    why_unlocked_ = concat(lock_path_, " cannot be locked (", std::strerror(errno), ')');
+    why_unlocked_ = concat(path_, " cannot be locked (", std::strerror(errno), ')');
   }
 }
 
-OutputClaim::~OutputClaim() {
+LockFile::~LockFile() {
   // A file of that name with something in it is another program's.
-  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(lock_path_.c_str());
+  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(path_.c_str());
   close(descriptor_);
+}
+
+OutputClaim::OutputClaim(std::string const& stem, io::Part part)
+    : lock_(stem + ".lock" + part.suffix()),
+      scope_(eight_digits(io::checksum_of(fs::path(stem + ".lock" + part.suffix()).filename().string()))),
+      stems_{stem + '.'} {
+  if (part.count > 0 && part.is_first()) lock_of_whole_.emplace(stem + ".lock");
 }
 
 std::string OutputClaim::new_tag() const { return scope_ + eight_digits(std::random_device()()); }
 
 void OutputClaim::look_beside(std::string const& path) {
-  if (std::string target = io::target_of(path); target != path) stems_.push_back(std::move(target));
+  if (std::string const target = io::target_of(path); target != path) stems_.push_back(target + io::partial_infix);
 }
 
 void OutputClaim::remove(std::string const& tag, std::vector<std::string> const& kept_tags,
@@ -72,8 +75,8 @@ void OutputClaim::remove(std::string const& tag, std::vector<std::string> const&
   for (fs::path const stem : stems_) {
     std::error_code ignored;
     std::vector<fs::path> leftovers;
-    for (fs::directory_iterator entry(io::folder_of(stem), ignored);
-         entry != fs::directory_iterator(); entry.increment(ignored)) {
+    for (fs::directory_iterator entry(io::folder_of(stem), ignored); entry != fs::directory_iterator();
+         entry.increment(ignored)) {
       std::string const name = entry->path().filename();
       auto const has_tag = [&](std::string const& one) {
         return !one.empty() && name.find(io::partial_infix + one) != std::string::npos;

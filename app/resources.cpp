@@ -35,15 +35,19 @@ Resident resident_memory() {
   return {resident.now << 10, resident.peak << 10};
 }
 
-int ranks_sharing_gpu(Supervisor& supervisor, int gpu) {
+GpuUse gpu_use_of_ranks(Supervisor& supervisor, int gpu) {
   std::string const own = gpu < 0 ? "" : visible_gpus().gpus.at(gpu).uuid;
   io::Packer pack;
   for (std::string const& uuid : supervisor.gather(own)) pack(uuid);
   std::string const all = supervisor.broadcast(pack.bytes());
-  int sharing = 0;
-  std::string uuid;
-  for (io::Unpacker unpack(all); !unpack.is_done(); sharing += uuid == own ? 1 : 0) unpack(uuid);
-  return sharing;
+  GpuUse use;
+  for (io::Unpacker unpack(all); !unpack.is_done();) {
+    std::string uuid;
+    unpack(uuid);
+    use.sharing += uuid == own ? 1 : 0;
+    use.without += uuid.empty() ? 1 : 0;
+  }
+  return use;
 }
 
 }  // namespace bitkin::app

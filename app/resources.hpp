@@ -18,7 +18,12 @@ struct Resident {
 };
 Resident resident_memory();
 
-/// The ranks that use the same GPU, this one included; `gpu` is -1 for none. All ranks call it.
-int ranks_sharing_gpu(Supervisor& supervisor, int gpu);
+struct GpuUse {
+  /// The ranks on this one's GPU, itself included, and those on none.
+  int sharing = 0;
+  int without = 0;
+};
+/// `gpu` is -1 for none. All ranks call it.
+GpuUse gpu_use_of_ranks(Supervisor& supervisor, int gpu);
 
 }  // namespace bitkin::app

@@ -33,6 +33,21 @@ std::vector<io::PlannedFile> OutputLayout::at_most(int ranks) const {
   return all;
 }
 
+void OutputLayout::require_room(int ranks, std::string const& checkpoint, bool resumes) const {
+  std::string const tag = io::CheckpointReader::tag_in(checkpoint);
+  resumes = resumes && !tag.empty();
+  std::vector<io::PlannedFile> lacking = at_most(resumes ? 1 : ranks);
+  double held = 0;
+  for (std::size_t f = 0; !tag.empty() && f < of_items.size(); ++f) {
+    double const bytes = io::bytes_of_partial_files(lacking[f].path, tag);
+    if (resumes) lacking[f].bytes -= bytes;
+    if (!resumes) held += bytes;
+  }
+  io::require_disk_space(lacking, held == 0 ? remedy
+                                            : concat("the partial files of ", checkpoint, " hold ", io::size_text(held),
+                                                     ": go on from it with --resume, or remove it to start afresh"));
+}
+
 SharedOutput::SharedOutput(BatchJob& job, Reporter& reporter, Workload work, OutputLayout layout)
     : job_(job), work_(std::move(work)), layout_(std::move(layout)) {
   std::vector<Span> spans;
@@ -47,6 +62,7 @@ SharedOutput::SharedOutput(BatchJob& job, Reporter& reporter, Workload work, Out
   for (Span& span : unpacked_spans(job.supervisor().broadcast(packed_spans(spans)))) {
     done += work_.cost(span.done);
     if (span.rank != job.ranks().number()) continue;
+    if (!job.ranks().is_first()) require_common_folder();
     if (job.is_resumed()) check_written(span);
     own_cost_ += work_.cost(span.left());
     own_.push_back(std::move(span));
@@ -71,16 +87,15 @@ std::vector<Span> SharedOutput::spans_of_checkpoint() const {
 }
 
 void SharedOutput::make_files(std::vector<Span>& spans, io::Draft const& fresh) {
-  std::vector<io::PlannedFile> lacking = layout_.at_most(job_.is_resumed() ? 1 : job_.ranks().count());
-  for (std::size_t f = 0; job_.is_resumed() && f < layout_.of_items.size(); ++f) {
-    // What lies past the checkpoint's end is given back, so only a file's remaining share is sure to be needed.
-    lacking[f].bytes -= io::bytes_of_partial_files(lacking[f].path, fresh.tag);
-  }
-  io::require_disk_space(lacking, layout_.remedy);
-
+  layout_.require_room(job_.ranks().count(), job_.checkpoint_path(), job_.is_resumed());
   for (std::size_t f = 0; f < layout_.of_items.size(); ++f) {
     io::PlannedFile const& planned = layout_.of_items[f];
     io::Draft const draft = job_.is_resumed() ? job_.draft() : fresh;
+    // An NFS client may write back a whole page, and with it stale bytes over those of another node.
+    if (!grows(planned) && job_.ranks().count() > job_.ranks().local_count() && io::is_on_nfs(planned.path)) {
+      throw InputError(concat("several nodes cannot safely write to ", planned.path,
+                              ", which is on NFS; choose another file system, or split the job with --parallel"));
+    }
     std::optional<io::OutputFile> scratch;
     try {
       bool const is_scratch = planned.kind == io::PlannedFile::scratch;
@@ -107,6 +122,14 @@ std::string SharedOutput::piece_of(Span const& span, io::PlannedFile const& file
   return grows(file) && span.done.begin > work_.items.begin ? concat("-from-", span.done.begin) : "";
 }
 
+void SharedOutput::require_common_folder() const {
+  try {
+    io::OutputFile const made_by_first(layout_.of_items[0].path, job_.draft());
+  } catch (InputError const& error) {
+    throw InputError(concat(error.what(), "; all ranks must see the same folder for --out"));
+  }
+}
+
 void SharedOutput::check_written(Span const& span) const {
   for (std::size_t f = 0; f < layout_.of_items.size(); ++f) {
     io::PlannedFile const& planned = layout_.of_items[f];
@@ -128,6 +151,9 @@ void SharedOutput::check_written(Span const& span) const {
 }
 
 void SharedOutput::for_each_span(std::function<void(Span&, std::vector<io::OutputFile*> const&)> const& fill) {
+  // What is left of the 10 s that a stop may take is for syncing.
+  constexpr double seconds_to_mark = 6;
+  job_.supervisor().set_patience(seconds_to_mark);
   for (Span& span : own_) {
     if (span.left().size() == 0) continue;
     present_ = &span;
@@ -148,6 +174,7 @@ void SharedOutput::for_each_span(std::function<void(Span&, std::vector<io::Outpu
     cost_of_earlier_spans_ += work_.cost({present_began_at_, span.end});
   }
   set_mark(own_cost_ > 0);
+  job_.supervisor().set_patience(0);
 }
 
 void SharedOutput::mark() {

@@ -18,6 +18,8 @@ struct OutputLayout {
 
   /// Both lists. With several ranks, text is there twice while its pieces are joined.
   std::vector<io::PlannedFile> at_most(int ranks) const;
+  /// Throws an Error if a disk is too full. The checkpoint need not exist.
+  void require_room(int ranks, std::string const& checkpoint, bool resumes) const;
 };
 
 /// Files that all ranks fill, span by span and over any number of runs.
@@ -46,6 +48,7 @@ class SharedOutput {
   std::vector<Span> spans_of_checkpoint() const;
   void make_files(std::vector<Span>& spans, io::Draft const& fresh);
   std::string piece_of(Span const& span, io::PlannedFile const& file) const;
+  void require_common_folder() const;
   void check_written(Span const& span) const;
   void set_mark(bool is_new);
 

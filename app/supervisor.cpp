@@ -143,8 +143,11 @@ void Supervisor::watch() {
     if (all.interrupt != 0) end_by_signal(all.interrupt, false);
     if (all.stop == 0 && all.due == 0) continue;
 
-    std::unique_lock lock(mutex_);
     bool const begins_to_stop = all.stop != 0 && !std::exchange(is_stopping, true);
+    bool const can_save = all.unmarked == 0 && all.has_new_mark != 0;
+    // A launcher may not wait for the next mark.
+    if (begins_to_stop && can_save) save();
+    std::unique_lock lock(mutex_);
     if (!asked_at_ || begins_to_stop) {
       asked_at_ = Clock::now();
       owes_mark_ = has_changed_ = true;
@@ -152,7 +155,7 @@ void Supervisor::watch() {
     }
     lock.unlock();
     if (all.awaited != 0) continue;
-    if (all.unmarked == 0 && all.has_new_mark != 0) {
+    if (can_save) {
       save();
     } else if (all.stop == 0) {
       continue;

@@ -1,7 +1,10 @@
 #include <bitkin/core/errors.hpp>
 #include <bitkin/io/disk_space.hpp>
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <iomanip>
@@ -21,8 +24,8 @@ void require_disk_space(std::vector<PlannedFile> const& files, std::string const
   for (PlannedFile const& file : files) {
     fs::path const folder = folder_of(target_of(file.path));
     struct stat status {};
-    // Making the file will tell what is wrong with its folder.
-    if (file.bytes <= 0 || stat(folder.c_str(), &status) != 0) continue;
+    if (access(folder.c_str(), W_OK) != 0 || stat(folder.c_str(), &status) != 0) throw unwritable(file.path, errno);
+    if (file.bytes <= 0) continue;
     Disk& disk = disks[status.st_dev];
     disk = {folder, disk.names + (disk.names.empty() ? "" : ", ") + file.path, disk.needed + file.bytes};
   }
@@ -31,7 +34,7 @@ void require_disk_space(std::vector<PlannedFile> const& files, std::string const
     fs::space_info const space = fs::space(disk.folder, unknown);
     auto const available = static_cast<double>(space.available);
     if (unknown || space.capacity == 0 || disk.needed <= available) continue;
-    throw Error(concat("cannot write ", disk.names, ": that takes at least ", size_text(disk.needed),
+    throw Error(concat("cannot write ", disk.names, ": that takes about ", size_text(disk.needed),
                        ", and the disk has ", size_text(available), " free; ", remedy));
   }
 }
@@ -45,6 +48,11 @@ double bytes_of_partial_files(std::string const& path, std::string const& tag) {
       bytes += static_cast<double>(entry.file_size(ignored));
   }
   return bytes;
+}
+
+bool is_on_nfs(std::string const& path) {
+  struct statfs status {};
+  return statfs(folder_of(target_of(path)).c_str(), &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
 }
 
 std::string size_text(double bytes) {

@@ -12,6 +12,8 @@ void require_disk_space(std::vector<PlannedFile> const& files, std::string const
 /// What the partial files of this path take whose tags begin with `tag`.
 double bytes_of_partial_files(std::string const& path, std::string const& tag);
 
+bool is_on_nfs(std::string const& path);
+
 /// As "812 bytes" or "1.25 GB".
 std::string size_text(double bytes);
 

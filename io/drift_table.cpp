@@ -24,6 +24,14 @@ void format_rows(DriftRows const& rows, Range piece, std::string& text) {
 
 }  // namespace
 
+double likely_drift_table_bytes(Range replicates, Index generations, Index every, Index organisms) {
+  auto const field = [](Index typical) { return static_cast<double>(std::to_string(typical).size() + 1); };
+  // Within a few times N generations one allele is lost, which leaves two counts of 0.
+  double const counts = generations / 4 > organisms ? field(organisms) + 2 * field(0) : 3 * field(organisms / 3);
+  double const rows = static_cast<double>(replicates.size()) * static_cast<double>(ceil_div(generations, every) + 1);
+  return rows * (field(replicates.begin + replicates.size() / 2) + field(generations / 2) + counts);
+}
+
 void write_drift_rows(DriftRows const& rows, std::function<void(std::string_view)> const& write, int threads) {
   constexpr Index piece_rows = 8192;
   write_text_pieces(

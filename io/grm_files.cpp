@@ -97,9 +97,11 @@ void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
   } else if (!format_.is_text_matrix()) {
     of_rows_.push_back({name + ".bin" + part.suffix(), PlannedFile::in_place, bytes});
   } else {
-    // With its tab, a value of six digits takes about ten bytes.
-    double const each =
-        method_ == GrmMethod::raw ? larger(static_cast<Index>(std::log10(num_variants_ + 1)), 1) + 1 : 8;
+    // With its tab, a value of six digits takes 8 bytes as in -123.456, and 11 as in -0.00123456, half of the time
+    // negative.
+    double const each = method_ == GrmMethod::raw        ? std::floor(std::log10(larger(num_variants_, 1))) + 2
+                        : method_ == GrmMethod::centered ? 8.5
+                                                         : 11;
     // The first line of a square is whole only after the last row, so until then the values wait on disk.
     if (format_.is_square()) of_rows_.push_back({name + ".values", PlannedFile::scratch, bytes});
     (format_.is_square() ? closing_ : of_rows_).push_back({name + part.suffix(), PlannedFile::growing, values * each});
@@ -111,7 +113,7 @@ void GrmFileSet::plan_pairs(std::string const& prefix, Part part) {
     of_rows_.push_back({prefix + ".grm.sp" + part.suffix()});
     return;
   }
-  constexpr double for_numbers = 24;
+  constexpr double for_numbers = 34;
   auto const pairs = static_cast<double>(format_.cutoff ? 0 : shape_of(format_, side(), rows_.begin).start(rows_.end));
   std::string const header = concat(detail::has_families(samples_) ? "#FID1\tIID1\tFID2\tIID2" : "#IID1\tIID2",
                                     "\tNSNP\tHETHET\tIBS0\tKINSHIP\n");

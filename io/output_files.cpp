@@ -36,6 +36,11 @@ std::string folder_of(std::string const& path) {
   return folder.empty() ? "." : folder;
 }
 
+InputError unwritable(std::string const& path, int code) {
+  return InputError(
+      concat("cannot write ", path, ": ", std::strerror(code), "; choose a folder that exists and is writable"));
+}
+
 // A rename would put a file in place of a link, a pipe or a device.
 std::string target_of(std::string const& path) {
   namespace fs = std::filesystem;
@@ -63,10 +68,8 @@ OutputFile::OutputFile(std::string path, Draft const& draft)
   if (descriptor_ < 0 && draft.exists)
     throw InputError(concat("cannot open ", temporary_path_, ": ", std::strerror(errno)));
   if (descriptor_ >= 0) return;
-  if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG) {
-    throw InputError(
-        concat("cannot write ", path_, ": ", std::strerror(errno), "; choose a folder that exists and is writable"));
-  }
+  if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == EROFS || errno == ENAMETOOLONG)
+    throw unwritable(path_, errno);
   fail(errno);
 }
 
@@ -104,7 +107,8 @@ void OutputFile::append(std::string_view text) {
 }
 
 void OutputFile::sync() const {
-  if (durable_ && failed_to_sync(fdatasync(descriptor_))) fail(errno);
+  // A network file system reports a failed write when a descriptor is closed, if not before.
+  if (durable_ ? failed_to_sync(fdatasync(descriptor_)) : close(dup(descriptor_)) != 0) fail(errno);
 }
 
 void OutputFile::continue_from(Written const& earlier, bool appends) {
@@ -131,7 +135,6 @@ void OutputFiles::sync() const {
 
 void OutputFiles::commit() {
   sync();
-  // A network file system may report a failed write only now.
   for (OutputFile& file : files_) {
     if (close(std::exchange(file.descriptor_, -1)) != 0) file.fail(errno);
   }

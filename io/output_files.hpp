@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitkin/core/bits.hpp>
+#include <bitkin/core/errors.hpp>
 
 #include <atomic>
 #include <deque>
@@ -32,6 +33,9 @@ std::string target_of(std::string const& path);
 
 /// "." for a bare name.
 std::string folder_of(std::string const& path);
+
+/// For a file that cannot be made, by the value of errno.
+InputError unwritable(std::string const& path, int code);
 
 inline constexpr char const* partial_infix = ".partial-";
 
@@ -101,7 +105,7 @@ class OutputFiles {
 struct PlannedFile {
   enum Kind {
     in_place,  ///< Each value has its place, and `bytes` is exact.
-    growing,   ///< Text, which is appended to. `bytes` is a low estimate.
+    growing,   ///< Text, which is appended to. `bytes` is an estimate.
     scratch,   ///< As in_place, but no output itself.
   };
 

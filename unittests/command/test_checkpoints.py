@@ -61,6 +61,27 @@ class Resuming(BatchTest):
                 self.assertLess(time.monotonic() - sent, 10)
                 self.assertIn("out.checkpoint", self.names())
 
+    def test_a_signal_waits_for_the_panel_under_way(self):
+        self.write_random_plink(8000, 8000)
+        run = self.start(f"{GRM} --method king --cutoff 0.2 --kernel portable")
+        self.wait_for(run, "out*.partial-*")
+        time.sleep(0.3)
+        run.terminate()
+        self.assertIn("goes on from out.checkpoint", self.end(run, 75))
+        self.assertRegex(self.finish(f"{GRM} --method king --cutoff 0.2 --resume"), "Resuming, with [1-9]")
+
+    def test_a_run_that_is_stopped_before_it_computes_promises_nothing(self):
+        self.write_random_plink(8, 8)
+        os.mkfifo(self.folder / "never")
+        for earlier, words in (([], "start afresh"), (["out.checkpoint"], "an earlier run's")):
+            for name in earlier:
+                self.write(name, "")
+            run = self.start(f"{GRM} --keep never")
+            with open(self.folder / "never", "w"):
+                run.terminate()
+                self.assertIn(words, self.end(run, 75))
+            self.assertEqual(self.names(), earlier)
+
     def test_a_part_resumes_on_its_own(self):
         command = f"{DRIFT.replace('--replicates 5', '--replicates 11')} --seed 1 --parallel 2 2"
         expected = self.unbroken(command)
@@ -113,7 +134,10 @@ class Refusals(BatchTest):
 
     def test_other_models_are_named(self):
         for command, changes in (
-            (DRIFT, ("--seed 9", "--cloning 0.4", "--start 9,9,12", "--fitness 1,1,2", "--schedule 5:9", "--engine counts")),
+            (
+                DRIFT,
+                ("--seed 9", "--cloning 0.4", "--start 9,9,12", "--fitness 1,1,2", "--schedule 5:9", "--engine counts"),
+            ),
             (SIMULATE, ("--seed 9", "--cloning 0.4", "--heritability 0.1", "--spectrum uniform", "--morgans 3")),
         ):
             self.clear()
@@ -155,11 +179,19 @@ class Refusals(BatchTest):
         self.wait_for(first, "out.partial-*")
         first.send_signal(signal.SIGSTOP)
         self.addCleanup(first.send_signal, signal.SIGCONT)
-        for second in (f"{DRIFT} --seed 2", f"{DRIFT} --seed 1 --resume"):
+        for second in (f"{DRIFT} --seed 2", f"{DRIFT} --seed 1 --resume", f"{DRIFT} --seed 1 --parallel 1 2"):
             self.assert_one_error(self.finish(second, status=2), "another run", "out.lock")
         first.send_signal(signal.SIGCONT)
         self.end(first)
         self.assert_results(expected)
+
+    def test_links_into_one_folder_keep_their_runs_apart(self):
+        (self.folder / "other").mkdir()
+        (self.folder / "out").symlink_to("table10")
+        (self.folder / "other" / "out").symlink_to("../table1")
+        self.stop_midway(DRIFT)
+        self.finish("drift --generations 1 --out other/out")
+        self.assertIn("Resuming", self.finish(f"{DRIFT} --resume"))
 
     def test_the_lock_file_of_another_program_is_kept(self):
         self.write("out.lock", "versions")

@@ -87,11 +87,18 @@ class FullDisk(BatchTest):
             with self.subTest(command):
                 self.assert_refused(command.split(), *words, status=1)
 
+    def test_the_space_of_a_checkpoint_counts_only_when_it_is_resumed(self):
+        self.write_random_plink(1800, 8000)
+        self.stop_midway(f"{GRM} --kernel portable")
+        self.assert_one_error(self.finish(GRM, status=1), "partial files of out.checkpoint", "--resume")
+        self.finish(f"{GRM} --resume --dry-run")
+        self.assertIn("Resuming", self.finish(f"{GRM} --resume"))
+
     def test_a_run_that_fills_it_goes_on_when_there_is_room(self):
         self.write_random_plink(1300, 5000)
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
-            (f"{DRIFT} --seed 1", 130_000),
+            (f"{DRIFT} --seed 1", 160_000),
             (f"{SIMULATE} --seed 1", 3_000_000),
         ):
             with self.subTest(command):

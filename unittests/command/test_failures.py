@@ -2,9 +2,8 @@
 
 import os
 import resource
-import subprocess
 
-from support import BITKIN, CommandTest, random_calls
+from support import CommandTest, random_calls
 
 
 class Usage(CommandTest):
@@ -96,18 +95,3 @@ class Output(CommandTest):
         target.unlink()
         target.symlink_to("ids")
         self.assert_refused(self.grm_arguments(), "out.grm.id", "symbolic links")
-
-    def test_a_run_that_is_stopped_in_its_first_panel_leaves_nothing(self):
-        samples, variants = 20000, 40000
-        self.write("in.fam", "".join(f"f s{s} 0 0 0 -9\n" for s in range(samples)))
-        self.write("in.bim", "1 v 1 A G\n" * variants)
-        self.write("in.bed", b"\x6c\x1b\x01")
-        os.truncate(self.folder / "in.bed", 3 + samples // 4 * variants)
-        arguments = self.grm_arguments("--kernel", "portable", "--threads", "1", "--quiet", method="raw")
-        with subprocess.Popen([BITKIN, *arguments], cwd=self.folder, stderr=subprocess.DEVNULL) as run:
-            while run.poll() is None and not list(self.folder.glob("*.partial-*")):
-                pass
-            self.assertFalse((self.folder / "out.grm.bin").exists())
-            run.terminate()
-        self.assertEqual(run.returncode, 75)
-        self.assertEqual(sorted(os.listdir(self.folder)), ["in.bed", "in.bim", "in.fam"])

@@ -56,6 +56,32 @@ class Memory(BatchTest):
         self.finish(f"{GRM} --parallel 1 2")
         self.assertEqual(sizes, {name: str(len(self.read(name))) for name in ("out.grm.bin.1", "out.grm.N.bin.1")})
 
+    def test_the_amount_that_a_refusal_names_will_do(self):
+        self.write_random_plink(30000, 8)
+        line = "1\t1\t.\tA\tG\t.\t.\t.\tGT" + "\t0/1\t0/0" * 1000 + "\n"
+        with open(self.folder / "in.vcf", "w") as vcf:
+            vcf.write("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT")
+            vcf.write("".join(f"\ts{s}" for s in range(2000)) + "\n")
+            vcf.writelines(line for _ in range(16000))
+        for source in ("--bfile in", "--vcf in.vcf"):
+            command = f"grm {source} --out out --threads 2 --device cpu --format sparse --dry-run"
+            least = self.least_mib(command)
+            for limit in (least, least * 3 // 2):
+                self.finish(f"{command} --memory {limit}")
+
+    def test_a_dry_run_checks_the_folder_and_the_limit(self):
+        self.write_random_plink(8, 8)
+        self.assert_refused(self.grm_arguments("--dry-run", out="absent/out"), "absent/out", "folder")
+        self.assertIn("Warning: --memory 1000000000 is more", self.finish(f"{GRM} --dry-run --memory 1e9"))
+
+    def test_the_size_of_text_is_estimated_within_a_tenth(self):
+        self.write_random_plink(400, 9000)
+        for flags, name in (("--format rel", "out.rel"), ("--method king", "out.kin0")):
+            said = self.finish(f"{GRM} {flags} --dry-run")
+            number, unit = re.search(rf"Output {name}: about (\S+) (\w+)", said).groups()
+            self.finish(f"{GRM} {flags}")
+            self.assertAlmostEqual(float(number) * {"kB": 1e3, "MB": 1e6}[unit] / len(self.read(name)), 1, delta=0.1)
+
     def test_threads_follow_the_affinity(self):
         self.write_random_plink(40, 30)
         one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]

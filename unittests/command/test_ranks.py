@@ -76,17 +76,26 @@ class Ranks(BatchTest):
         self.assert_one_error(self.finish(f"{GRM} --no-such-flag", ranks=3, status=2), "--no-such-flag")
         self.assert_one_error(self.finish(f"{GRM} --keep absent", ranks=3, status=2), "absent")
         self.assert_one_error(self.finish("drift", ranks=2, status=2), "--out")
+        (self.folder / "elsewhere").mkdir()
         slow = f"{GRM} --kernel portable"
         for second, status, words in (
             (f"{BITKIN} {GRM} --keep absent", 2, ("rank 1: ", "absent")),
             (f"{BITKIN} {GRM} --method plink", 2, ("rank 1: ", "--method")),
             (f"{BITKIN} {GRM} --parallel 1 2", 2, ("rank 1: ", "--no-mpi")),
+            (f"cd elsewhere; exec {BITKIN} {GRM.replace(' in ', ' ../in ')}", 2, ("rank 1: ", "same folder")),
             # It fails at its first write, while the first rank is at work.
             (f"ulimit -f 9000; exec {BITKIN} {GRM}", 1, ("rank 1: ", "out.grm.bin")),
         ):
             with self.subTest(second):
                 self.assert_one_error(self.finish_two(slow, second, status), *words)
                 self.assertEqual(self.names(), [])
+
+    def test_a_rank_without_a_gpu_is_reported(self):
+        self.write_random_plink(600, 50)
+        anywhere = "grm --bfile in --out out"
+        if "Using the CPU" in self.finish(anywhere):
+            self.skipTest("there is no GPU")
+        self.assertIn("Warning: 1 of the 2 ranks have no GPU", self.finish_two(anywhere, f"{BITKIN} {GRM}", 0))
 
     def test_no_mpi_keeps_the_processes_apart(self):
         self.write_random_plink(40, 50)

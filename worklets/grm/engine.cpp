@@ -38,6 +38,16 @@ double likely_pairs_a_second(Task const& task) {
   return with_one_variant / static_cast<double>(task.source.num_variants + 1000);
 }
 
+/// The most pairs of the panel that begins at this row.
+double pair_limit(Task const& task, Index row, double pairs_a_second) {
+  if (task.options.panel_seconds == 0) return infinity;
+  // Beside so many rows, a further pass over the genotypes costs little.
+  Index const efficient_rows = task.plan.on_device ? 16384 : 1024;
+  constexpr double brief_seconds = 5;
+  return std::min(task.options.panel_seconds * pairs_a_second,
+                  std::max(brief_seconds * pairs_a_second, pairs_in({row, row + efficient_rows})));
+}
+
 void check_weighted(Task const& task, Totals const& totals) {
   if (totals.weights >= most_weight_sum) {
     throw InputError(concat("grm: the variants are too many and too rare: their weights 1 / 2p(1 - p) add up to ",
@@ -135,13 +145,12 @@ class Driver {
   GrmSummary run() && {
     using Clock = std::chrono::steady_clock;
     double pairs_a_second = likely_pairs_a_second(task_);
-    double const seconds = task_.options.panel_seconds;
     Range const all = task_.computed_rows();
     for (Range panel{all.begin, all.begin}; panel.end < all.end;) {
-      panel = task_.panel_from(panel.end, seconds > 0 ? seconds * pairs_a_second : infinity);
+      panel = task_.panel_from(panel.end, pair_limit(task_, panel.end, pairs_a_second));
       Clock::time_point const start = Clock::now();
       compute(panel);
-      if (panel.end == all.end || task_.output.after_panel || seconds > 0) conclude(panel);
+      if (panel.end == all.end || task_.output.after_panel || task_.options.panel_seconds > 0) conclude(panel);
       pairs_a_second = pairs_in(panel) / std::chrono::duration<double>(Clock::now() - start).count();
     }
     return std::move(summary_);

@@ -100,7 +100,8 @@ struct GrmOptions {
   Index device_memory = 0;
   /// Most bytes of host memory. With 0, a CPU works in 1 GiB or the least that will do, whichever is more.
   Index host_memory = 0;
-  /// If not 0, panels are kept so low that each takes about this long, where 256 rows do not take longer.
+  /// If not 0, panels are kept so low that each takes at most about this long, where 256 rows do not take longer,
+  /// and at most about 5 s where that costs little speed.
   double panel_seconds = 0;
 
   /// Without one, each call borrows its memory from the pools.
