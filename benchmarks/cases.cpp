@@ -58,8 +58,7 @@ double seconds_of_run(Trial const& trial) {
 
 /// One repetition. The first prepares and checks; the last checks again and frees.
 void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int runs, std::ostream& table) {
-  if (!one.failure.empty()) return state.SkipWithError(one.failure.c_str());
-  if (!one.skipped.empty()) return state.SkipWithError(status_of(one).c_str());
+  if (!one.failure.empty() || !one.skipped.empty()) return state.SkipWithError(status_of(one).c_str());
   try {
     if (!trial) {
       trial = one.prepare();
@@ -73,16 +72,20 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
     if (one.items > 0) state.SetItemsProcessed(one.items * one.iterations);
     if (trial->counters) one.counters = trial->counters();
     for (auto const& [name, value] : one.counters) state.counters[name] = value;
+    if (one.target_ms > 0) state.counters["target_ms"] = one.target_ms;
+    if (one.bytes > 0) state.counters["bytes"] = static_cast<double>(one.bytes);
+    if (one.items > 0) state.counters["items"] = static_cast<double>(one.items);
     if (static_cast<int>(one.times_ms.size()) < runs) return;
     trial->check();
     if (trial->remark) one.remark = trial->remark();
+    state.SetLabel(one.flags.empty() ? one.remark : one.flags);
   } catch (Skipped const& reason) {
     one.skipped = reason.what();
     state.SkipWithError(status_of(one).c_str());
   } catch (std::exception const& error) {
     one.failure = error.what();
     one.times_ms.clear();
-    state.SkipWithError(one.failure.c_str());
+    state.SkipWithError(status_of(one).c_str());
   }
   trial.reset();
   report(table, one);
@@ -145,15 +148,12 @@ void run_cases(Cases& cases, int runs, std::string const& setup, std::string con
 
   std::deque<std::optional<Trial>> trials;
   for (Case& one : cases) {
-    if (!one.skipped.empty()) {
-      report(table, one);
-      continue;
-    }
+    if (!one.skipped.empty()) report(table, one);
     std::optional<Trial>& trial = trials.emplace_back();
     benchmark::RegisterBenchmark(one.name.c_str(),
                                  [&](benchmark::State& state) { repeat(state, one, trial, runs, table); })
         ->Iterations(one.iterations)
-        ->Repetitions(runs)
+        ->Repetitions(one.skipped.empty() ? runs : 1)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
   }

@@ -74,10 +74,11 @@ int run(CLI::App& app, std::unique_ptr<Program> made, int argc, char** argv) {
   // It may hold Views.
   std::unique_ptr<Program> const program = std::move(made);
   Cases cases;
-  std::string const setup =
-      concat("bitkin ", version, "; ", program->add_cases(app, flags, cases), "; ", flags.runs, " runs");
+  std::string const setup = concat("bitkin ", version, "; ", program->add_cases(app, flags, cases),
+                                   flags.quick ? "; quick sizes; " : "; ", flags.runs, " runs");
   std::cout << setup << "; " << cases.size() << " cases" << std::endl;
   benchmark::AddCustomContext("bitkin", setup);
+  benchmark::AddCustomContext("bitkin_program", app.get_name());
   run_cases(cases, flags.runs, setup, flags.table);
   program->print_conclusions(cases);
   return std::all_of(cases.begin(), cases.end(), [](Case const& one) { return one.failure.empty(); }) ? 0 : 1;

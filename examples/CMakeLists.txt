@@ -15,3 +15,5 @@ bitkin_example(sparse_solve "^3200 entries .* relative residual 0\\.000000000\n"
 bitkin_example(pedigree "sire 0: 3 4 6\nsire 1: 5\nsire 2:\n.*a capacity of 4 values is needed, but it has 3")
 # One seed gives the same herd everywhere.
 bitkin_example(breeding_loop "generation 5: mean genetic value 2\\.30, inbreeding 0\\.08")
+# 2 × 2 at one variant in 4
+bitkin_example(embedded "G\\(3, 1\\) = 1, [^\n]*\n0 uploads, 0 downloads; bitkin worked in the host code's own View")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by scripts/run, scripts/test and .ci/run. All that these functions print goes to stderr.
+# Shared by the scripts and .ci/run. All that these functions print goes to stderr.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -8,6 +8,9 @@ command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokko
   libfast-float-dev libhts-dev)
 # shellcheck disable=SC2034
 mpi_packages=(libopenmpi-dev openmpi-bin)
+# shellcheck disable=SC2034
+test_packages=("${command_packages[@]}" "${mpi_packages[@]}" git libgtest-dev libbenchmark-dev python3 python3-matplotlib
+  plink2 libopenblas0-pthread)
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 install_missing() {

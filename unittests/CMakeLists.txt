@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp reference.cpp sparse_samples.cpp
-               test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp test_batch_parts.cpp
-               test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp test_genotype_subsets.cpp
+add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp labels.cpp reference.cpp
+               sparse_samples.cpp test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp
+               test_batch_parts.cpp test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp
+               test_genotype_subsets.cpp
                test_grm_kernels.cpp test_grm_pairs.cpp test_grm_rows.cpp test_grm_views.cpp test_grm_weights.cpp
                test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_matrix_market.cpp
                test_reference_product.cpp test_spaces.cpp test_sparse_conversions.cpp test_spmv.cpp
@@ -50,7 +51,8 @@ endfunction()
 
 foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
              test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.ReadByPlink2
-             test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory test_ranks
+             test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory
+             test_ranks.Ranks test_ranks.WithGpu
              test_checkpoints.Resuming test_checkpoints.Refusals test_crashes.Kills test_crashes.FullDisk)
   bitkin_command_test(${name})
 endforeach()

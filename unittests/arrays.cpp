@@ -17,7 +17,7 @@ struct Affine {
 
 template <class Space, class View>
 void apply(Space const& space, View const& values, int keep, int add, int slope) {
-  Kokkos::parallel_for("test", range_policy(space, values.size()), Affine<View>{values, keep, add, slope});
+  Kokkos::parallel_for("test::affine", range_policy(space, values.size()), Affine<View>{values, keep, add, slope});
 }
 
 }  // namespace

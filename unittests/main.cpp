@@ -1,3 +1,5 @@
+#include "labels.hpp"
+
 #include <bitkin/core/array_handle.hpp>
 #include <bitkin/core/pools.hpp>
 
@@ -10,6 +12,7 @@ namespace {
 int run_tests(int argc, char** argv) {
   // A common slip, which must stay harmless: an array that outlives Kokkos.
   bitkin::ArrayHandle<int> late;
+  bitkin::test::watch_labels();
   Kokkos::ScopeGuard const kokkos(argc, argv);
   int const status = RUN_ALL_TESTS();
   late.prepare_for_output(Kokkos::DefaultExecutionSpace(), 1);

@@ -12,7 +12,7 @@ namespace bitkin::test {
 template <class T, class Space, class Values>
 Kokkos::View<T*, typename Space::memory_space> view_on(Space const& space, Values const& values) {
   std::vector<T> const converted(values.begin(), values.end());
-  Kokkos::View<T*, typename Space::memory_space> view("test", converted.size());
+  Kokkos::View<T*, typename Space::memory_space> view("test::view", converted.size());
   detail::upload_values(space, view.data(), converted.data(), static_cast<Index>(converted.size()));
   return view;
 }

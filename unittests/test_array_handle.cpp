@@ -108,7 +108,7 @@ TEST_P(Arrays, AdoptAndWrapWithoutCopying) {
 
   Ints outliving;
   {
-    Kokkos::View<int*, Kokkos::HostSpace> const view("view", 2);
+    Kokkos::View<int*, Kokkos::HostSpace> const view("test::view", 2);
     view(1) = 8;
     outliving = Ints::wrap(view);
     EXPECT_EQ(outliving.read_portal().data(), view.data());
@@ -118,7 +118,7 @@ TEST_P(Arrays, AdoptAndWrapWithoutCopying) {
 
 TEST_P(Arrays, WrapAViewAsTheDeviceCopy) {
   space().visit([&](auto const& instance) {
-    Kokkos::View<int*, typename std::decay_t<decltype(instance)>::memory_space> const view("view", 3);
+    Kokkos::View<int*, typename std::decay_t<decltype(instance)>::memory_space> const view("test::view", 3);
     Kokkos::deep_copy(instance, view, 2);
     Ints const array = Ints::wrap(instance, view);
     EXPECT_EQ(array.location(), Location::device);
@@ -161,7 +161,7 @@ TEST_P(Arrays, RefuseWhatCannotBeAnArray) {
   EXPECT_TRUE(refuses("cannot hold", [&] { array.allocate(std::numeric_limits<Index>::min()); }));
   EXPECT_TRUE(refuses("cannot hold", [] { return Ints(std::numeric_limits<Index>::min()); }));
   EXPECT_TRUE(refuses("null pointer", [] { Ints::wrap(static_cast<int*>(nullptr), 2); }));
-  Kokkos::View<int**, Kokkos::LayoutRight, Kokkos::HostSpace> const table("table", 3, 4);
+  Kokkos::View<int**, Kokkos::LayoutRight, Kokkos::HostSpace> const table("test::table", 3, 4);
   EXPECT_TRUE(refuses("4 apart", [&] { Ints::wrap(Kokkos::subview(table, Kokkos::ALL, 0)); }));
   EXPECT_TRUE(refuses<Error>("1073741824 MiB", [&] { set_on_device(array, Index{1} << 48, 0); }));
   EXPECT_EQ(values_of(array), Values{1});

@@ -47,7 +47,7 @@ TEST_F(Streams, AWriterWaitsForEveryReader) {
 }
 
 TEST_F(Streams, TheHostWaitsForAnUploadBeforeWriting) {
-  Kokkos::View<int*, PinnedSpace> const pinned("pinned", 1 << 20);
+  Kokkos::View<int*, PinnedSpace> const pinned("test::pinned", 1 << 20);
   for (Ints const& array : {Ints::wrap(pinned), Ints(Values(1 << 20)), Ints(Values(10))}) {
     play([&](auto const& hold) {
       Ints const copy;

@@ -301,7 +301,7 @@ TEST_P(Genomes, ParentAndChildHaveAKinshipOfAQuarter) {
   on_space([&](auto const& space) {
     auto population = founded(space, GeneticMap::uniform(30000, 20, 20), 20, {0.2, 0, 10}, 0.3);
     population.advance(20);
-    Kokkos::View<double**, Kokkos::HostSpace> const kinship("test", 40, 40);
+    Kokkos::View<double**, Kokkos::HostSpace> const kinship("test::view", 40, 40);
     grm(space, population.genotypes({0.01, true}), kinship, GrmOptions(GrmMethod::king));
     int child = 20;
     for (Parents const& parents : population.parents()) {

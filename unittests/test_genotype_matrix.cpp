@@ -13,7 +13,7 @@ using Matrix = GenotypeMatrix<>;
 
 template <class Value, class ValueAt>
 Kokkos::View<Value**> block_of(Index rows, Index columns, ValueAt const& value_at) {
-  Kokkos::View<Value**> block("block", rows, columns);
+  Kokkos::View<Value**> block("test::block", rows, columns);
   auto const host = Kokkos::create_mirror_view(block);
   for (Index r = 0; r < rows; ++r) {
     for (Index c = 0; c < columns; ++c) host(r, c) = static_cast<Value>(value_at(r, c));
@@ -25,8 +25,8 @@ Kokkos::View<Value**> block_of(Index rows, Index columns, ValueAt const& value_a
 /// Reads all back, both ways round.
 template <class CallAt>
 testing::AssertionResult holds(Matrix const& matrix, CallAt const& call_at) {
-  Kokkos::View<int**> const variants("variants", matrix.num_variants(), matrix.num_samples());
-  Kokkos::View<std::int8_t**> const samples("samples", matrix.num_samples(), matrix.num_variants());
+  Kokkos::View<int**> const variants("test::variants", matrix.num_variants(), matrix.num_samples());
+  Kokkos::View<std::int8_t**> const samples("test::samples", matrix.num_samples(), matrix.num_variants());
   matrix.get_variants(Space(), 0, variants);
   matrix.get_samples(Space(), 0, samples);
   auto const by_variant = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), variants);
@@ -84,7 +84,7 @@ TEST(GenotypeMatrix, ReadsBackABlockFromTheMiddle) {
   Cohort const cohort(11, 3, 0.2, 3);
   Matrix const matrix(Space(), 11, 3);
   fill(matrix, cohort, true, false, 0, 3);
-  Kokkos::View<int**> const samples("samples", 2, 3);
+  Kokkos::View<int**> const samples("test::samples", 2, 3);
   matrix.get_samples(Space(), 7, samples);
   auto const host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), samples);
   for (Index i = 0; i < 6; ++i) EXPECT_EQ(host(i / 3, i % 3), cohort.call(7 + i / 3, i % 3));
@@ -105,7 +105,7 @@ TEST(GenotypeMatrix, NamesABadValueAndKeepsItsContents) {
 
 TEST(GenotypeMatrix, RefusesBlocksThatDoNotFit) {
   Matrix const matrix(Space(), 9, 6);
-  Kokkos::View<int**> const block("block", 2, 9);
+  Kokkos::View<int**> const block("test::block", 2, 9);
   EXPECT_TRUE(refuses("has 9 columns; expected 6", [&] { matrix.set_samples(Space(), 0, block); }));
   EXPECT_TRUE(refuses("2 rows from 5 on do not fit the 6 variants", [&] { matrix.set_variants(Space(), 5, block); }));
   EXPECT_TRUE(refuses("from -1 on", [&] { matrix.get_variants(Space(), -1, block); }));

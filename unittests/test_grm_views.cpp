@@ -22,8 +22,8 @@ GenotypeMatrix<MemorySpace> matrix_of(Cohort const& cohort) {
 template <class Value, class Layout, class ResultSpace, class Matrix>
 void expect_results(Matrix const& matrix, GrmOptions const& options, std::vector<double> const& expected) {
   constexpr Value untouched = 77;
-  Kokkos::View<Value*, ResultSpace> const triangle("triangle", samples * (samples + 1) / 2);
-  Kokkos::View<Value**, Layout, ResultSpace> const frame("frame", samples + 3, samples + 3);
+  Kokkos::View<Value*, ResultSpace> const triangle("test::triangle", samples * (samples + 1) / 2);
+  Kokkos::View<Value**, Layout, ResultSpace> const frame("test::frame", samples + 3, samples + 3);
   Kokkos::deep_copy(frame, untouched);
   std::pair<Index, Index> const inside{1, samples + 1};
   grm(Space(), matrix, triangle, options);
@@ -76,17 +76,19 @@ TEST(GrmViews, RunsThePortableKernelOnTheHostWhenAsked) {
 
 TEST(GrmViews, TakesNoSamples) {
   GenotypeMatrix<> const matrix(Space(), 0, 10);
-  EXPECT_EQ(grm(Space(), matrix, Kokkos::View<double**>("none", 0, 0), GrmOptions(GrmMethod::vanraden)).missing_calls,
-            0);
+  EXPECT_EQ(
+      grm(Space(), matrix, Kokkos::View<double**>("test::none", 0, 0), GrmOptions(GrmMethod::vanraden)).missing_calls,
+      0);
 }
 
 TEST(GrmViews, RefusesResultsOfTheWrongShape) {
   GenotypeMatrix<> const matrix(Space(), 4, 10);
   GrmOptions const options(GrmMethod::raw);
-  Kokkos::View<double**, Kokkos::LayoutRight> const wide("wide", 10, 2);
+  Kokkos::View<double**, Kokkos::LayoutRight> const wide("test::wide", 10, 2);
   EXPECT_TRUE(refuses("is 10 x 2; expected 4 x 4", [&] { grm(Space(), matrix, wide, options); }));
-  EXPECT_TRUE(refuses("has 16 elements", [&] { grm(Space(), matrix, Kokkos::View<double*>("long", 16), options); }));
-  Kokkos::View<double**> const small("small", 3, 3);
+  EXPECT_TRUE(
+      refuses("has 16 elements", [&] { grm(Space(), matrix, Kokkos::View<double*>("test::long", 16), options); }));
+  Kokkos::View<double**> const small("test::small", 3, 3);
   EXPECT_TRUE(refuses("made for 3 samples", [&] { grm(Space(), matrix, grm_into(small, 3), options); }));
   EXPECT_TRUE(refuses("not adjacent", [&] { grm(Space(), matrix, Kokkos::subview(wide, Kokkos::ALL, 0), options); }));
 }

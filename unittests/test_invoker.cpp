@@ -304,7 +304,7 @@ TEST_P(Worklets, RaiseTheErrorWithTheLowestIndex) {
 }
 
 TEST_P(Worklets, RefuseViewsThatTheChosenSpaceCannotReach) {
-  Kokkos::View<int*, Kokkos::HostSpace> const view("view", 2);
+  Kokkos::View<int*, Kokkos::HostSpace> const view("test::view", 2);
   auto const copy = [&] { invoke.copy(counting_array(2), view); };
   if (space().on_host()) {
     copy();
@@ -321,7 +321,7 @@ Values row_sums(Kokkos::View<int**> const& table) {
   Invoker const invoke{Kokkos::DefaultExecutionSpace()};
   using Table = Kokkos::View<int const**>;
   auto const sum_row = KOKKOS_LAMBDA(int& sum, Index row, Table const& rows) { sum += rows(row, 0) + rows(row, 1); };
-  Kokkos::View<int**, Kokkos::LayoutRight> const sums("sums", table.extent(0), 2);
+  Kokkos::View<int**, Kokkos::LayoutRight> const sums("test::sums", table.extent(0), 2);
   auto const strided = Kokkos::subview(sums, Kokkos::ALL, 1);
   invoke(make_worklet<FieldInOut, InputIndex, WholeArrayIn>("test::rows", sum_row), strided, table);
   Ints const result;
@@ -330,7 +330,7 @@ Values row_sums(Kokkos::View<int**> const& table) {
 }
 
 TEST(Invoker, TakesLambdasAndViewsOnOneSpace) {
-  Kokkos::View<int**> const table("table", 3, 2);
+  Kokkos::View<int**> const table("test::table", 3, 2);
   Kokkos::deep_copy(table, 4);
   EXPECT_EQ(row_sums(table), (Values{8, 8, 8}));
 }

@@ -1,6 +1,7 @@
 // Choosing an execution space, timing it, and what Kokkos Tools see on it.
 
 #include "arrays.hpp"
+#include "labels.hpp"
 
 #include <bitkin/core/invoker.hpp>
 #include <bitkin/core/timer.hpp>
@@ -60,12 +61,11 @@ TEST(Invoker, LaunchesUnderTheWorkletsLabel) {
   namespace tools = Kokkos::Tools::Experimental;
   Ints const array(Values{1, 2, 3});
   Ints const copy;
+  OwnCallbacks const own;
   tools::set_begin_parallel_for_callback(note_label);
   tools::set_begin_parallel_scan_callback(note_label);
   Invoker<>().copy(array, copy);
   Invoker<>().inclusive_scan(copy);
-  tools::set_begin_parallel_for_callback(nullptr);
-  tools::set_begin_parallel_scan_callback(nullptr);
   EXPECT_EQ(labels, (std::vector<std::string>{"bitkin::copy", "bitkin::inclusive_scan"}));
 }
 

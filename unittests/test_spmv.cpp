@@ -1,4 +1,5 @@
 #include "host_allocations.hpp"
+#include "labels.hpp"
 #include "sparse_views.hpp"
 
 #include <bitkin/core/pools.hpp>
@@ -287,12 +288,12 @@ Index allocations_during(std::function<void()> const& work) {
     return views + pool.allocations + pool.reuses + aligned_host_allocations();
   };
   Index const before = so_far();
+  OwnCallbacks const own;
   // Kokkos 4.6 reports an allocation of no bytes at each launch of teams on CUDA.
   Kokkos::Tools::Experimental::set_allocate_data_callback([](auto /*space*/, char const* /*label*/,
                                                              void const* /*data*/,
                                                              std::uint64_t bytes) { views += bytes > 0 ? 1 : 0; });
   work();
-  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
   return so_far() - before;
 }
 

@@ -10,7 +10,17 @@ from support import BITKIN, random_calls
 
 
 @unittest.skipUnless(MPIEXEC, "this build has no MPI")
-class Ranks(BatchTest):
+class RanksTest(BatchTest):
+    def finish_two(self, first, second, status):
+        """The second rank's command is for a shell."""
+        command = [MPIEXEC, "-n", "1", BITKIN, *first.split(), ":", "-n", "1", "sh", "-c", second]
+        environment = {**os.environ, **OPEN_MPI_SETTINGS}
+        run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=60)
+        self.assertEqual(run.returncode, status, run.stderr)
+        return run.stderr
+
+
+class Ranks(RanksTest):
     def test_files_and_report_are_those_of_one_process(self):
         def findings():
             return re.findall(r"Diagonal.*|Kept.*|Warning.*|\d+ missing.*", self.read("out.log").decode())
@@ -63,14 +73,6 @@ class Ranks(BatchTest):
                 self.assertIn("Resuming", self.finish(f"{command} --resume", ranks=4 if command == GRM else 0))
                 self.assert_results(expected)
 
-    def finish_two(self, first, second, status):
-        """The second rank's command is for a shell."""
-        command = [MPIEXEC, "-n", "1", BITKIN, *first.split(), ":", "-n", "1", "sh", "-c", second]
-        environment = {**os.environ, **OPEN_MPI_SETTINGS}
-        run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=60)
-        self.assertEqual(run.returncode, status, run.stderr)
-        return run.stderr
-
     def test_an_error_on_any_rank_ends_all_with_one_message(self):
         self.write_random_plink(2300, 8000)
         self.assert_one_error(self.finish(f"{GRM} --no-such-flag", ranks=3, status=2), "--no-such-flag")
@@ -90,13 +92,6 @@ class Ranks(BatchTest):
                 self.assert_one_error(self.finish_two(slow, second, status), *words)
                 self.assertEqual(self.names(), [])
 
-    def test_a_rank_without_a_gpu_is_reported(self):
-        self.write_random_plink(600, 50)
-        anywhere = "grm --bfile in --out out"
-        if "Using the CPU" in self.finish(anywhere):
-            self.skipTest("there is no GPU")
-        self.assertIn("Warning: 1 of the 2 ranks have no GPU", self.finish_two(anywhere, f"{BITKIN} {GRM}", 0))
-
     def test_no_mpi_keeps_the_processes_apart(self):
         self.write_random_plink(40, 50)
         expected = self.unbroken(GRM)["out.grm.bin"]
@@ -111,3 +106,12 @@ class Ranks(BatchTest):
         run = self.start(GRM, ranks=2, before=broken)
         run.communicate()
         self.assertNotEqual(run.returncode, 0)
+
+
+class WithGpu(RanksTest):
+    def test_a_rank_without_a_gpu_is_reported(self):
+        self.write_random_plink(600, 50)
+        anywhere = "grm --bfile in --out out"
+        if "Using the CPU" in self.finish(anywhere):
+            self.skipTest("there is no GPU")
+        self.assertIn("Warning: 1 of the 2 ranks have no GPU", self.finish_two(anywhere, f"{BITKIN} {GRM}", 0))

@@ -1,0 +1,46 @@
+"""The report, from first block to last."""
+
+from __future__ import annotations
+
+from . import changes, grm, toolkit
+from .document import Block, Heading, Paragraph, Table
+from .runs import PROGRAMS, Part
+
+SECTIONS = {
+    "grm": ("Relationship matrices", grm.section),
+    "transfer": ("Transfers", toolkit.transfers),
+    "assoc": ("Associations", toolkit.associations),
+    "spmv": ("Sparse products", toolkit.sparse_products),
+    "drift": ("Simulation", toolkit.drift),
+}
+
+
+def _overview(run: list[Part]) -> list[Block]:
+    text = "Times are medians. A speed-up is the peer's time over bitkin's, and 'reached' the ceiling's over bitkin's."
+    if any(part.is_quick for part in run):
+        text += " Quick sizes check the answers; their times say little about speed."
+    if absent := [name for name in PROGRAMS if all(part.program != name for part in run)]:
+        text += f" Not run: {', '.join(absent)}."
+    setups = [[part.program, part.setup, part.host, part.commit, part.date] for part in run]
+    failures = [[part.program, case.name, case.trouble] for part in run for case in part.cases if case.failed]
+    return [
+        Heading("Machine and versions"),
+        Table(["Program", "Setup", "Host", "Commit", "Date"], setups),
+        Paragraph(text),
+        *([Heading("Failures"), Table(["Program", "Case", "What went wrong"], failures)] if failures else []),
+    ]
+
+
+def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:
+    blocks = _overview(run) + (changes.section(earlier, run) if earlier is not None else [])
+    for program, (title, section) in SECTIONS.items():
+        parts = [part for part in run if part.program == program]
+        blocks += [Heading(title)] if parts else []
+        for part in parts:
+            skipped = [[case.name, case.trouble] for case in part.cases if case.trouble and not case.failed]
+            blocks += [
+                Paragraph(f"Measured with {part.setup}."),
+                *section(part, toolkit.copy_bandwidth(run, part.device)),
+                Table(["Case", "Why"], skipped, f"Skipped: {len(skipped)}"),
+            ]
+    return blocks

@@ -1,0 +1,102 @@
+"""The section on bench_grm."""
+
+from __future__ import annotations
+
+import re
+
+from .document import Block, Paragraph, Table, number
+from .pictures import Grid, heat_map
+from .ratios import ratio, share
+from .runs import Case, Part
+
+#: 1-bit AND operations a second that an H200's tensor cores were measured to reach; an H100 has the same ones.
+HOPPER_RATES = {"wgmma": 15_500e12, "mma": 10_300e12, "wmma": 3_850e12}
+
+
+def _floor_on_device(part: Part, name: str) -> float | None:
+    if part.grm_size is None or not re.search(r"\bH[12]00\b", part.device):
+        return None
+    samples, variants = part.grm_size
+    words = name.split("/")
+    rate = next((HOPPER_RATES[word] for word in words if word in HOPPER_RATES), HOPPER_RATES["wgmma"])
+    products = 6 if "king" in words else 3
+    return 1000 * products * samples * (samples + 1) * variants / rate
+
+
+def _same_size(part: Part, case: Case, stem: str) -> float | None:
+    return part.ms(f"{stem}/{case.name.rpartition('/')[2]}")
+
+
+def _peer(part: Part, case: Case) -> tuple[str, float | None]:
+    if case.name.startswith("command/cpu/"):
+        return "plink2", part.ms(case.name.replace("/cpu/", "/plink2/", 1))
+    if case.name.startswith("device/raw/"):
+        return "cuBLAS int8", part.least_ms("baseline/cublas_int8/")
+    if case.name == "device/gcta/missing":
+        syrk = part.case("baseline/cublas_float64_syrk")
+        return "cuBLAS SYRK", syrk.counters.get("syrk_ms") if syrk else None
+    if case.name.startswith("batch/ranks/2/"):
+        return "one rank", _same_size(part, case, "batch/ranks/1")
+    return "", None
+
+
+def _floor(part: Part, case: Case) -> tuple[str, float | None]:
+    if case.name.startswith("device/"):
+        return "tensor cores", _floor_on_device(part, case.name)
+    if case.name.startswith(("pinned/", "pageable/")):
+        return "the link", part.ms("baseline/link_alone/float" + ("32" if "float32" in case.name else "64"))
+    if case.name.startswith("batch/dense/both/"):
+        writing = part.ms(case.name.replace("/both/", "/writing_alone/", 1))
+        computing = _same_size(part, case, "batch/dense/computing_alone")
+        return "the slower half", max(writing, computing) if writing and computing else None
+    return "", None
+
+
+def _row(part: Part, case: Case) -> list[str]:
+    peer, peer_ms = _peer(part, case)
+    floor, floor_ms = _floor(part, case)
+    target = case.counters.get("target_ms")
+    return [
+        case.name,
+        number(case.ms),
+        f"{target:,.0f}: {'met' if case.ms <= target else 'missed'}" if target else "",
+        peer if peer_ms else "",
+        number(peer_ms),
+        ratio(peer_ms, case.ms),
+        floor if floor_ms else "",
+        number(floor_ms),
+        share(floor_ms, case.ms),
+        case.label,
+    ]
+
+
+def _sweep(part: Part) -> list[Block]:
+    pattern = r"sweep/(.+)/tile:(\d{1,9})(?:/streams:(\d{1,9}))?"
+    settings = [(match, case) for case in part.timed() if (match := re.fullmatch(pattern, case.name))]
+    if not settings:
+        return []
+    winner, best = min(settings, key=lambda setting: setting[1].ms)
+    by_kernel: Grid = {}
+    by_streams: Grid = {}
+    for match, case in sorted(settings, key=lambda setting: (int(setting[0][2]), int(setting[0][3] or 0))):
+        kernel, tile, streams = match.groups()
+        by_kernel[kernel, tile] = min(case.ms, by_kernel.get((kernel, tile), case.ms))
+        if streams and kernel == winner[1]:
+            by_streams[f"{streams} streams", tile] = case.ms
+    blocks: list[Block] = [
+        Paragraph(f"The best of {len(settings)} settings, which is framed, takes {number(best.ms)} ms: {best.label}"),
+        heat_map(
+            "The sweep in ms" + (", each with its best number of streams" if by_streams else ""), by_kernel, "Tile"
+        ),
+    ]
+    return [*blocks, heat_map(f"{winner[1]} in ms", by_streams, "Tile")] if by_streams else blocks
+
+
+def section(part: Part, _bandwidth: float | None) -> list[Block]:
+    header = ["Case", "ms", "Target", "Peer", "Its ms", "Speed-up", "Ceiling", "Its ms", "Reached", "Remark"]
+    rows = [_row(part, case) for case in part.timed("(?!sweep/|baseline/|command/plink2/).*")]
+    blocks: list[Block] = [Table(header, rows)]
+    if any(row[6] == "tensor cores" for row in rows):
+        note = "The tensor cores' ceiling is three 1-bit products over the triangle (six for king) at their peak rate."
+        blocks.append(Paragraph(note))
+    return blocks + _sweep(part)

@@ -1,0 +1,88 @@
+"""Heat maps and curves, as SVG."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass
+
+import matplotlib
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from .document import Picture, number, one_line
+
+# Text stays text, and the same run gives the same bytes.
+matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bitkin", "font.size": 9})
+
+#: A value for each row and column that has one.
+Grid = dict[tuple[str, str], float]
+Curves = dict[str, list[tuple[float, float]]]
+
+
+@dataclass
+class Axes:
+    x: str
+    y: str
+    x_ticks: dict[float, str]
+
+
+def _plain(text: str) -> str:
+    """matplotlib would read a formula between dollars."""
+    return one_line(text).replace("$", r"\$")
+
+
+def _picture(figure: Figure, description: str) -> Picture:
+    svg = io.StringIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+    return Picture(description, svg.getvalue())
+
+
+def heat_map(title: str, grid: Grid, column_name: str, best_of_each_row: bool = False) -> Picture:
+    """Times, of which the least is framed: the least of all, or of each row, which then has colours of its own."""
+    rows = list(dict.fromkeys(row for row, _ in grid))
+    columns = list(dict.fromkeys(column for _, column in grid))
+    least_in_row = {row: min(ms for (other, _), ms in grid.items() if other == row) for row in rows}
+    least = min(grid.values())
+    shade = LogNorm(1, 4, clip=True)
+    figure = Figure(figsize=(max(6, 3 + 0.62 * len(columns)), 1.9 + 0.27 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    for (row, column), ms in grid.items():
+        x, y = columns.index(column), rows.index(row)
+        excess = ms / (least_in_row[row] if best_of_each_row else least)
+        level = float(shade(excess))
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, color=matplotlib.colormaps["YlGnBu"](level), linewidth=0))
+        axes.text(x, y, number(ms), ha="center", va="center", fontsize=8, color="white" if level > 0.55 else "black")
+        if excess == 1:
+            frame = Rectangle(
+                (x - 0.5, y - 0.5), 1, 1, fill=False, color="crimson", linewidth=2, zorder=3, gid=f"best-{y}"
+            )
+            axes.add_patch(frame).set_clip_on(False)
+    slant = {"rotation": 40, "ha": "right"} if max(map(len, columns)) > 6 else {}
+    axes.set_xticks(range(len(columns)), [_plain(column) for column in columns], **slant)
+    axes.set_yticks(range(len(rows)), [_plain(row) for row in rows])
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), xlabel=column_name)
+    figure.suptitle(_plain(title))
+    return _picture(figure, title)
+
+
+def curves(title: str, panels: dict[str, Curves], labels: Axes) -> Picture:
+    """Both axes are logarithmic. A name has one colour in all panels."""
+    figure = Figure(figsize=(1.5 + 4.2 * len(panels), 3.4), layout="constrained")
+    names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
+    for axes, (panel, lines) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):
+        for name, points in lines.items():
+            index = names.index(name)
+            axes.loglog(*zip(*sorted(points)), marker="os^Dv"[index % 5], color=f"C{index % 10}", label=_plain(name))
+        axes.set_xticks(list(labels.x_ticks), list(labels.x_ticks.values()))
+        axes.set_xticks([], minor=True)
+        low, high = axes.get_ylim()
+        plain = FuncFormatter(lambda value, _: f"{value:g}")
+        axes.yaxis.set_major_formatter(plain)
+        axes.yaxis.set_minor_formatter(plain if high < 12 * low else NullFormatter())
+        axes.set(xlabel=labels.x, ylabel=labels.y, title=_plain(panel))
+        axes.grid(alpha=0.3)
+        axes.legend()
+    figure.suptitle(_plain(title))
+    return _picture(figure, title)

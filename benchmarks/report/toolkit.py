@@ -1,0 +1,166 @@
+"""The sections on transfers, associations, sparse products and drift. `bandwidth` is the device's, in GB/s."""
+
+from __future__ import annotations
+
+import re
+import statistics
+
+from .document import Block, Paragraph, Table, number
+from .pictures import Axes, Curves, curves, heat_map
+from .ratios import billions_a_second, ms_to_move, ratio, share
+from .runs import Case, Part
+
+
+def _rate(case: Case | None, counter: str) -> float | None:
+    return billions_a_second(case.counters.get(counter), case.ms) if case else None
+
+
+def copy_bandwidth(run: list[Part], device: str) -> float | None:
+    """Of bench_drift's plain copy, reading and writing. Quick sizes stay in the caches."""
+    copies = (
+        part.case("copy") for part in run if part.program == "drift" and part.device == device and not part.is_quick
+    )
+    return next((_rate(case, "bytes") for case in copies if case), None)
+
+
+def _size(byte_count: int) -> str:
+    power = min(max(byte_count.bit_length() - 1, 0) // 10, 3)
+    return f"{byte_count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
+    panels: dict[str, Curves] = {}
+    copies: list[list[str]] = []
+    journeys: list[list[str]] = []
+    sizes = set()
+    for case in part.timed(r"[^/]+/[1-9]\d{0,15}/bitkin"):
+        group, size, _ = case.name.split("/")
+        times = {
+            "bitkin": case.ms,
+            "Kokkos": case.counters.get("rival_ms") or part.ms(f"{group}/{size}/kokkos"),
+            "Pinned": part.ms(f"{group}/{size}/pinned"),
+        }
+        rates = {name: billions_a_second(int(size), ms) for name, ms in times.items()}
+        ours, plain, pinned = rates.values()
+        is_copy = group in ("Upload", "Download")
+        (copies if is_copy else journeys).append(
+            [
+                group,
+                _size(int(size)),
+                number(ours),
+                number(plain),
+                ratio(ours, plain),
+                number(pinned),
+                share(ours, pinned),
+            ]
+        )
+        for name, rate in rates.items():
+            if is_copy and rate:
+                panels.setdefault(group, {}).setdefault(name, []).append((int(size), rate))
+                sizes.add(int(size))
+    ticks = {float(size): _size(size) for size in sorted(sizes)[:: 1 + len(sizes) // 7]}
+    header = ["Case", "Size", "bitkin, GB/s", "Kokkos", "Speed-up", "Ceiling: pinned", "Reached"]
+    launches = [
+        [case.name, *(number(1000 * ms / case.counters["items"]) for ms in (case.ms, case.counters["rival_ms"]))]
+        for case in part.timed("Launch/.*")
+        if case.counters.get("items") and "rival_ms" in case.counters
+    ]
+    return [
+        *([curves("Transfer rate by size", panels, Axes("Size", "GB/s", ticks))] if panels else []),
+        Table(header, copies),
+        Table(header, journeys, "With a worklet"),
+        Table(["Case", "µs an invocation", "A bare parallel_for"], launches),
+    ]
+
+
+def associations(part: Part, bandwidth: float | None) -> list[Block]:
+    rows = []
+    for case in part.timed(r"\d{1,15}/\d{1,15}(/log-uniform)?/group_by_key"):
+        stem = case.name.removesuffix("group_by_key")
+        pairs, keys = map(int, stem.split("/")[:2])
+        sort = part.least_ms(stem + "sort_") or part.ms(stem + "stable_sort")
+        # Each key and value is read, and each value and offset written.
+        floor = ms_to_move(12 * pairs + 4 * keys, bandwidth)
+        shape = [f"{pairs:,}", f"{keys:,}", "log-uniform" if "log-uniform" in stem else "uniform"]
+        peers = [number(sort), ratio(sort, case.ms), number(part.ms(stem + "atomics"))]
+        rows.append([*shape, number(case.ms), *peers, number(floor), share(floor, case.ms)])
+    header = [
+        "Pairs",
+        "Keys",
+        "Spread",
+        "group_by_key, ms",
+        "Best sort",
+        "Speed-up",
+        "Atomics",
+        "Ceiling: a copy",
+        "Reached",
+    ]
+    return [Table(header, rows)]
+
+
+def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block]:
+    rows, speed_ups = [], []
+    for plan in part.timed(f"[^/]+/{precision}/plan"):
+        stem = plan.name.removesuffix("plan")
+        cusparse = part.least_ms(stem + "cusparse")
+        kernels = plan.counters.get("rival_ms") or part.least_ms(stem + "kokkos_kernels")
+        peer = min(filter(None, (cusparse, kernels)), default=None)
+        speed_ups += [peer / plan.ms] if peer else []
+        # A plan may store next to no indices, but it has to read the values.
+        floor = ms_to_move(plan.counters.get("entries", 0) * (4 if precision == "float" else 8), bandwidth)
+        times = [number(ms) for ms in (plan.ms, cusparse, kernels)]
+        build = ratio(part.ms(stem + "build"), plan.ms)
+        rows.append([stem.split("/")[0], *times, ratio(peer, plan.ms), number(floor), share(floor, plan.ms), build])
+    grid = {
+        (case.name.split("/")[0], case.name.split("/")[2]): case.ms
+        for case in part.timed(f"[^/]+/{precision}/(?!build$|rebuild$)[^/]+")
+    }
+    header = [f"Matrix in {precision}", "Plan, ms", "cuSPARSE", "Kokkos Kernels", "Speed-up"]
+    blocks: list[Block] = [Table([*header, "Ceiling: its values", "Reached", "Building, in products"], rows)]
+    if speed_ups:
+        mean = number(statistics.geometric_mean(speed_ups), "×")
+        blocks.append(Paragraph(f"In {precision}, the geometric mean of the speed-ups over the best peer is {mean}."))
+    if grid:
+        blocks.append(heat_map(f"A product in {precision}, in ms; each matrix's best is framed", grid, "Format", True))
+    return blocks
+
+
+def sparse_products(part: Part, bandwidth: float | None) -> list[Block]:
+    reading = [
+        [number(case.ms), number(case.counters.get("rival_ms")), ratio(case.counters.get("rival_ms"), case.ms)]
+        for case in part.timed("read")
+    ]
+    return [
+        *_products(part, "float", bandwidth),
+        *_products(part, "double", bandwidth),
+        Table(["Reading Matrix Market, ms", "SciPy", "Speed-up"], reading),
+    ]
+
+
+def drift(part: Part, _bandwidth: float | None) -> list[Block]:
+    lines: Curves = {}
+    rows, ticks = [], {}
+    for case in part.timed(r"2\^\d\d?/individuals"):
+        population = case.name.split("/")[0]
+        size = 2.0 ** int(re.sub(r"2\^", "", population))
+        ticks[size] = population
+        rates = {
+            name: _rate(part.case(f"{population}/{name}"), "items") for name in ("individuals", "curand", "philox")
+        }
+        ours, *peers = rates.values()
+        rows.append([population, *map(number, rates.values()), ratio(ours, max(rate or 0 for rate in peers))])
+        for name, rate in rates.items():
+            if rate:
+                lines.setdefault(name, []).append((size, rate))
+    others = [
+        ["counts, G replicate-generations/s", number(_rate(case, "items")), "", ""] for case in part.timed("counts")
+    ]
+    for case in part.timed("genomes"):
+        copy = part.ms("copy")
+        others.append(["A generation of genomes, ms", number(case.ms), number(copy), share(copy, case.ms)])
+    labels = Axes("Individuals", "G matings/s", ticks)
+    return [
+        *([curves("Drift rate by population", {"": lines}, labels)] if lines else []),
+        Table(["Individuals", "bitkin, G matings/s", "cuRAND", "Philox", "Speed-up"], rows),
+        Table(["Case", "bitkin", "Ceiling: a copy", "Reached"], others),
+    ]
