@@ -254,7 +254,7 @@ TEST(Assoc, BecomesTheGraphOfACrsMatrixWithoutACopy) {
     EXPECT_EQ(graph.entries.data(), assoc.data());
     EXPECT_EQ(graph.row_map.data(), assoc.offsets().data());
     assoc = {};
-    Matrix const matrix("matrix", 3, typename Matrix::values_type("values", 3), graph);
+    Matrix const matrix("matrix", 3, typename Matrix::values_type("test::values", 3), graph);
     EXPECT_EQ(concat(matrix.numRows(), ' ', matrix.nnz()), "5 3");
     EXPECT_GT(matrix.graph.entries.use_count(), 0);
     EXPECT_EQ(ArrayHandle<int>::wrap(space, matrix.graph.entries).read_portal()[0], 1);
