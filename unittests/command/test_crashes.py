@@ -98,7 +98,7 @@ class FullDisk(BatchTest):
         self.write_random_plink(1300, 5000)
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
-            (f"{DRIFT} --seed 1", 160_000),
+            (f"{DRIFT} --seed 1", 168_000),
             (f"{SIMULATE} --seed 1", 3_000_000),
         ):
             with self.subTest(command):

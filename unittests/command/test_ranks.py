@@ -59,7 +59,7 @@ class Ranks(RanksTest):
             self.assertEqual(*(re.findall("Mean counts.*|Heterozygosity.*", said) for said in (shared, alone)))
 
     def test_a_run_resumes_with_other_numbers_of_ranks(self):
-        self.write_random_plink(3000, 2000)
+        self.write_random_plink(6000, 1500)
         for command, slowly in (
             (GRM, "--kernel portable"),
             (f"{GRM} --method king --cutoff -0.2", "--kernel portable"),

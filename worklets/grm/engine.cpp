@@ -32,9 +32,12 @@ Range overlap(Range a, Range b) { return {larger(a.begin, b.begin), smaller(a.en
 
 double pairs_in(Range rows) { return static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)); }
 
-/// For the first panel, before anything is measured: on the slow side for each kind of device.
+/// For the first panel, before anything is measured: on the slow side for each kind of kernel.
 double likely_pairs_a_second(Task const& task) {
-  double const with_one_variant = task.plan.on_device ? 5e13 : 2e10 * host_threads(task.options.threads);
+  bool const is_portable = task.plan.kernel == GrmKernel::portable;
+  double const on_host = is_portable ? 2e9 : 2e10 * host_threads(task.options.threads);
+  double const on_device = is_portable ? 2e12 : 5e13;
+  double const with_one_variant = task.plan.on_device ? on_device : on_host;
   return with_one_variant / static_cast<double>(task.source.num_variants + 1000);
 }
 
