@@ -23,7 +23,16 @@ install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
 install(FILES worklets/spmv/conversions.hpp worklets/spmv/library.hpp worklets/spmv/raw.hpp worklets/spmv/types.hpp
               worklets/spmv/views.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/spmv)
 
+get_filename_component(htslib_folder ${HTSLIB_LIBRARY} DIRECTORY)
 configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(bitkinConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/TrilinosTargets.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
+install(FILES cmake/Htslib.cmake cmake/TrilinosTargets.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
               ${PROJECT_BINARY_DIR}/bitkinConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/bitkin)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|[.]git)/")
+  include(CPack)
+endif()

@@ -1,6 +1,7 @@
 find_package(FastFloat REQUIRED)
 find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
 find_library(HTSLIB_LIBRARY hts REQUIRED)
+include(../cmake/Htslib.cmake)
 
 add_library(bitkin_io STATIC bed_file.cpp checkpoint.cpp checksum.cpp chromosomes.cpp dataset.cpp dense_writers.cpp
             disk_space.cpp drift_table.cpp filters.cpp frequency_file.cpp grm_files.cpp id_lists.cpp marker_map.cpp
@@ -13,5 +14,5 @@ add_library(bitkin::io ALIAS bitkin_io)
 bitkin_target(bitkin_io)
 target_include_directories(bitkin_io SYSTEM PRIVATE ${HTSLIB_INCLUDE_DIR})
 # These files do not use Kokkos, so they are spared its compiler flags.
-target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> ${HTSLIB_LIBRARY} -pthread
+target_link_libraries(bitkin_io PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> bitkin::htslib -pthread
                       INTERFACE bitkin::bitkin)

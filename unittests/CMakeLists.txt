@@ -52,7 +52,8 @@ endfunction()
 foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
              test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.ReadByPlink2
              test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory
-             test_ranks.Ranks test_ranks.WithGpu
+             test_ranks.Ranks test_ranks.WithGpu test_manual.Quotes test_manual.Commands test_report.MadeUp
+             test_report.Measured
              test_checkpoints.Resuming test_checkpoints.Refusals test_crashes.Kills test_crashes.FullDisk)
   bitkin_command_test(${name})
 endforeach()
@@ -61,13 +62,10 @@ foreach(name test_generated_cattle test_generated_vcf test_filters test_mice tes
   bitkin_command_test(test_against_plink2.Plink2.${name})
 endforeach()
 
-set(installed ${CMAKE_CURRENT_BINARY_DIR}/installed)
-add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${installed})
-add_test(NAME package.find_package
-         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer consumer
-                 --build-generator ${CMAKE_GENERATOR}
-                 --build-options -DCMAKE_PREFIX_PATH=${installed} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-                 --test-command grm_in_memory)
-set_tests_properties(package.install PROPERTIES FIXTURES_SETUP package)
-set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED package
-                     PASS_REGULAR_EXPRESSION "G\\(0, 2\\) = -1\\.42857,")
+set_tests_properties(command.test_report.Measured PROPERTIES FIXTURES_REQUIRED quick_results)
+
+foreach(name Installed Embedded)
+  add_test(NAME package.${name} COMMAND Python3::Interpreter -B -m unittest -v test_package.${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  set_tests_properties(package.${name} PROPERTIES ENVIRONMENT BITKIN_BUILD=${CMAKE_BINARY_DIR})
+endforeach()

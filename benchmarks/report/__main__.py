@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from .contents import report
 from .document import as_html, as_markdown
@@ -16,7 +17,7 @@ def parse_flags() -> argparse.Namespace:
     example = "Example: scripts/report --quick --out new --against old"
     parser = argparse.ArgumentParser("scripts/report", description=__doc__, epilog=example)
     parser.add_argument("--out", type=Path, default=Path("report"), metavar="FOLDER", help="[report]")
-    files = {"type": Path, "nargs": "+", "metavar": "JSON"}
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "JSON"}
     parser.add_argument("--from", dest="sources", help="read run files or --benchmark_out files; run nothing", **files)
     parser.add_argument("--against", help="an earlier run, to show what changed", **files)
     running = parser.add_argument_group("running")

@@ -23,12 +23,14 @@ def _overview(run: list[Part]) -> list[Block]:
         text += f" Not run: {', '.join(absent)}."
     setups = [[part.program, part.setup, part.host, part.commit, part.date] for part in run]
     failures = [[part.program, case.name, case.trouble] for part in run for case in part.cases if case.failed]
-    return [
+    blocks: list[Block] = [
         Heading("Machine and versions"),
         Table(["Program", "Setup", "Host", "Commit", "Date"], setups),
         Paragraph(text),
-        *([Heading("Failures"), Table(["Program", "Case", "What went wrong"], failures)] if failures else []),
     ]
+    if failures:
+        blocks += [Heading("Failures"), Table(["Program", "Case", "What went wrong"], failures)]
+    return blocks
 
 
 def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:

@@ -96,7 +96,8 @@ def _html_table(table: Table) -> str:
 
 def as_html(blocks: list[Block]) -> str:
     """One page that needs no other file."""
-    links, body = [], []
+    links: list[str] = []
+    body: list[str] = []
     for block in _shown(blocks):
         if isinstance(block, Heading):
             links.append(f'<a href="#s{len(links) + 1}">{_html(block.text)}</a>')

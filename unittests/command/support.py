@@ -6,6 +6,7 @@ import math
 import os
 import random
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -14,6 +15,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BITKIN = os.environ.get("BITKIN", str(ROOT / "build" / "bin" / "bitkin"))
 SHARED = Path(os.environ.get("BITKIN_SHARED", ROOT.parent / "shared")).resolve()
 BED_CODE = {2: 0, None: 1, 1: 2, 0: 3}
+
+
+def python_with_matplotlib():
+    """Debian's matplotlib belongs to Debian's Python, which need not be the one that runs the tests."""
+    tries = (python for python in (sys.executable, "/usr/bin/python3") if os.path.exists(python))
+    has = (p for p in tries if subprocess.run([p, "-c", "import matplotlib"], capture_output=True).returncode == 0)
+    return next(has, "")
 
 
 def random_calls(samples, variants, missing=0.03, seed=1):

@@ -1,10 +1,8 @@
 import hashlib
-import os
 import re
 import subprocess
-import sys
 
-from support import BITKIN, ROOT, CommandTest
+from support import BITKIN, ROOT, CommandTest, python_with_matplotlib
 
 ALL_FORCES = "--fitness 1,1.3,0.7 --mutation 0.03,0.11 --cloning 0.3 --schedule 3:50,5:2e4"
 
@@ -89,10 +87,7 @@ class Drift(CommandTest):
 
 class Plot(CommandTest):
     def test_draws_a_line_a_replicate(self):
-        # Debian's matplotlib belongs to Debian's Python, which need not be the one that runs the tests.
-        tries = (python for python in (sys.executable, "/usr/bin/python3") if os.path.exists(python))
-        has = (p for p in tries if subprocess.run([p, "-c", "import matplotlib"], capture_output=True).returncode == 0)
-        python = next(has, None) or self.skipTest("matplotlib is not installed")
+        python = python_with_matplotlib() or self.skipTest("matplotlib is not installed")
         self.bitkin("drift", "--organisms", "50", "--generations", "30", "--replicates", "7", "--out", "t")
         subprocess.run([python, ROOT / "examples/plot_drift.py", "t", "t.svg"], cwd=self.folder, check=True)
         self.assertEqual(self.read("t.svg").count(b"clip-path="), 7)

@@ -1,0 +1,171 @@
+"""scripts/report, on results that are made up here and on those of the quick benchmarks."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+import xml.etree.ElementTree as ElementTree
+from html.parser import HTMLParser
+from pathlib import Path
+
+from support import BITKIN, ROOT, CommandTest, python_with_matplotlib
+
+PYTHON = python_with_matplotlib()
+HOSTILE = '<img src=x onerror="1"> | $x^$ [a](b) &amp; *'
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.rows, self.pictures, self.links, self.text = set(), [], [], [], ""
+        self.in_cell = False
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+        self.in_cell = tag == "td"
+        if tag == "tr":
+            self.rows.append([])
+        elif tag == "td":
+            self.rows[-1].append("")
+        elif tag == "img":
+            self.pictures.append(base64.b64decode(dict(attributes)["src"].partition(",")[2]).decode())
+
+    def handle_endtag(self, tag):
+        self.in_cell = False
+
+    def handle_data(self, data):
+        self.text += data
+        if self.in_cell:
+            self.rows[-1][-1] += data
+
+
+def texts_of(svg):
+    return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def case(name, *times, label="", trouble="", **counters):
+    return {"name": name, "times_ms": times, "counters": counters, "label": label, "trouble": trouble}
+
+
+class ReportTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        if not PYTHON:
+            self.skipTest("matplotlib is not installed")
+
+    def save(self, name, program, *cases, setup="bitkin; NVIDIA H100; 10000 samples x 1000000 variants"):
+        part = {"program": program, "setup": setup, "host": "a host", "date": "2000-01-01", "commit": "abc"}
+        self.write(name, json.dumps({"bitkin_run_format": 1, "parts": [{**part, "cases": cases}]}))
+        return name
+
+    def report(self, *arguments, status=0):
+        environment = {**os.environ, "PYTHONPATH": str(ROOT / "benchmarks")}
+        command = [PYTHON, "-B", "-m", "report", *arguments]
+        run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertNotIn("Traceback", run.stderr)
+        return run.stderr
+
+    def page(self, *arguments, status=0):
+        self.report(*arguments, status=status)
+        page = Page(self.read("report/report.html").decode())
+        self.assertEqual([link for link in page.links if not link.startswith(("#", "data:"))], [])
+        return page
+
+    def files(self, folder="report"):
+        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+
+
+class MadeUp(ReportTest):
+    def test_a_result_stands_beside_its_target_peer_and_ceiling(self):
+        ours = case("device/raw/wgmma", 30, 24, 23, target_ms=25)
+        peers = [case(f"baseline/cublas_int8/{band}", ms) for band, ms in ((1, 96), (2, 72))]
+        page = self.page("--from", self.save("a", "grm", ours, *peers))
+        expected = ["24.0", "25: met", "cuBLAS int8", "72.0", "3.00×", "tensor cores", "19.4", "81%"]
+        self.assertIn(["device/raw/wgmma", *expected], page.rows)
+
+    def test_the_best_setting_is_named_and_framed(self):
+        cases = [
+            case(f"sweep/{kernel}/tile:{tile}/streams:{streams}", ms + tile / 512 + streams, label=f"--{kernel}{tile}")
+            for kernel, ms in (("slow", 90), ("fast", 60))
+            for tile in (1024, 512)
+            for streams in (4, 2)
+        ]
+        page = self.page("--from", self.save("a", "grm", *cases))
+        self.assertIn("takes 63.0 ms: --fast512", page.text)
+        self.assertEqual(re.findall(r'id="best-(\d)"', page.pictures[0]), ["1"])
+        self.assertEqual([text for text in texts_of(page.pictures[0]) if "." in text], ["93.0", "63.0", "94.0", "64.0"])
+
+    def test_changes_beyond_noise_and_missing_cases(self):
+        earlier = {"same": (10, 11), "noisy": (8, 12), "slower": (10, 11), "faster": (10,), "gone": (1,), "bad": (1,)}
+        now = {"same": (11.1, 10.9), "noisy": (11, 20), "slower": (20, 22), "faster": (5, 5), "new": (1,)}
+        self.save("a", "grm", *(case(name, *times) for name, times in earlier.items()))
+        self.save("b", "grm", *(case(name, *times) for name, times in now.items()), case("bad", trouble="FAILED: why"))
+        rows = [row[1:] for row in self.page("--from", "b", "--against", "a", status=1).rows if row[:1] == ["grm"]]
+        changes = [["slower", "10.5", "21.0", "+100%"], ["faster", "10.0", "5.00", "-50%"]]
+        self.assertEqual(rows[-5:], [*changes, ["gone", "not run"], ["bad", "FAILED: why"], ["new", "new"]])
+        self.assertEqual([row for row in rows if row[0] in ("same", "noisy")], [])
+
+    def test_other_sizes_are_not_compared(self):
+        self.save("a", "grm", case("one", 100))
+        self.save("b", "grm", case("one", 1), setup="bitkin; CPU; 10 samples x 10 variants")
+        self.assertIn(["grm", "one", "at another size"], self.page("--from", "b", "--against", "a").rows)
+
+    def test_names_stay_text(self):
+        cases = [case(f"{HOSTILE}/float/{form}", 1, entries=5) for form in ("plan", HOSTILE)]
+        page = self.page("--from", self.save("a", "spmv", *cases, setup=f"{HOSTILE}\n# A; \ud800"))
+        self.assertEqual(len(page.pictures), 1)
+        self.assertIn(HOSTILE, [row[0] for row in page.rows if row])
+        self.assertEqual(texts_of(page.pictures[0]).count(HOSTILE), 2)
+        markdown = self.read("report/report.md").decode()
+        self.assertIn(r'| \<img src=x onerror="1"\> \| \$x^\$ \[a\](b) \&amp; \* |', markdown)
+        self.assertNotRegex(markdown, r"(?m)[^\\]<img|^# A")
+
+    def test_a_file_as_windows_saves_it_gives_the_same_report(self):
+        self.report("--from", self.save("a", "grm", case("one", 1, label="µ")), "--out", "plain")
+        text = json.dumps(json.loads(self.read("a")), indent=1, ensure_ascii=False).replace("\n", "\r\n")
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.write("b", text.encode(encoding))
+            self.report("--from", "b")
+            self.assertEqual(self.files(), self.files("plain"))
+
+    def test_a_bad_file_is_named_and_leaves_the_last_report(self):
+        self.report("--from", self.save("good", "grm", case("one", 1)))
+        before, good = self.files(), self.read("good").decode()
+        for text, words in (
+            (good[:-9], "cannot read bad"),
+            ("[]", "cannot read bad"),
+            ("{}", "bad is not from bitkin's benchmarks"),
+            (good.replace('format": 1', 'format": 2'), "format 2"),
+            (good.replace('"grm"', '"other"'), "'other'"),
+            (good.replace("[1]", "[NaN]"), "not a measurement"),
+        ):
+            self.write("bad", text)
+            self.assertIn(words, self.report("--from", "bad", status=2))
+        self.assertIn("absent", self.report("--from", "good", "--against", "absent", status=2))
+        self.assertEqual(self.files(), before)
+
+
+class Measured(ReportTest):
+    def test_the_quick_runs_of_all_five(self):
+        results = sorted(Path(BITKIN).parents[1].glob("benchmarks/bench_*.json"))
+        if len(results) != 5:
+            self.skipTest("ctest has not run the quick benchmarks")
+        page = self.page("--from", *results)
+        titles = " ".join(text for picture in page.pictures for text in texts_of(picture) if text)
+        for title in ("The sweep", "Transfer rate by size", "A product in double", "Drift rate by population"):
+            self.assertIn(title, titles)
+        self.assertIn("Kokkos", page.text)
+        self.assertNotIn("Not run", page.text)
+        self.report("--from", "report", "--out", "again")
+        self.assertEqual(self.files("again"), self.files())
+
+    def test_it_runs_a_program(self):
+        flags = ["--quick", "--runs", "1", "--programs", Path(BITKIN).parent]
+        self.assertIn("Best sort", self.page(*flags, "--only", "assoc").text)
+        before = self.files()
+        self.assertIn("no results", self.report(*flags, "--only", "assoc", "--device", "99", status=2))
+        self.assertEqual(self.files(), before)
