@@ -130,7 +130,7 @@ io::GrmFileFormat GrmFlags::format() const {
 
 std::string GrmFlags::format_name() const {
   io::GrmFileFormat const chosen = format();
-  std::string const name = name_in(formats, chosen.format);
+  std::string name = name_in(formats, chosen.format);
   if (!chosen.is_plink2_matrix()) return name;
   return concat(name, ' ', name_in(layouts, chosen.layout), ' ', name_in(encodings, chosen.encoding));
 }

@@ -65,10 +65,13 @@ std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
   while (std::getline(file, line)) {
     if (line[0] == '#') continue;
     GrmPair& pair = pairs.emplace_back();
-    int const fields =
-        is_kin0 ? std::sscanf(line.c_str(), "0 s%d 0 s%d %*d %*f %*f %lf", &pair.row, &pair.column, &pair.value)
-                : std::sscanf(line.c_str(), "%d %d %lf", &pair.row, &pair.column, &pair.value);
-    if (fields != 3) throw Error(concat("cannot read this line of ", path, ": ", line));
+    // A sample's IDs are 0 and s with its number.
+    std::replace(line.begin(), line.end(), 's', ' ');
+    std::istringstream fields(line);
+    double other = 0;
+    if (is_kin0) fields >> other >> pair.row >> other >> pair.column >> other >> other >> other;
+    if (!is_kin0) fields >> pair.row >> pair.column;
+    if (!(fields >> pair.value)) throw Error(concat("cannot read this line of ", path, ": ", line));
   }
   return pairs;
 }
@@ -115,6 +118,7 @@ Trial writing_alone(Input& input, bool syncs) {
   Index const piece = smaller(16 * mebibyte, input.cohort.bytes());
   auto const write_file = [=, &input](char const* name) {
     int const file = open(input.files.path(name).c_str(), O_WRONLY | O_CREAT, 0600);
+    if (file < 0) throw Error(concat("cannot create ", name));
     bool is_right = fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP;
     for (Index done = 0; is_right && done < bytes; done += piece) {
       Index const count = smaller(piece, bytes - done);

@@ -95,7 +95,8 @@ void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
     done += larger(written, 0);
   }
   checksum_ += checksum.get();
-  if (!durable_ || (unsent_ += bytes) < most_unsent) return;
+  unsent_ += bytes;
+  if (!durable_ || unsent_ < most_unsent) return;
   unsent_ = 0;
   if (failed_to_sync(sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE)))
     fail(errno);

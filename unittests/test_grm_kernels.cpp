@@ -58,6 +58,11 @@ TEST_P(Kernel, MatchesTheReferenceOnRandomSizes) {
 
 TEST_P(Kernel, SpansSeveralChunks) { expect_every_method(Cohort(21, 140001, 0.02, 5)); }
 
+TEST_P(Kernel, TakesManyMissingCallsOnEitherSideOfTheDiagonal) {
+  Cohort const cohort(259, 2700, 0.8, 15);
+  EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.in_memory(), options(GrmMethod::vanraden))));
+}
+
 TEST_P(Kernel, HoldsItsAccuracyWithFewerFractionBits) {
   Cohort const cohort(5, (1 << 20) + 77, 0.02, 14);
   EXPECT_TRUE(agrees(cohort, GrmMethod::vanraden, square_of(cohort.in_memory(), options(GrmMethod::vanraden))));

@@ -21,7 +21,7 @@ void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range b
 }
 
 void emit_whole_rows(Engine& engine, Task const& task, Scaling const& scaling, Range band) {
-  Index const height = task.tile_entries() / band.end;
+  Index const height = larger(task.tile_entries() / band.end, 1);
   for (Index piece = 0; piece < ceil_div(band.size(), height); ++piece) {
     Range const rows = piece_of(band, height, piece);
     engine.emit({rows, {0, rows.end}}, scaling);

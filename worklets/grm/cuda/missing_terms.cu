@@ -1,8 +1,11 @@
 // D and u of arithmetic.hpp. Both add up, for every sample, a 64-bit term that depends on its code at each variant of a
 // list. As a product on 8-bit tensor cores: the samples are the rows, the listed variants the inner dimension, and the
-// eight bytes of their weights the columns. With v = 0, 1, 2 for the dosage and 3 for a missing call,
+// eight bytes of their weights the columns. With v the dosage, or 1 for a missing call,
 //
-//   term = v * mean + [missing] * (half_square - 3 mean)     (modulo 2^64)
+//   term = v * mean + [missing] * (half_square - mean)     (modulo 2^64)
+//
+// The second part is the same in D(i,j) and D(j,i), of which only the sum is used. So it is taken twice below the
+// diagonal's blocks and left out above them.
 
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
 #include <bitkin/worklets/grm/cuda/warp.cuh>
@@ -12,12 +15,13 @@ namespace {
 
 constexpr int warps = 4;
 constexpr int threads = warps * warp_size;
-constexpr int warp_samples = 256;
+constexpr int warp_samples = block_side;
 constexpr int strip_samples = warps * warp_samples;
-/// A strip of a slab stays in L2 while all rows visit it. Also the most that 32-bit sums of byte products can take.
+/// A strip of a slab stays in L2 while all rows visit it.
 constexpr Index slab_variants = 65536;
 constexpr int window_items = 1024;
 constexpr int items_per_step = 16;
+static_assert(window_items <= 65536, "the sums of byte products have 32 bits");
 
 struct Window {
   /// Variants, counted from the slab's first.
@@ -38,23 +42,43 @@ __device__ inline void transpose_bytes(std::uint32_t (&words)[4]) {
   words[3] = __byte_perm(high01, high23, 0x7632);
 }
 
-/// sums (16 x 8) += [dosages | missing] (16 x 32) * weights (32 x 8), on unsigned bytes.
-__device__ inline void multiply_bytes(std::uint32_t (&sums)[4], uint2 dosages, uint2 missing, uint2 weights) {
+/// sums (16 x 8) += values (16 x 16) * weights (16 x 8), on unsigned bytes.
+__device__ inline void multiply_bytes(std::uint32_t (&sums)[4], uint2 values, std::uint32_t weights) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+      : "r"(values.x), "r"(values.y), "r"(weights));
+#else
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+r"(sums[2 * half]), "+r"(sums[2 * half + 1])
+        : "r"(half == 0 ? values.x : values.y), "r"(weights));
+  }
+#endif
+}
+
+/// The same for two matrices of values at once.
+__device__ inline void multiply_bytes(std::uint32_t (&sums)[4], uint2 first, uint2 second, uint2 weights) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(dosages.x), "r"(dosages.y), "r"(missing.x), "r"(missing.y), "r"(weights.x), "r"(weights.y));
+      : "r"(first.x), "r"(first.y), "r"(second.x), "r"(second.y), "r"(weights.x), "r"(weights.y));
 #else
-  auto const quarter = [](std::uint32_t* pair, std::uint32_t a, std::uint32_t b) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        : "+r"(pair[0]), "+r"(pair[1])
-        : "r"(a), "r"(b));
-  };
-  quarter(sums, dosages.x, weights.x);
-  quarter(sums, missing.x, weights.y);
-  quarter(sums + 2, dosages.y, weights.x);
-  quarter(sums + 2, missing.y, weights.y);
+  multiply_bytes(sums, first, weights.x);
+  multiply_bytes(sums, second, weights.y);
 #endif
+}
+
+/// v for each of 16 codes: the number of its bits that are 0.
+__device__ inline std::uint32_t dosages_of(std::uint32_t codes) {
+  return 0xAAAAAAAAU - codes + (codes >> 1 & 0x55555555U);
+}
+
+/// Of the four fields in each byte, 0 and 1, or else 2 and all four. They stay where they are, so that field f sums 4^f
+/// times too much.
+__device__ inline uint2 fields_of(std::uint32_t bytes, int pair) {
+  return pair == 0 ? uint2{bytes & 0x03030303U, bytes & 0x0C0C0C0CU} : uint2{bytes & 0x30303030U, bytes};
 }
 
 /// One warp's sums over 256 samples. Lane 4g + t loads samples 32g to 32g + 31 of the step's items 4t to 4t + 3, and
@@ -66,38 +90,51 @@ class StripSums {
         pitch_(static_cast<std::uint32_t>(chunk.pitch)),
         first_sample_(strip.begin + threadIdx.x / 4 * 32),
         end_sample_(strip.end),
-        rows_(chunk.rows + first_variant * chunk.pitch + (first_sample_ < strip.end ? first_sample_ / 4 : 0)) {}
+        rows_(chunk.rows + first_variant * chunk.pitch + (first_sample_ < strip.end ? first_sample_ / 4 : 0)) {
+    // Otherwise the compiler adds up its parts again for every load.
+    asm("" : "+l"(rows_));
+  }
 
-  /// The whole block adds the first `count` items of the window.
+  /// The whole block adds the first `count` items of the window, and each warp the second part of their terms `times`
+  /// times.
   template <bool SampleTerms>
-  __device__ void add(Window& window, int count) {
+  __device__ void add(Window& window, int count, std::uint32_t times) {
     int const steps = (count + items_per_step - 1) / items_per_step;
     __syncthreads();
     for (int quad = threadIdx.x; quad < 4 * steps; quad += threads) spread_weights<SampleTerms>(window, quad, count);
     __syncthreads();
-    if (__any_sync(all_lanes, first_sample_ < end_sample_)) multiply(window, steps);
-    __syncthreads();
+    if (__any_sync(all_lanes, first_sample_ < end_sample_))
+      times == 0 ? multiply<false>(window, steps, times) : multiply<true>(window, steps, times);
   }
 
   /// Adds the sum of each sample s to to[s - origin].
   __device__ void flush(Fixed* to, Index origin) const {
     int const t = threadIdx.x % 4;
+    Fixed* const own = to + (first_sample_ + t - origin);
+    auto const samples = static_cast<int>(end_sample_ - first_sample_) - t;
+    std::uint32_t const place = 1U << 16 * (t % 2);
 #pragma unroll
     for (int byte = 0; byte < 8; ++byte) {
-      Fixed parts[4];
-#pragma unroll
-      for (int field = 0; field < 4; ++field) {
-        std::uint32_t const* const pair = sums_[byte][field / 2] + 2 * (field % 2);
-        parts[field] = ((pair[0] >> 2 * field) + (Fixed{pair[1] >> 2 * field} << 8)) << 16 * t;
-      }
-      // Lane t of the four collects field t.
-      Fixed const low =
-          (t % 2 != 0 ? parts[1] : parts[0]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[0] : parts[1], 1);
-      Fixed const high =
-          (t % 2 != 0 ? parts[3] : parts[2]) + __shfl_xor_sync(all_lanes, t % 2 != 0 ? parts[2] : parts[3], 1);
+      auto const column = [&](int field, int c) {
+        auto const of = [&](int f) { return sums_[byte][f / 2][2 * (f % 2) + c]; };
+        return field < 3 ? of(field) : of(3) - of(0) - of(1) - of(2);
+      };
+      // Lanes 0 and 1 add up the weights' low words, and 2 and 3 the high ones. Then lane t collects field t.
+      auto const word = [&](int pair) {
+        auto const part = [&](bool is_own) {
+          auto const pick = [&](int c) {
+            return (t % 2 == 0) == is_own ? column(2 * pair, c) : column(2 * pair + 1, c);
+          };
+          return Fixed{pick(0)} * place + Fixed{pick(1)} * (place << 8);
+        };
+        Fixed const whole = part(true) + __shfl_xor_sync(all_lanes, part(false), 1);
+        int const excess = 4 * pair + 2 * (t % 2);
+        return t < 2 ? whole >> excess : whole << (32 - excess);
+      };
+      Fixed const low = word(0);
+      Fixed const high = word(1);
       Fixed const sum = (t >= 2 ? high : low) + __shfl_xor_sync(all_lanes, t >= 2 ? low : high, 2);
-      Index const sample = first_sample_ + 4 * byte + t;
-      if (sample < end_sample_) atomicAdd(to + (sample - origin), sum);
+      if (4 * byte < samples) add_atomically(own + 4 * byte, sum);
     }
   }
 
@@ -125,7 +162,7 @@ class StripSums {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         of_dosage[half][i] = static_cast<std::uint32_t>(weights.mean >> 32 * half);
-        of_missing[half][i] = static_cast<std::uint32_t>((weights.half_square - 3 * weights.mean) >> 32 * half);
+        of_missing[half][i] = static_cast<std::uint32_t>((weights.half_square - weights.mean) >> 32 * half);
       }
     }
 #pragma unroll
@@ -147,7 +184,8 @@ class StripSums {
     return {{load(items.x), load(items.y), load(items.z), load(items.w)}};
   }
 
-  __device__ void multiply(Window const& window, int steps) {
+  template <bool WithMissing>
+  __device__ void multiply(Window const& window, int steps, std::uint32_t times) {
     Codes next = gather(window, 0);
 #pragma unroll 2
     for (int step = 0; step < steps; ++step) {
@@ -165,14 +203,12 @@ class StripSums {
 #pragma unroll
       for (int byte = 0; byte < 8; ++byte) {
         std::uint32_t const code = bytes[byte / 4][byte % 4];
-        std::uint32_t const missing = code & ~(code >> 1);
-        // Fields stay where they are, so field f sums 4^f times too much until flush.
+        std::uint32_t const dosages = dosages_of(code);
+        std::uint32_t const missing = (dosages & code & 0x55555555U) * times;
 #pragma unroll
         for (int pair = 0; pair < 2; ++pair) {
-          std::uint32_t const one = 0x01010101U << 4 * pair;
-          std::uint32_t const dosage = code ^ ((code >> 1) | 0xAAAAAAAAU);
-          multiply_bytes(sums_[byte][pair], {dosage & 3 * one, dosage & 12 * one}, {missing & one, missing & 4 * one},
-                         weights);
+          WithMissing ? multiply_bytes(sums_[byte][pair], fields_of(dosages, pair), fields_of(missing, pair), weights)
+                      : multiply_bytes(sums_[byte][pair], fields_of(dosages, pair), weights.x);
         }
       }
     }
@@ -207,46 +243,59 @@ __global__ void __launch_bounds__(threads, 4)
   __shared__ Window window;
   // Later chunks may be counting already, so the threads have to agree on what they saw.
   if (__syncthreads_or(totals->missing_calls != 0) == 0) return;
-  Index const row = block.rows.begin + blockIdx.x;
+  Index const row = static_cast<unsigned>(block.rows.begin) + blockIdx.x;
   Range const strip = piece_of(block.columns, strip_samples, blockIdx.y);
   Index const first_variant = blockIdx.z * slab_variants;
 
   constexpr int thread_slices = slab_variants / slice_variants / threads;
+  // A thread's slices lie whole steps apart.
+  auto const slice = static_cast<unsigned>(first_variant / slice_variants + threadIdx.x);
+  std::uint32_t const* const own_bits = chunk.planes.at(missing_plane, row, slice);
   auto const missing_in = [&](int part) {
-    Index const slice = first_variant / slice_variants + part * threads + threadIdx.x;
-    return slice < chunk.planes.slices()
-               ? __ldg(reinterpret_cast<ulonglong2 const*>(chunk.planes.at(missing_plane, row, slice)))
-               : ulonglong2{};
+    Index const offset = part * (threads / step_slices) * chunk.planes.words_per_step();
+    return slice + part * threads < chunk.planes.slices() ? __ldg(reinterpret_cast<uint4 const*>(own_bits + offset))
+                                                          : uint4{};
   };
   int count = 0;
 #pragma unroll
   for (int part = 0; part < thread_slices; ++part) {
-    ulonglong2 const bits = missing_in(part);
-    count += __popcll(bits.x) + __popcll(bits.y);
+    uint4 const bits = missing_in(part);
+    count += __popc(bits.x) + __popc(bits.y) + __popc(bits.z) + __popc(bits.w);
   }
   int total = 0;
   int const first_item = block_prefix(count, total);
   if (total == 0) return;
 
-  StripSums strip_sums(chunk, first_variant, strip);
+  Index const below_diagonal = row / warp_samples - (strip.begin / warp_samples + threadIdx.x / warp_size);
+  std::uint32_t const times = below_diagonal > 0 ? 2 : below_diagonal == 0 ? 1 : 0;
+  // Without the shuffle, the compiler works the address out again for every item.
+  auto* const items =
+      static_cast<int*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, shared_address(window.items), 0)));
   for (int start = 0; start < total; start += window_items) {
     int item = first_item - start;
     if (item < window_items && item + count > 0) {
-      auto const list = [&](Fixed bits, int first) {
-        for (; bits != 0; bits &= bits - 1, ++item) {
-          if (item >= 0 && item < window_items) reinterpret_cast<int*>(window.items)[item] = first + __ffsll(bits) - 1;
+      auto const list = [&](std::uint32_t bits, int first) {
+#pragma unroll 1
+        for (; bits != 0; ++item) {
+          int const top = 31 - __clz(bits);
+          if (static_cast<unsigned>(item) < window_items) items[item] = first + top;
+          bits ^= 1U << top;
         }
       };
       for (int part = 0; part < thread_slices; ++part) {
-        ulonglong2 const bits = missing_in(part);
+        uint4 const bits = missing_in(part);
         int const first = (part * threads + threadIdx.x) * slice_variants;
         list(bits.x, first);
-        list(bits.y, first + 64);
+        list(bits.y, first + 32);
+        list(bits.z, first + 64);
+        list(bits.w, first + 96);
       }
     }
-    strip_sums.add<false>(window, min(total - start, window_items));
+    StripSums strip_sums(chunk, first_variant, strip);
+    strip_sums.add<false>(window, min(total - start, window_items), times);
+    strip_sums.flush(&sums.missing_term(row, strip.begin), strip.begin);
+    if (start + window_items < total) __syncthreads();
   }
-  strip_sums.flush(&sums.missing_term(row, strip.begin), strip.begin);
 }
 
 /// Block (x, y) takes strip x of the samples over window y of the variants.
@@ -255,7 +304,7 @@ __global__ void __launch_bounds__(threads, 4) sample_terms(Chunk const chunk, Pa
   Range const variants = piece_of({0, chunk.num_variants}, window_items, blockIdx.y);
   StripSums strip_sums(chunk, variants.begin, piece_of({0, sums.rows.end}, strip_samples, blockIdx.x));
   for (int item = threadIdx.x; item < window_items; item += threads) reinterpret_cast<int*>(window.items)[item] = item;
-  strip_sums.add<true>(window, static_cast<int>(variants.size()));
+  strip_sums.add<true>(window, static_cast<int>(variants.size()), 1);
   strip_sums.flush(sums.sample_terms, 0);
 }
 
