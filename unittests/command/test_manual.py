@@ -52,6 +52,11 @@ class Commands(CommandTest):
         for name, path in tools.items():
             self.write(f"bin/{name}", f'#!/bin/sh\nexec "{path}" "$@"\n')
             (self.folder / "bin" / name).chmod(0o755)
+        # With the programs of this build, and only the quickest.
+        (self.folder / "scripts").mkdir()
+        report = f'"{ROOT}/scripts/report" "$@" --programs "{Path(BITKIN).parent}" --only assoc'
+        self.write("scripts/report", f"#!/bin/sh\nPYTHON=python3 exec {report}\n")
+        (self.folder / "scripts/report").chmod(0o755)
         (self.folder / "examples").symlink_to(ROOT / "examples")
         for suffix in ("bed", "bim", "fam"):
             shutil.copy(ROOT / f"examples/data/cohort.{suffix}", self.folder / f"biobank.{suffix}")
@@ -63,7 +68,8 @@ class Commands(CommandTest):
             if block.startswith(RUN_ELSEWHERE):
                 continue
             with self.subTest(page=page, block=block):
-                if lacking := [name for name, path in tools.items() if not path and name in block]:
+                needs = block.replace("scripts/report", "python3")
+                if lacking := [name for name, path in tools.items() if not path and name in needs]:
                     self.skipTest(f"there is no {lacking[0]} for it")
                 run = subprocess.run(
                     ["bash", "-ec", block], cwd=self.folder, env=environment, capture_output=True, text=True

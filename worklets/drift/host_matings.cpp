@@ -19,6 +19,9 @@ template <bool mutates>
   return sum;
 }
 
+}  // namespace
+
+// Not local to the file, or Clang would leave out the constructors that it calls.
 #ifdef __x86_64__
 [[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
@@ -26,8 +29,6 @@ Tally
 tally_with_vectors(Matings const& matings, Range pairs) {
   return matings.mutates() ? tally_in_batches<true>(matings, pairs) : tally_in_batches<false>(matings, pairs);
 }
-
-}  // namespace
 
 Tally tally_on_core(Matings const& matings, Range pairs) { return tally_with_vectors(matings, pairs); }
 
