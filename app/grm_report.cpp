@@ -3,6 +3,7 @@
 #include <bitkin/core/limits.hpp>
 #include <bitkin/io/disk_space.hpp>
 #include <bitkin/io/text_lines.hpp>
+#include <bitkin/worklets/grm/types.hpp>
 
 #include <cmath>
 #include <iomanip>

@@ -1,6 +1,6 @@
 target_sources(bitkin PRIVATE any_space.cpp array_copy.cpp array_state.cpp finalize.cpp host_tiles.cpp
                invoker/errors.cpp space_memory.cpp timer.cpp)
-bitkin_plain_objects(bitkin_core assoc/status.cpp genotype_source.cpp genotype_subsets.cpp limits.cpp)
+bitkin_plain_objects(bitkin_core assoc/status.cpp genotype_source.cpp genotype_subsets.cpp grm_summary.cpp limits.cpp)
 
 if(NOT Kokkos_ENABLE_OPENMP AND NOT Kokkos_ENABLE_THREADS)
   find_package(OpenMP REQUIRED COMPONENTS CXX)

@@ -1,6 +1,6 @@
+#include <bitkin/core/grm_options.hpp>
 #include <bitkin/io/dataset.hpp>
 #include <bitkin/io/text_lines.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 namespace bitkin::io {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <bitkin/core/grm_options.hpp>
 #include <bitkin/io/dataset.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 #include <optional>
 

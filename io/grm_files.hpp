@@ -1,9 +1,9 @@
 #pragma once
 
+#include <bitkin/core/grm_output.hpp>
 #include <bitkin/io/part.hpp>
 #include <bitkin/io/plink.hpp>
 #include <bitkin/io/write_queue.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 namespace bitkin::io {
 

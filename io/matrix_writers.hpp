@@ -2,9 +2,9 @@
 
 // The outputs behind GrmFileSet. The files, samples and queue must outlive them.
 
+#include <bitkin/core/grm_output.hpp>
 #include <bitkin/io/dataset.hpp>
 #include <bitkin/io/write_queue.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 #include <charconv>
 #include <cmath>

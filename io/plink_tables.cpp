@@ -1,6 +1,6 @@
+#include <bitkin/core/grm_options.hpp>
 #include <bitkin/io/plink_tables.hpp>
 #include <bitkin/io/text_records.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 namespace bitkin::io {
 namespace {

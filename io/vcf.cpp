@@ -1,8 +1,8 @@
+#include <bitkin/core/grm_options.hpp>
 #include <bitkin/core/host_tiles.hpp>
 #include <bitkin/io/hts_silence.hpp>
 #include <bitkin/io/text_lines.hpp>
 #include <bitkin/io/vcf.hpp>
-#include <bitkin/worklets/grm/types.hpp>
 
 #include <htslib/bgzf.h>
 #include <htslib/kseq.h>

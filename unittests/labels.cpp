@@ -4,6 +4,11 @@
 
 #include <string_view>
 
+/// Outside bitkin's namespace, since Kokkos 4.6 labels a kernel that has no label with its functor's full name.
+struct Idle {
+  KOKKOS_FUNCTION void operator()(int /*index*/) const {}
+};
+
 namespace bitkin::test {
 namespace {
 
@@ -13,10 +18,6 @@ void check(char const* what, std::string_view label) {
   }
   ADD_FAILURE() << "the " << what << " '" << label << "' needs a label that starts with bitkin:: or test::";
 }
-
-struct Idle {
-  KOKKOS_FUNCTION void operator()(int /*index*/) const {}
-};
 
 TEST(Labels, AreWatched) {
   EXPECT_NONFATAL_FAILURE(Kokkos::parallel_for(1, Idle()), "the kernel '");

@@ -123,10 +123,11 @@ TEST_P(Kernel, GivesTheSameBytesHoweverTheWorkIsCut) {
       GrmSummary summary;
       EXPECT_TRUE(square_of(cohort.streamed(), cut, &summary) == expected);
 
-      cut.host_memory = cut.device_memory = summary.plan.working_bytes * 11 / 20;
+      Index& limit = summary.plan.on_device ? cut.device_memory : cut.host_memory;
+      limit = summary.plan.working_bytes * 11 / 20;
       EXPECT_TRUE(square_of(cohort.streamed(), cut, &summary) == expected);
       EXPECT_EQ(summary.missing_calls, cohort.missing_calls());
-      EXPECT_LE(summary.plan.working_bytes, cut.host_memory);
+      EXPECT_LE(summary.plan.working_bytes, limit);
       EXPECT_LT(summary.plan.panel_rows, cohort.samples());
       if (method != GrmMethod::king) {
         EXPECT_LT(summary.plan.chunk_variants, cohort.variants());

@@ -71,9 +71,10 @@ TEST_P(Kernel, PicksThePairsOfTheDenseResultInOrder) {
       }
       EXPECT_EQ(next, pairs.size());
       EXPECT_EQ(summary.survey.pairs_kept, off_diagonal);
-      EXPECT_EQ(summary.plan.panel_rows < n, chosen.host_memory != 0);
+      Index& limit = summary.plan.on_device ? chosen.device_memory : chosen.host_memory;
+      EXPECT_EQ(summary.plan.panel_rows < n, limit != 0);
       // Later cutoffs take several panels.
-      if (chosen.host_memory == 0) chosen.host_memory = chosen.device_memory = summary.plan.working_bytes - (3 << 19);
+      if (limit == 0) limit = summary.plan.working_bytes - (3 << 19);
     }
   }
 }

@@ -1,7 +1,7 @@
 target_sources(bitkin PRIVATE drift.cpp genomes/breeder.cpp grm.cpp group_by_key.cpp spmv/conversions.cpp
                spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
-                     grm/summary.cpp grm/surveyor.cpp)
+                     grm/surveyor.cpp)
 
 bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/shared_broods.cpp
                      drift/state.cpp genomes/founders.cpp genomes/genetic_map.cpp genomes/trait.cpp)

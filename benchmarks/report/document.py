@@ -71,7 +71,7 @@ def _filled(table: Table) -> Table:
 
 
 def _numeric(table: Table) -> list[bool]:
-    is_number = re.compile(r"([-+]?[\d,.]+(e[-+]\d+)?[%×]?(: met|: missed)?)?").fullmatch
+    is_number = re.compile(r"([-+]?[\d,.]+(e[-+]\d+)?[%×]?(: met|: missed)?|\d+-\d+-\d+)?").fullmatch
     return [all(is_number(row[i]) for row in table.rows) for i in range(len(table.header))]
 
 

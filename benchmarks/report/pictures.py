@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from .document import Picture, number, one_line
 
@@ -80,7 +80,8 @@ def curves(title: str, panels: dict[str, Curves], labels: Axes) -> Picture:
         low, high = axes.get_ylim()
         plain = FuncFormatter(lambda value, _: f"{value:g}")
         axes.yaxis.set_major_formatter(plain)
-        axes.yaxis.set_minor_formatter(plain if high < 12 * low else NullFormatter())
+        axes.yaxis.set_minor_locator(LogLocator(subs="all" if high < 12 * low else (2, 5)))
+        axes.yaxis.set_minor_formatter(plain if high < 1000 * low else NullFormatter())
         axes.set(xlabel=labels.x, ylabel=labels.y, title=_plain(panel))
         axes.grid(alpha=0.3)
         axes.legend()

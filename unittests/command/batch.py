@@ -1,10 +1,12 @@
 """For tests of runs that are split, shared among ranks, stopped and resumed."""
 
+import contextlib
 import os
 import random
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from support import BITKIN, CommandTest
 
@@ -111,6 +113,13 @@ class BatchTest(CommandTest):
     def wait_for(self, run, pattern):
         self.wait_until(run, lambda: list(self.folder.glob(pattern)))
 
+    def processes(self):
+        """Those of the command that run in this test's folder."""
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if (process / "exe").samefile(BITKIN) and (process / "cwd").samefile(self.folder):
+                    yield int(process.name)
+
     def stop_midway(self, command, ranks=0, how=signal.SIGUSR1, checkpoint="out.checkpoint"):
         """At its first checkpoint."""
 
@@ -120,7 +129,8 @@ class BatchTest(CommandTest):
         earlier = saved_at()
         run = self.start(f"{command} {OFTEN}", ranks)
         self.wait_until(run, lambda: saved_at() != earlier)
-        run.send_signal(how)
+        # Not every launcher passes signals on, and one rank's is enough.
+        os.kill(max(self.processes()), how)
         return self.end(run, 75)
 
     def assert_results(self, expected):

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import select
 import signal
 import subprocess
 import time
@@ -11,15 +12,24 @@ from batch import DRIFT, GRM, OFTEN, SIMULATE, BatchTest
 
 
 class Kills(BatchTest):
+    def start_work(self, command):
+        """Waits for its first words: starting CUDA can take longer than all the rest."""
+        run = self.start(command)
+        select.select([run.stdout], [], [])
+        return run
+
     def kill_often(self, command):
         command = f"{command} {OFTEN} --resume"
+        run = self.start_work(command)
         began = time.monotonic()
-        expected = self.unbroken(command)
+        self.end(run)
         seconds = time.monotonic() - began
+        expected = self.results()
+        self.clear()
         draw = random.Random(8)
         kills = resumptions = 0
         while kills < 50:
-            run = self.start(command)
+            run = self.start(command) if draw.random() < 0.2 else self.start_work(command)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(draw.uniform(0, seconds))
             run.kill()

@@ -82,7 +82,10 @@ class Drift(CommandTest):
             run.wait()
         self.assertRegex(progress, r"^\d+% done, \d.* left")
         self.assertEqual(run.returncode, 75)
-        self.assertEqual(self.snapshot(), {"t": b"earlier"})
+        self.assertEqual(self.read("t"), b"earlier")
+        # Only a GPU gets to the end of such a generation in time to save it.
+        left = sorted(name.partition("-")[0] for name in self.snapshot())
+        self.assertIn(left, (["t"], ["t", "t.checkpoint", "t.partial"]))
 
 
 class Plot(CommandTest):

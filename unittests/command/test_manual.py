@@ -11,8 +11,8 @@ from batch import MPIEXEC, OPEN_MPI_SETTINGS
 from support import BITKIN, ROOT, CommandTest, python_with_matplotlib
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# The first two are what .ci/run runs; the others need a Kokkos of one's own, and a GPU.
-RUN_ELSEWHERE = ("scripts/run ", "scripts/test", "cmake --preset site", "bench_grm --only sweep --kernel mma")
+# The first is what .ci/run runs; the others need a Kokkos of one's own, and a GPU.
+RUN_ELSEWHERE = ("scripts/run grm --bfile examples", "cmake --preset site", "bench_grm --only sweep --kernel mma")
 
 
 def blocks(language):
@@ -57,6 +57,8 @@ class Commands(CommandTest):
         report = f'"{ROOT}/scripts/report" "$@" --programs "{Path(BITKIN).parent}" --only assoc'
         self.write("scripts/report", f"#!/bin/sh\nPYTHON=python3 exec {report}\n")
         (self.folder / "scripts/report").chmod(0o755)
+        (self.folder / "scripts/run").symlink_to(BITKIN)
+        (self.folder / "build").symlink_to(Path(BITKIN).parents[1])
         (self.folder / "examples").symlink_to(ROOT / "examples")
         for suffix in ("bed", "bim", "fam"):
             shutil.copy(ROOT / f"examples/data/cohort.{suffix}", self.folder / f"biobank.{suffix}")

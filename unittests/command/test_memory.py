@@ -84,6 +84,6 @@ class Memory(BatchTest):
 
     def test_threads_follow_the_affinity(self):
         self.write_random_plink(40, 30)
-        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        one_core = ["env", "-u", "OMP_NUM_THREADS", "taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         said = self.end(self.start("grm --bfile in --out out --device cpu --dry-run", before=one_core))
         self.assertIn("CPU (1 thread)", said)

@@ -1,5 +1,5 @@
 #include <bitkin/core/errors.hpp>
-#include <bitkin/worklets/grm/types.hpp>
+#include <bitkin/core/grm_summary.hpp>
 
 #include <algorithm>
 
