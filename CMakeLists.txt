@@ -7,6 +7,7 @@ set(BITKIN_MPI AUTO CACHE STRING "Let the command share work among MPI ranks: ON
 option(BITKIN_BUILD_COMMAND "Build the bitkin command" ${PROJECT_IS_TOP_LEVEL})
 option(BITKIN_BUILD_TESTS "Build the tests, benchmarks and examples, and with them the command" ${PROJECT_IS_TOP_LEVEL})
 option(BITKIN_WERROR "Treat warnings as errors" OFF)
+option(BITKIN_SANITIZE "Compile with Clang's AddressSanitizer and UBSan" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +19,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/KokkosSetup.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
+if(BITKIN_SANITIZE)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -Wno-deprecated-declarations)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_library(bitkin STATIC)
 add_library(bitkin::bitkin ALIAS bitkin)

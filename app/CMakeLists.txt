@@ -4,6 +4,10 @@ add_library(bitkin_app OBJECT batch_job.cpp drift.cpp drift_flags.cpp flag_group
             supervisor.cpp)
 bitkin_target(bitkin_app)
 target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
+if(BITKIN_SANITIZE)
+  # No time is spent in these files, and they compile twice as fast.
+  target_compile_options(bitkin_app PRIVATE -O0)
+endif()
 
 add_executable(bitkin_command kokkos_side.cpp simulate.cpp spmv_kernels.cpp $<TARGET_OBJECTS:bitkin_app>)
 bitkin_target(bitkin_command KOKKOS)

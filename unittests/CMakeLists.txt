@@ -18,6 +18,12 @@ endif()
 if(Kokkos_ENABLE_CUDA)
   target_sources(unit_tests PRIVATE test_array_streams.cu.cpp)
 endif()
+if(BITKIN_SANITIZE)
+  # They compile twice as fast, and spend their time in the library and the references.
+  get_target_property(cases unit_tests SOURCES)
+  list(FILTER cases INCLUDE REGEX "^test_")
+  set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
