@@ -77,6 +77,7 @@ class Drift(CommandTest):
         self.write("t", "earlier")
         flags = ["drift", "--out", "t", "--organisms", "1e12", "--generations", "100"]
         with subprocess.Popen([BITKIN, *flags], cwd=self.folder, stderr=subprocess.PIPE, text=True) as run:
+            on_gpu = "on the CPU" not in run.stderr.readline()
             progress = next((line for line in run.stderr if "done" in line), "")
             run.terminate()
             run.wait()
@@ -85,7 +86,7 @@ class Drift(CommandTest):
         self.assertEqual(self.read("t"), b"earlier")
         # Only a GPU gets to the end of such a generation in time to save it.
         left = sorted(name.partition("-")[0] for name in self.snapshot())
-        self.assertIn(left, (["t"], ["t", "t.checkpoint", "t.partial"]))
+        self.assertIn(left, [["t"], ["t", "t.checkpoint", "t.partial"]] if on_gpu else [["t"]])
 
 
 class Plot(CommandTest):
