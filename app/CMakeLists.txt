@@ -5,7 +5,7 @@ add_library(bitkin_app OBJECT batch_job.cpp drift.cpp drift_flags.cpp flag_group
 bitkin_target(bitkin_app)
 target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
 if(BITKIN_SANITIZE)
-  # No time is spent in these files, and they compile twice as fast.
+  # Little time is spent in these files, and they compile twice as fast.
   target_compile_options(bitkin_app PRIVATE -O0)
 endif()
 

@@ -19,9 +19,10 @@ if(Kokkos_ENABLE_CUDA)
   target_sources(unit_tests PRIVATE test_array_streams.cu.cpp)
 endif()
 if(BITKIN_SANITIZE)
-  # They compile twice as fast, and spend their time in the library and the references.
+  # They compile twice as fast, and all but two spend their time in the library and the references.
   get_target_property(cases unit_tests SOURCES)
   list(FILTER cases INCLUDE REGEX "^test_")
+  list(FILTER cases EXCLUDE REGEX "assoc.cpp|group_by_key")
   set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
