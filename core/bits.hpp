@@ -92,6 +92,14 @@ BITKIN_INLINE void transpose_bits(Word (&rows)[32]) {
       if ((r & distance) != 0) continue;
       Word const upper = rows[r];
       Word const lower = rows[r + distance];
+#ifdef __CUDA_ARCH__
+      // Whole bytes move in one instruction.
+      if (distance >= 8) {
+        rows[r] = __byte_perm(upper, lower, distance == 16 ? 0x5410 : 0x6240);
+        rows[r + distance] = __byte_perm(upper, lower, distance == 16 ? 0x7632 : 0x7351);
+        continue;
+      }
+#endif
       rows[r] = (upper & low) | ((lower << distance) & ~low);
       rows[r + distance] = ((upper >> distance) & low) | (lower & ~low);
     }

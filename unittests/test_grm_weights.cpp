@@ -79,7 +79,7 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
     }
     std::vector<Index> sums(count);
     std::vector<Fixed> counted(count);
-    for_each_round(factors.data(), count, shape, [&](Round const& round) {
+    for_each_round(factors.data(), count, shape, trial % 3, [&](Round const& round) {
       ASSERT_LE(round.size(), shape.capacity);
       Index place = 0;
       Index factor_sum = 0;
@@ -103,8 +103,8 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
   }
 }
 
-/// Stands for the bits that a step of a term counts.
-BITKIN_INLINE Index popcounts(Index term, Index step) { return (term * 331 + step * 97) % 1025; }
+/// Stands for the bits that a granule of a term counts.
+BITKIN_INLINE Index popcounts(Index term, Index granule) { return (term * 331 + granule * 97) % 257; }
 
 /// A kernel with one register.
 struct OneSum {
@@ -115,38 +115,47 @@ struct OneSum {
   struct Add {
     OneSum* one;
     BITKIN_INLINE void operator()(int count) const {
-      for (Index const size = one->steps.size(); count > 0; --count, ++one->done) {
-        one->sum += popcounts(one->done / size, one->steps.begin + one->done % size);
+      for (Index const size = one->granules.size(); count > 0; --count, ++one->done) {
+        one->sum += popcounts(one->done / size, one->granules.begin + one->done % size);
       }
     }
   };
 
-  Range steps;
+  Range granules;
   Index done = 0;
   std::uint32_t sum = 0;
 };
 
-TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
+template <int Granule>
+void check_one_set_of_sums() {
+  constexpr Index per_step = step_variants / Granule;
   std::mt19937_64 random(8);
   std::vector<VariantFactor> factors(40000);
   for (VariantFactor& factor : factors) factor = {((Fixed{1} << 24) + random() % (1 << 26)) | 1, 1};
-  for_each_round(factors.data(), 40000, {step_variants, 0, 1 << 20}, [&](Round const& round) {
+  for_each_round(factors.data(), 40000, {Granule, 0, 1 << 20}, 1, [&](Round const& round) {
     ProductJob job;
     job.set_round(round, round.runs);
-    Index const steps = round.size() / step_variants;
+    Index const steps = ceil_div(round.size(), step_variants);
     auto const begin = static_cast<Index>(random() % steps);
-    Range const part{begin, begin + 1 + static_cast<Index>(random() % (steps - begin))};
-    Index expected = 0;
-    for (Index step = part.begin, run = 0; step < part.end; ++step) {
-      while (round.runs[run].end <= step * step_variants) ++run;
-      Index const plain =
-          round.shift == 0 ? popcounts(0, step) : 2 * (popcounts(0, step) + popcounts(1, step)) - popcounts(2, step);
-      expected += round.runs[run].factor * plain;
+    for (Index const end : {begin + 1 + static_cast<Index>(random() % (steps - begin)), steps}) {
+      Range const granules{begin * per_step, end * per_step};
+      Index expected = 0;
+      for (Index g = granules.begin, run = 0; g < granules.end; ++g) {
+        while (run + 1 < round.num_runs && round.runs[run].end <= g * Granule) ++run;
+        Index const plain =
+            round.shift == 0 ? popcounts(0, g) : 2 * (popcounts(0, g) + popcounts(1, g)) - popcounts(2, g);
+        expected += round.runs[run].factor * plain;
+      }
+      OneSum one{granules};
+      job.walk<Granule>({begin, end}, OneSum::Scale{&one}, OneSum::Add{&one});
+      EXPECT_EQ(static_cast<std::int32_t>(one.sum), expected);
     }
-    OneSum one{part};
-    job.walk(part, OneSum::Scale{&one}, OneSum::Add{&one});
-    EXPECT_EQ(static_cast<std::int32_t>(one.sum), expected);
   });
+}
+
+TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
+  check_one_set_of_sums<step_variants>();
+  check_one_set_of_sums<256>();
 }
 
 }  // namespace

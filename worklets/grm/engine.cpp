@@ -187,7 +187,7 @@ class Driver {
   void multiply(Range rows, Range chunk) {
     engine_.multiply(rows);
     if (task_.weighted()) {
-      for_each_round(engine_.factors(), chunk.size(), engine_.round_shape(),
+      for_each_round(engine_.factors(), chunk.size(), engine_.round_shape(), task_.options.threads,
                      [&](Round const& round) { engine_.multiply_round(round); });
     }
     done_ += pairs_in(rows) / pairs_in(task_.computed_rows()) * static_cast<double>(chunk.size()) /

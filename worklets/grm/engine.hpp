@@ -29,6 +29,14 @@ struct Task {
     return {options.method, fraction_bits(), source.num_samples, its_frequencies};
   }
 
+  /// For the portable and tensor-core kernels: the planes that a chunk has room for, which its rounds reuse.
+  int plane_room() const { return weighted() ? most_planes : planes_of(options.method).count; }
+  Index plane_words() const { return plane_room() * widest_panel().width() * plan.chunk_variants / 32; }
+  /// The most variants of a round: all that fit there, so that padding seldom needs a round of its own.
+  Index round_variants() const {
+    return weighted() ? plan.chunk_variants / step_variants * plane_room() / dosage_planes.count * step_variants : 0;
+  }
+
   bool with_counts() const { return output.callback ? output.tiles_have_counts : output.counts != nullptr; }
   Index entry_bytes() const { return Index{sizeof(double)} + (with_counts() ? Index{sizeof(std::int32_t)} : 0); }
   /// Of the largest tile.

@@ -23,8 +23,10 @@ Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMeth
   constexpr Index streamed = 65536;
   if (!source.on_device && !is_weighted(method)) return streamed;
   constexpr Index most_genotypes = 12'000'000'000;
+  // With few samples a chunk is soon done, and what each costs to begin would show.
+  Index const resident = std::clamp<Index>(2'600'000'000 / samples, 1048576, 4194304);
   // Only the wgmma kernel keeps its blocks in step; the others would drift apart and stop sharing L2.
-  Index const longest = plan.kernel == GrmKernel::wgmma && source.on_device ? 1048576 : 262144;
+  Index const longest = plan.kernel == GrmKernel::wgmma && source.on_device ? resident : 262144;
   return std::clamp(most_genotypes / samples, streamed, longest);
 }
 
@@ -37,7 +39,7 @@ class Footprint {
     bool const simd = uses_simd(task.plan.kernel);
     bool const rows_in_place =
         task.plan.keeps_genotypes || (source.rows != nullptr && source.on_device == task.plan.on_device);
-    Index const operand_bits = !simd ? planes_of(method_).count : method_ == GrmMethod::king ? 8 : 5;
+    Index const operand_bits = !simd ? task.plane_room() : method_ == GrmMethod::king ? 8 : 5;
     // A factor, a place in a round's list, and a share of a run.
     Index const for_rounds = task.weighted() ? 16 : 0;
     per_variant_ = (rows_in_place ? 0 : source.pitch()) + width_ * operand_bits / 8 + for_rounds +

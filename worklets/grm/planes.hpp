@@ -101,33 +101,34 @@ struct ProductJob {
     return runs[number < num_runs ? number : num_runs - 1];
   }
 
-  /// Takes one set of 32-bit sums through the product over `steps`, for runs of whole steps: add(count) adds the next
-  /// `count` steps of the current term, and scale(number) multiplies the sums.
+  /// Takes one set of 32-bit sums through the product over `steps`, for runs of whole granules: add(count) adds the
+  /// next `count` granules of the current term, and scale(number) multiplies the sums.
   ///
   /// The registers have no room for a second set of sums. So before a run the sums are divided by its factor, and after
   /// it multiplied again, modulo 2^32, where every odd number has an inverse. The result itself fits.
-  template <class Scale, class Add>
+  template <int Granule = step_variants, class Scale, class Add>
   BITKIN_INLINE void walk(Range steps, Scale const& scale, Add const& add) const {
-    auto const begin = static_cast<int>(steps.begin);
-    auto const end = static_cast<int>(steps.end);
+    auto const begin = static_cast<int>(steps.begin * (step_variants / Granule));
+    auto const end = static_cast<int>(steps.end * (step_variants / Granule));
     int first = 0;
     for (int stride = 1 << 15; stride > 0; stride /= 2) {
-      if (first + stride < num_runs && runs[first + stride - 1].end <= begin * step_variants) first += stride;
+      if (first + stride < num_runs && runs[first + stride - 1].end <= begin * Granule) first += stride;
     }
     std::uint32_t owed = 1;
     BITKIN_DO_NOT_UNROLL
     for (int term = 0; term < product.num_terms; ++term) {
       Run next = run(first);
       BITKIN_DO_NOT_UNROLL
-      for (int step = begin, number = first; step < end;) {
+      for (int place = begin, number = first; place < end;) {
         Run const current = next;
         next = run(++number);
-        int const run_end = current.end / int{step_variants};
-        int const count = (run_end < end ? run_end : end) - step;
+        // The last run takes the padding of the last step.
+        int const run_end = current.end / Granule;
+        int const count = (number < num_runs && run_end < end ? run_end : end) - place;
         scale(owed * current.inverse);
         add(count);
         owed = static_cast<std::uint32_t>(current.factor);
-        step += count;
+        place += count;
       }
       owed *= static_cast<std::uint32_t>(product.term(term).then_times);
     }

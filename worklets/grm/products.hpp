@@ -39,8 +39,10 @@ struct PlaneSet {
 inline constexpr int most_planes = 4;
 inline constexpr PlaneSet dosage_planes{carrier_plane, 3};
 
+/// Of a whole chunk. Each round has planes of its own.
 inline PlaneSet planes_of(GrmMethod method) {
   if (method == GrmMethod::raw) return dosage_planes;
+  if (is_weighted(method)) return {missing_plane, 1};
   return {method == GrmMethod::king ? homozygous_plane : missing_plane, most_planes};
 }
 

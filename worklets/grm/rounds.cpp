@@ -1,7 +1,10 @@
+#include <bitkin/core/host_tiles.hpp>
 #include <bitkin/worklets/grm/rounds.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 namespace bitkin::grm_detail {
 namespace {
@@ -34,7 +37,8 @@ struct Place {
 /// More bits mean fewer places, but more runs to pad and to change between.
 int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const& shape) {
   std::array<Index, 64> with_top_bit{};
-  for (Index v = 0; v < count; ++v) ++with_top_bit[63 - __builtin_clzll(Fixed{factors[v].weight} | 1)];
+  Index const stride = ceil_div(count, 4096);
+  for (Index v = 0; v < count; v += stride) with_top_bit[63 - __builtin_clzll(Fixed{factors[v].weight} | 1)] += stride;
   auto const cost = [&](int bits) {
     Index total = 0;
     Index members = 0;
@@ -52,26 +56,14 @@ int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const&
 
 class RoundMaker {
  public:
-  RoundMaker(RoundShape const& shape, std::function<void(Round const&)> const& multiply)
-      : shape_(shape), multiply_(multiply) {}
+  RoundMaker(RoundShape const& shape, int threads, std::function<void(Round const&)> const& multiply)
+      : shape_(shape), threads_(threads), multiply_(multiply) {}
 
   /// Sorts the variants by group, and multiplies them in as few rounds as will do. False if no variant has a group.
   template <class GroupOf, class FactorOf>
   bool multiply(Index count, Index groups, GroupOf const& group_of, FactorOf const& factor_of, int shift) {
-    // The first entry takes the variants that are left out, so that the loops need no branch.
-    std::vector<Index> next(groups + 1);
-    for (Index v = 0; v < count; ++v) ++next[group_of(v) + 1];
-    Index const left_out = next[0];
-    std::vector<Index> begins(groups + 1);
-    for (Index g = 0; g < groups; ++g) {
-      begins[g + 1] = begins[g] + round_up(next[g + 1], shape_.granule);
-      next[g + 1] = begins[g];
-    }
-    if (left_out == count) return false;
-    next[0] = begins[groups];
-    variants_.assign(begins[groups] + left_out, no_variant);
-    for (Index v = 0; v < count; ++v) variants_[next[group_of(v) + 1]++] = static_cast<std::int32_t>(v);
-
+    std::vector<Index> const begins = sort(count, groups, group_of);
+    if (begins.back() == 0) return false;
     start_ = 0;
     for (Index g = 0; g < groups; ++g) add_run(begins[g + 1] - begins[g], factor_of(g), shift);
     flush(shift);
@@ -79,6 +71,41 @@ class RoundMaker {
   }
 
  private:
+  /// Lists the variants of each group in order, with padding. Returns where the groups begin, and where the last ends.
+  template <class GroupOf>
+  std::vector<Index> sort(Index count, Index groups, GroupOf const& group_of) {
+    constexpr Index piece_variants = 16384;
+    Index const pieces = ceil_div(count, piece_variants);
+    // A piece's counts, and later its next places. The first entry is for the variants that are left out.
+    Index const pitch = round_up(groups + 1, 32);
+    std::vector<std::int32_t> next(pieces * pitch);
+    auto const for_each_variant = [&](auto const& visit) {
+      for_each_tile(pieces, threads_, [&](Index piece) {
+        std::int32_t* const own = &next[piece * pitch + 1];
+        Range const some = piece_of({0, count}, piece_variants, piece);
+        for (Index v = some.begin; v < some.end; ++v) visit(own, group_of(v), static_cast<std::int32_t>(v));
+      });
+    };
+    for_each_variant([](std::int32_t* own, Index group, std::int32_t) { ++own[group]; });
+
+    std::vector<Index> begins(groups + 1);
+    variants_.resize(larger(static_cast<Index>(variants_.size()), count + smaller(count, groups) * shape_.granule));
+    for (Index g = 0; g < groups; ++g) {
+      auto end = static_cast<std::int32_t>(begins[g]);
+      for (Index piece = 0; piece < pieces; ++piece) {
+        std::int32_t const members = std::exchange(next[piece * pitch + 1 + g], end);
+        end += members;
+      }
+      begins[g + 1] = round_up(end, shape_.granule);
+      std::fill(variants_.data() + end, variants_.data() + begins[g + 1], no_variant);
+    }
+    if (begins.back() == 0) return begins;
+    for_each_variant([to = variants_.data()](std::int32_t* own, Index group, std::int32_t v) {
+      if (group >= 0) to[own[group]++] = v;
+    });
+    return begins;
+  }
+
   Index size() const { return runs_.empty() ? 0 : runs_.back().end; }
 
   void add_run(Index length, std::int32_t factor, int shift) {
@@ -103,6 +130,7 @@ class RoundMaker {
   }
 
   RoundShape shape_;
+  int threads_;
   std::function<void(Round const&)> const& multiply_;
   std::vector<std::int32_t> variants_;
   /// Of the round that is being put together.
@@ -113,9 +141,9 @@ class RoundMaker {
 
 }  // namespace
 
-void for_each_round(VariantFactor const* factors, Index count, RoundShape const& shape,
+void for_each_round(VariantFactor const* factors, Index count, RoundShape const& shape, int threads,
                     std::function<void(Round const&)> const& multiply) {
-  RoundMaker maker(shape, multiply);
+  RoundMaker maker(shape, threads, multiply);
   maker.multiply(
       count, 1, [&](Index v) { return static_cast<Index>(factors[v].incomplete) - 1; }, [](Index) { return 1; }, 0);
 

@@ -25,7 +25,7 @@ inline constexpr Index most_factor_sum = (Index{1} << 28) - 1;
 inline constexpr int most_digit_bits = 10;
 
 /// Calls `multiply` for the rounds that add a chunk to N and C. A round is valid until that returns.
-void for_each_round(VariantFactor const* factors, Index count, RoundShape const& shape,
+void for_each_round(VariantFactor const* factors, Index count, RoundShape const& shape, int threads,
                     std::function<void(Round const&)> const& multiply);
 
 }  // namespace bitkin::grm_detail

@@ -18,15 +18,17 @@ struct Staging {
         tiles(task.output.callback ? 2 * task.tile_bytes() : ring_pieces * smaller(task.tile_bytes(), piece_bytes)),
         pairs(task.pair_slots() * Index{sizeof(GrmPair)}),
         rounds(task.weighted() ? lists_in_ring * larger(task.plan.chunk_variants, 65536) * Index{sizeof(std::int32_t)}
-                               : 0) {}
+                               : 0),
+        factors(task.weighted() ? task.plan.chunk_variants * Index{sizeof(VariantFactor)} : 0) {}
 
-  /// All but the rounds share a ring.
-  Index pinned() const { return larger(larger(upload, tiles), pairs) + rounds; }
+  /// The first three share a ring.
+  Index pinned() const { return larger(larger(upload, tiles), pairs) + rounds + factors; }
 
   Index upload;
   Index tiles;
   Index pairs;
   Index rounds;
+  Index factors;
 };
 
 }  // namespace bitkin::grm_detail

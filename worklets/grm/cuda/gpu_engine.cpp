@@ -18,6 +18,7 @@ namespace bitkin::grm_detail {
 struct Lane {
   cuda::Stream stream = cuda::make_stream();
   cuda::Event uploaded = cuda::make_event();
+  cuda::Event weighed = cuda::make_event();
   cuda::Event prepared = cuda::make_event();
   cuda::Event multiplied = cuda::make_event();
   std::uint8_t* rows = nullptr;
@@ -39,7 +40,7 @@ struct GpuResources {
 
 namespace {
 
-/// The sums are multiplied while the tensor cores wait.
+/// The sums are multiplied while the tensor cores wait. Letting the warpgroups take turns at it hides next to nothing.
 constexpr Index change_cost = 400;
 
 class GpuEngine final : public Engine {
@@ -64,6 +65,7 @@ class GpuEngine final : public Engine {
     Staging const staging(task);
     gpu_.ring.reserve(std::max({direct_upload_ ? 0 : staging.upload, in_place_ ? 0 : staging.tiles, staging.pairs}));
     gpu_.round_ring.reserve(staging.rounds);
+    if (staging.factors > 0) factors_ = cuda::PooledBytes(PoolKind::pinned, staging.factors, task.plan.gpu);
   }
 
   // After an exception the streams may still be using the caller's memory.
@@ -108,12 +110,17 @@ class GpuEngine final : public Engine {
               variants.size(),
               lane.weights,
               {lane.planes, sums_.width(), ceil_div(variants.size(), step_variants), planes_of(task_.options.method)}};
-    launch_split(chunk_, totals_, stream);
     if (task_.centered()) {
       launch_weigh(chunk_, task_.weighing(given == nullptr ? nullptr : lane.frequencies),
                    task_.weighted() ? lane.factors : nullptr, totals_, stream);
-      launch_sample_terms(chunk_, sums_, stream);
     }
+    // First, so that the host sorts the variants into rounds while the GPU goes on.
+    if (task_.weighted()) {
+      cuda::enqueue_copy(factors_.get(), lane.factors, variants.size() * Index{sizeof(VariantFactor)}, stream);
+      cuda::record(lane.weighed, stream);
+    }
+    launch_split(chunk_, totals_, stream);
+    if (task_.centered()) launch_sample_terms(chunk_, sums_, stream);
     cuda::record(lane.prepared, stream);
     cuda::wait_on(main_, lane.prepared);
   }
@@ -131,12 +138,14 @@ class GpuEngine final : public Engine {
   }
 
   VariantFactor const* factors() override {
-    factors_.resize(chunk_.num_variants);
-    download(factors_.data(), gpu_.lanes[lane_].factors, chunk_.num_variants, gpu_.lanes[lane_].stream.get());
-    return factors_.data();
+    cuda::wait(gpu_.lanes[lane_].weighed);
+    return reinterpret_cast<VariantFactor const*>(factors_.get());
   }
 
-  RoundShape round_shape() const override { return {step_variants, change_cost, task_.plan.chunk_variants}; }
+  RoundShape round_shape() const override {
+    return {task_.plan.kernel == GrmKernel::wgmma ? wgmma_variants : step_variants, change_cost,
+            task_.round_variants()};
+  }
 
   void multiply_round(Round const& round) override {
     gpu_.round_ring.send(list_, round.variants, round.size() * Index{sizeof(std::int32_t)}, main_);
@@ -232,13 +241,13 @@ class GpuEngine final : public Engine {
     take(sums_.missing_terms, task_.centered() ? widest.num_missing_terms() : 0);
     take(found_, task_.segment_slots());
     take(offsets_, task_.segment_slots() > 0 ? task_.segment_slots() + 1 : 0);
-    take(list_, task_.weighted() ? variants : 0);
-    take(runs_, task_.weighted() ? variants / step_variants : 0);
+    take(list_, task_.round_variants());
+    take(runs_, task_.round_variants() / wgmma_variants);
     take(kept_, task_.plan.keeps_genotypes ? task_.source.num_variants * task_.source.pitch() : 0);
     for (int l = 0; l < task_.plan.chunks_in_flight; ++l) {
       take(gpu_.lanes[l].rows,
            task_.source.on_device || task_.plan.keeps_genotypes ? 0 : variants * task_.source.pitch());
-      take(gpu_.lanes[l].planes, planes_of(task_.options.method).count * widest.width() * variants / 32);
+      take(gpu_.lanes[l].planes, task_.plane_words());
       take(gpu_.lanes[l].weights, variants);
       take(gpu_.lanes[l].factors, task_.weighted() ? variants : 0);
       take(gpu_.lanes[l].frequencies, task_.frequencies({}) != nullptr ? variants : 0);
@@ -308,7 +317,8 @@ class GpuEngine final : public Engine {
   std::int32_t* offsets_ = nullptr;
   std::uint8_t* kept_ = nullptr;
   Index variants_kept_ = 0;
-  std::vector<VariantFactor> factors_;
+  /// Pinned; null without weights.
+  cuda::PooledBytes factors_;
   PanelSums sums_;
   Chunk chunk_;
   int lane_ = 0;

@@ -26,6 +26,9 @@ void launch_missing_terms(Chunk const& chunk, PanelSums const& sums, Block const
 
 void launch_warp_product(WarpKernelChoice const& choice, ProductJob const& job, cudaStream_t stream);
 
+/// The variants of one wgmma instruction, and so the granule of that kernel's runs.
+inline constexpr int wgmma_variants = 256;
+
 /// Scratch for the wgmma kernel.
 struct PaceCounters {
   unsigned arrivals[4];

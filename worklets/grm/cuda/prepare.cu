@@ -1,4 +1,4 @@
-// From packed rows to weights and bit planes. Both kernels are bound by device memory.
+// From packed rows to weights and bit planes. Both kernels run near the rate of device memory.
 
 #include <bitkin/worklets/grm/cuda/launchers.hpp>
 #include <bitkin/worklets/grm/cuda/warp.cuh>
@@ -59,10 +59,11 @@ constexpr int split_samples = warp_size * samples_per_word;
 
 /// A block turns one slice of 512 samples round. Each thread transposes 32 variants of 16 samples in registers, and
 /// shared memory regroups the words, so that both the rows and the planes move in whole cache lines.
-template <int FirstPlane, int NumPlanes, bool Listed>
+template <int FirstPlane, int NumPlanes>
 __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, Totals* totals) {
-  constexpr int padded_lanes = warp_size + 2;  // Spreads a warp's loads over all banks.
-  __shared__ std::uint32_t regrouped[2][slice_words][samples_per_word][padded_lanes];
+  constexpr int padded_lanes = warp_size + 1;  // Spreads a warp's loads over all banks.
+  /// The low and the high bits of the codes.
+  __shared__ uint2 regrouped[slice_words][samples_per_word][padded_lanes];
   /// The places that hold a variant.
   __shared__ std::uint32_t taken[slice_words];
 
@@ -70,47 +71,52 @@ __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, Totals
   int const lane = threadIdx.x % warp_size;
   Index const first_sample = Index{blockIdx.x} * split_samples;
   Index const slice = blockIdx.y;
-  Index const word = first_sample / samples_per_word + lane;
-  Index const first_variant = slice * slice_variants + 32 * warp;
 
-  std::uint32_t const padding = without_padding(0, word, chunk.num_samples);
-  auto const own_variant = static_cast<int>(chunk.variant_at(first_variant + lane));
+  // Padding reads the first row or word and is masked later: conditions on the loads would cost more than the loads.
+  auto const own_variant = static_cast<int>(chunk.variant_at(slice * slice_variants + threadIdx.x));
   std::uint32_t const present = __ballot_sync(all_lanes, own_variant != no_variant);
   if (lane == 0) taken[warp] = present;
-  std::uint32_t const wanted = padding == 0xFFFFFFFFU ? 0 : present;
-  std::uint8_t const* const column = chunk.rows + 4 * word;
+  std::uint32_t const own_row = own_variant == no_variant ? 0 : own_variant;
+  Index const word = first_sample / samples_per_word + lane;
+  std::uint8_t const* const column = chunk.rows + (word * samples_per_word < chunk.num_samples ? 4 * word : 0);
   std::uint32_t bits[32];
 #pragma unroll
   for (int v = 0; v < 32; ++v) {
-    Index const variant = Listed ? __shfl_sync(all_lanes, own_variant, v) : first_variant + v;
-    bits[v] = (wanted >> v & 1U) != 0 ? __ldg(reinterpret_cast<std::uint32_t const*>(column + variant * chunk.pitch))
-                                      : 0xFFFFFFFFU;
+    std::uint64_t const row = __shfl_sync(all_lanes, own_row, v);
+    bits[v] = __ldg(reinterpret_cast<std::uint32_t const*>(column + row * static_cast<std::uint32_t>(chunk.pitch)));
   }
   transpose_bits(bits);
 #pragma unroll
-  for (int b = 0; b < 32; ++b) regrouped[b % 2][warp][b / 2][lane] = (padding >> b & 1U) != 0 ? 0xFFFFFFFFU : bits[b];
+  for (int s = 0; s < samples_per_word; ++s) regrouped[warp][s][lane] = {bits[2 * s], bits[2 * s + 1]};
   __syncthreads();
 
+  std::uint32_t* const first = chunk.planes.at(FirstPlane, first_sample + threadIdx.x, slice);
+  auto const stored_samples = static_cast<int>(chunk.planes.samples - first_sample);
+  auto const real_samples = static_cast<int>(chunk.num_samples - first_sample);
   int missing = 0;
 #pragma unroll
-  for (int round = 0; round < split_samples / split_threads; ++round) {
-    int const s = round * split_threads + threadIdx.x;
-    if (first_sample + s >= chunk.planes.samples) break;
+  for (int done = 0; done < split_samples; done += split_threads) {
+    if (done >= stored_samples) break;
+    int const s = done + threadIdx.x;
     auto const bits_of = [&](int plane) {
       auto const of_word = [&](int w) {
-        return taken[w] & plane_bits(plane, regrouped[0][w][s % samples_per_word][s / samples_per_word],
-                                     regrouped[1][w][s % samples_per_word][s / samples_per_word]);
+        uint2 const codes = regrouped[w][s % samples_per_word][s / samples_per_word];
+        return (s < real_samples ? taken[w] : 0) & plane_bits(plane, codes.x, codes.y);
       };
       return uint4{of_word(0), of_word(1), of_word(2), of_word(3)};
     };
+    uint4 planes[NumPlanes];
 #pragma unroll
-    for (int plane = FirstPlane; plane < FirstPlane + NumPlanes; ++plane) {
-      *reinterpret_cast<uint4*>(chunk.planes.at(plane, first_sample + s, slice)) = bits_of(plane);
-    }
+    for (int p = 0; p < NumPlanes; ++p) planes[p] = bits_of(FirstPlane + p);
     uint4 const absent = bits_of(missing_plane);
     missing += popcount(absent.x) + popcount(absent.y) + popcount(absent.z) + popcount(absent.w);
+#pragma unroll
+    for (int p = 0; p < NumPlanes; ++p) {
+      *reinterpret_cast<uint4*>(first + p * chunk.planes.words_per_plane() + done * step_slices * slice_words) =
+          planes[p];
+    }
   }
-  if (Listed) return;
+  if (totals == nullptr) return;
   missing = warp_sum(missing);
   if (lane == 0 && missing != 0) atomicAdd(&totals->missing_calls, static_cast<Fixed>(missing));
 }
@@ -126,12 +132,12 @@ void launch_weigh(Chunk const& chunk, Weighing const& weighing, VariantFactor* f
 
 void launch_split(Chunk const& chunk, Totals* totals, cudaStream_t stream) {
   dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_samples), chunk.planes.slices());
-  int const first = chunk.planes.stored.first;
-  auto* const kernel = first == missing_plane      ? split<missing_plane, most_planes, false>
-                       : first == homozygous_plane ? split<homozygous_plane, most_planes, false>
-                       : first == called_plane     ? split<called_plane, 1, true>
-                       : chunk.list != nullptr     ? split<carrier_plane, dosage_planes.count, true>
-                                                   : split<carrier_plane, dosage_planes.count, false>;
+  auto const [first, count] = chunk.planes.stored;
+  auto* const kernel = first == carrier_plane      ? split<carrier_plane, dosage_planes.count>
+                       : first == homozygous_plane ? split<homozygous_plane, most_planes>
+                       : first == called_plane     ? split<called_plane, 1>
+                       : count == 1                ? split<missing_plane, 1>
+                                                   : split<missing_plane, most_planes>;
   kernel<<<grid, split_threads, 0, stream>>>(chunk, totals);
   cuda::check(cudaGetLastError(), "launching the split into bit planes");
 }

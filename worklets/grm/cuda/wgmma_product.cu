@@ -12,7 +12,8 @@ namespace {
 constexpr int cluster_size = 2;
 constexpr int own_rows = block_side / cluster_size;
 constexpr int warpgroup_rows = 64;
-constexpr int multiplying_warps = own_rows / warpgroup_rows * 4;
+constexpr int warpgroup_warps = 4;
+constexpr int multiplying_warps = own_rows / warpgroup_rows * warpgroup_warps;
 constexpr int threads = (multiplying_warps + 1) * warp_size;
 
 constexpr int matrix_bytes = group_samples * slice_variants / 8;
@@ -22,6 +23,8 @@ constexpr int half_bytes = own_rows * sample_bytes;
 constexpr int stage_bytes = 3 * half_bytes;
 constexpr int stages = 224 * 1024 / stage_bytes;
 constexpr int shared_bytes = stages * (stage_bytes + 2 * sizeof(std::uint64_t));
+
+using Sums = int[hopper::sums_per_thread];
 
 /// The shuffle tells the compiler that the warp agrees; otherwise it serializes the wgmma instructions.
 __device__ inline int warp_number() { return __shfl_sync(all_lanes, threadIdx.x / warp_size, 0); }
@@ -70,46 +73,72 @@ __device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring
   }
 }
 
-/// Adds `steps` stages to the sums, handing each back as soon as the next is under way.
-__device__ inline void consume(int (&sums)[hopper::sums_per_thread], int steps, Ring& ring) {
-  int const lane = threadIdx.x % warp_size;
-  std::uint32_t const warpgroup = warp_number() / 4;
-  auto const describe = [](std::uint32_t address) {
-    return hopper::describe(address, matrix_bytes, step_slices * matrix_bytes);
-  };
-  std::uint32_t previous = 0;
-  hopper::pin(sums);
+/// Takes a warpgroup through the stages.
+class Consumer {
+ public:
+  __device__ explicit Consumer(Ring ring) : ring_(ring), warpgroup_(warp_number() / warpgroup_warps) {}
+
+  /// Adds the next `count` instructions' variants to the sums, handing each stage back once the next is under way.
+  __device__ void add(Sums& sums, int count) {
+    std::uint32_t finished = 0;
+    hopper::pin(sums);
 #pragma unroll 1
-  for (int step = 0; step < steps; ++step) {
-    std::uint64_t const rows = describe(ring.rows() + warpgroup * warpgroup_rows * sample_bytes);
-    std::uint64_t const columns = describe(ring.columns());
-    hopper::wait_barrier(ring.full(), ring.parity());
+    do {
+      if (part_ == 0) hopper::wait_barrier(ring_.full(), ring_.parity());
+      int const parts = part_ == 0 && count >= step_parts ? start<step_parts>(sums) : start<1>(sums);
+      count -= parts;
+      part_ += parts;
+      hand_back(finished);
+      finished = 0;
+      if (part_ < step_parts) continue;
+      part_ = 0;
+      finished = ring_.empty();
+      ring_.advance();
+    } while (count > 0);
+    hopper::wait_for_products<0>();
+    hopper::pin(sums);
+    hand_back(finished);
+  }
+
+ private:
+  static constexpr int step_parts = step_variants / wgmma_variants;
+  static constexpr int part_bytes = wgmma_variants / slice_variants * matrix_bytes;
+
+  /// Starts so many instructions, and waits for all before them.
+  template <int Parts>
+  __device__ int start(Sums& sums) const {
+    auto const describe = [&](std::uint32_t address) {
+      return hopper::describe(address + part_ * part_bytes, matrix_bytes, step_slices * matrix_bytes);
+    };
+    std::uint64_t const rows = describe(ring_.rows() + warpgroup_ * warpgroup_rows * sample_bytes);
+    std::uint64_t const columns = describe(ring_.columns());
     hopper::begin_products();
 #pragma unroll
-    for (int slice = 0; slice < step_slices; slice += 2) {
-      int const offset = slice * matrix_bytes / 16;
-      hopper::multiply(sums, rows + offset, columns + offset);
-    }
+    for (int p = 0; p < Parts; ++p) hopper::multiply(sums, rows + p * part_bytes / 16, columns + p * part_bytes / 16);
     hopper::commit_products();
     hopper::wait_for_products<1>();
-    if (step > 0 && lane < cluster_size) hopper::arrive_in(lane, previous);
-    previous = ring.empty();
-    ring.advance();
+    return Parts;
   }
-  hopper::wait_for_products<0>();
-  hopper::pin(sums);
-  if (lane < cluster_size) hopper::arrive_in(lane, previous);
-}
 
-__device__ void multiply(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring) {
-  int sums[hopper::sums_per_thread] = {};
-  job.walk(
-      work.steps,
-      [&](std::uint32_t factor) {
+  /// 0 stands for no stage.
+  static __device__ void hand_back(std::uint32_t barrier) {
+    int const lane = threadIdx.x % warp_size;
+    if (barrier != 0 && lane < cluster_size) hopper::arrive_in(lane, barrier);
+  }
+
+  Ring ring_;
+  int warpgroup_;
+  /// The instructions done of the current stage.
+  int part_ = 0;
+};
+
+__device__ void multiply(ProductJob const& job, WorkUnit const& work, int rank, Consumer& consumer) {
+  Sums sums = {};
+  auto const scale = [&](std::uint32_t factor) {
 #pragma unroll
-        for (int i = 0; i < hopper::sums_per_thread; ++i) sums[i] = times(sums[i], factor);
-      },
-      [&](int steps) { consume(sums, steps, ring); });
+    for (int& sum : sums) sum = times(sum, factor);
+  };
+  job.walk<wgmma_variants>(work.steps, scale, [&](int count) { consumer.add(sums, count); });
 
   int const lane = threadIdx.x % warp_size;
   Index const row = work.row + rank * own_rows + threadIdx.x / warp_size * 16 + lane / 4;
@@ -144,7 +173,8 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
   Index const clusters = gridDim.x / cluster_size;
   Index const units = job.num_units();
   if (warp_number() < multiplying_warps) {
-    for (Index unit = first; unit < units; unit += clusters) multiply(job, job.unit(unit), rank, ring);
+    Consumer consumer(ring);
+    for (Index unit = first; unit < units; unit += clusters) multiply(job, job.unit(unit), rank, consumer);
   } else if (threadIdx.x % warp_size == 0) {
     Pacer pacer(pace, static_cast<unsigned>(clusters));
     for (Index unit = first; unit < units; unit += clusters) feed(job, job.unit(unit), rank, ring, pacer);

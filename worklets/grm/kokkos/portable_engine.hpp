@@ -20,8 +20,7 @@ class PortableEngine final : public Engine {
         missing_terms_(scratch<Fixed>(task.centered() ? task.widest_panel().num_missing_terms() : 0)),
         sample_terms_(scratch<Fixed>(task.widest_panel().width())),
         weights_(scratch<VariantWeights>(task.plan.chunk_variants)),
-        planes_(scratch<std::uint32_t>(planes_of(task.options.method).count * task.widest_panel().width() *
-                                       task.plan.chunk_variants / 32)) {}
+        planes_(scratch<std::uint32_t>(task.plane_words())) {}
 
   // After an exception, worklets may still be using the caller's memory.
   ~PortableEngine() override { wait(); }
@@ -67,7 +66,7 @@ class PortableEngine final : public Engine {
   VariantFactor const* factors() override { return factors_.read_portal().data(); }
 
   RoundShape round_shape() const override {
-    return {PopcountTile::word_variants, PopcountTile::word_variants / 4, task_.plan.chunk_variants};
+    return {PopcountTile::word_variants, PopcountTile::word_variants / 4, task_.round_variants()};
   }
 
   void multiply_round(Round const& round) override {
