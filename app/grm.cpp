@@ -3,15 +3,21 @@
 #include "kokkos_side.hpp"
 #include "shared_output.hpp"
 
+#include <bitkin/core/devices.hpp>
 #include <bitkin/core/pools.hpp>
 #include <bitkin/io/vcf.hpp>
 
 #include <CLI/CLI.hpp>
 
+#include <future>
+#include <limits>
+
 namespace bitkin::app {
 namespace {
 
-GrmPlan choose_device(Reporter& reporter, GrmOptions const& options) {
+GrmPlan choose_device(Reporter& reporter, GrmOptions options) {
+  // Or the plan would ask the GPU for its free memory, and wait for CUDA's context.
+  if (options.device_memory == 0) options.device_memory = std::numeric_limits<Index>::max();
   GrmPlan const plan = plan_on_default_space({}, {}, options);
   if (!plan.on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic) {
     reporter.note("Using the CPU: " + why_unavailable(GrmKernel::mma) + '.');
@@ -107,6 +113,10 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   GrmOptions options = flags.options(common);
   io::GrmFileFormat const format = flags.format();
   GrmPlan const device = choose_device(reporter, options);
+  // CUDA takes a tenth of a second to make its context. A VCF takes too long to learn only afterwards that it failed.
+  std::future<Index> context;
+  if (device.gpu >= 0) context = std::async(std::launch::async, free_gpu_memory, device.gpu);
+  if (context.valid() && !flags.vcf.empty()) context.get();
   flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch);
 
   io::FilteredData data = read_input(reporter, flags, options.threads, memory_limit(flags, job.ranks()));
@@ -114,6 +124,8 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
                              flags.batch.part);
   options.frequencies = std::move(data.frequencies);
   options.rows = files.rows();
+  // Its memory counts against the limit.
+  if (context.valid()) context.get();
   GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
   report_plan(reporter, flags, memory.plan, job.ranks().count());
   if (!flags.dry_run) return Computation(job, reporter, flags, data, files, std::move(options)).run(memory.queue_bytes);
