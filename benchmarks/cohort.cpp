@@ -1,5 +1,7 @@
 #include "cohort.hpp"
 
+#include "scramble.hpp"
+
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/host_tiles.hpp>
 
@@ -10,15 +12,6 @@
 
 namespace bitkin::bench {
 namespace {
-
-/// A well-mixed function of its argument: two rounds of multiply and fold.
-std::uint64_t scramble(std::uint64_t value) {
-  for (int round = 0; round < 2; ++round) {
-    __uint128_t const product = static_cast<__uint128_t>(value + 0x9E3779B97F4A7C15U) * 0xD1342543DE82EF95U;
-    value = static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
-  }
-  return value;
-}
 
 double probe(Index sample) { return static_cast<double>(512 + scramble(sample) % 512); }
 

@@ -46,17 +46,18 @@ class Quotes(unittest.TestCase):
 
 
 class Commands(CommandTest):
+    def write_script(self, name, line):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        self.write(name, f"#!/bin/sh\n{line}\n")
+        (self.folder / name).chmod(0o755)
+
     def test_each_block_runs(self):
         tools = {"bitkin": BITKIN, "mpirun": MPIEXEC, "python3": python_with_matplotlib()}
-        (self.folder / "bin").mkdir()
         for name, path in tools.items():
-            self.write(f"bin/{name}", f'#!/bin/sh\nexec "{path}" "$@"\n')
-            (self.folder / "bin" / name).chmod(0o755)
+            self.write_script(f"bin/{name}", f'exec "{path}" "$@"')
         # With the programs of this build, and only the quickest.
-        (self.folder / "scripts").mkdir()
         report = f'"{ROOT}/scripts/report" "$@" --programs "{Path(BITKIN).parent}" --only assoc'
-        self.write("scripts/report", f"#!/bin/sh\nPYTHON=python3 exec {report}\n")
-        (self.folder / "scripts/report").chmod(0o755)
+        self.write_script("scripts/report", f"PYTHON=python3 exec {report}")
         (self.folder / "scripts/run").symlink_to(BITKIN)
         (self.folder / "build").symlink_to(Path(BITKIN).parents[1])
         (self.folder / "examples").symlink_to(ROOT / "examples")
