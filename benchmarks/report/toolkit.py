@@ -74,52 +74,52 @@ def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
 
 
 def associations(part: Part, bandwidth: float | None) -> list[Block]:
-    rows = []
+    grouping, filling = [], []
     for case in part.timed(r"\d{1,15}/\d{1,15}(/log-uniform)?/group_by_key"):
         stem = case.name.removesuffix("group_by_key")
         pairs, keys = map(int, stem.split("/")[:2])
         sort = part.least_ms(stem + "sort_") or part.ms(stem + "stable_sort")
         # Each key and value is read, and each value and offset written.
         floor = ms_to_move(12 * pairs + 4 * keys, bandwidth)
-        shape = [f"{pairs:,}", f"{keys:,}", "log-uniform" if "log-uniform" in stem else "uniform"]
-        peers = [number(sort), ratio(sort, case.ms), number(part.ms(stem + "atomics"))]
-        rows.append([*shape, number(case.ms), *peers, number(floor), share(floor, case.ms)])
-    header = [
-        "Pairs",
-        "Keys",
-        "Spread",
-        "group_by_key, ms",
-        "Best sort",
-        "Speed-up",
-        "Atomics",
-        "Ceiling: a copy",
-        "Reached",
+        shape = [f"{pairs:,}", f"{keys:,}" + (", log-uniform" if "log-uniform" in stem else "")]
+        peers = [number(sort), ratio(sort, case.ms), number(floor), share(floor, case.ms)]
+        grouping.append([*shape, number(case.ms), *peers, case.label])
+        times = [part.ms(stem + name) for name in ("random_access", "atomics", "team_counters", "atomic_counters")]
+        filling += [[*shape, *map(number, times), ratio(times[3], times[2])]] if any(times) else []
+    beside = ["Best sort", "Speed-up", "Ceiling: a copy", "Reached", "Remark"]
+    counting = ["Counting alone: TeamCounters", "With atomics", "Speed-up"]
+    return [
+        Table(["Pairs", "Keys", "group_by_key, ms", *beside], grouping),
+        Table(["Pairs", "Keys", "OneToManyAssoc, ms", "Plain atomics", *counting], filling),
     ]
-    return [Table(header, rows)]
 
 
 def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block]:
-    rows, speed_ups = [], []
+    rows = []
+    speed_ups: dict[str, list[float]] = {"the best peer": [], "cuSPARSE's CSR": []}
     for plan in part.timed(f"[^/]+/{precision}/plan"):
         stem = plan.name.removesuffix("plan")
-        cusparse = part.least_ms(stem + "cusparse")
+        csr, cusparse = part.least_ms(stem + "cusparse_csr"), part.least_ms(stem + "cusparse")
         kernels = plan.counters.get("rival_ms") or part.least_ms(stem + "kokkos_kernels")
         peer = min(filter(None, (cusparse, kernels)), default=None)
-        speed_ups += [peer / plan.ms] if peer else []
+        for ratios, ms in zip(speed_ups.values(), (peer, csr)):
+            ratios += [ms / plan.ms] if ms else []
         # A plan may store next to no indices, but it has to read the values.
         floor = ms_to_move(plan.counters.get("entries", 0) * (4 if precision == "float" else 8), bandwidth)
-        times = [number(ms) for ms in (plan.ms, cusparse, kernels)]
-        build = ratio(part.ms(stem + "build"), plan.ms)
-        rows.append([stem.split("/")[0], *times, ratio(peer, plan.ms), number(floor), share(floor, plan.ms), build])
+        times = [number(ms) for ms in (plan.ms, csr, cusparse, kernels)]
+        build = part.case(stem + "build")
+        costs = [ratio(build.ms, plan.ms), number(build.counters.get("copies"))] if build else ["", ""]
+        rows.append([stem.split("/")[0], *times, ratio(peer, plan.ms), number(floor), share(floor, plan.ms), *costs])
     grid = {
         (case.name.split("/")[0], case.name.split("/")[2]): case.ms
         for case in part.timed(f"[^/]+/{precision}/(?!build$|rebuild$)[^/]+")
     }
-    header = [f"Matrix in {precision}", "Plan, ms", "cuSPARSE", "Kokkos Kernels", "Speed-up"]
-    blocks: list[Block] = [Table([*header, "Ceiling: its values", "Reached", "Building, in products"], rows)]
-    if speed_ups:
-        mean = number(statistics.geometric_mean(speed_ups), "×")
-        blocks.append(Paragraph(f"In {precision}, the geometric mean of the speed-ups over the best peer is {mean}."))
+    header = [f"Matrix in {precision}", "Plan, ms", "cuSPARSE's CSR", "Its best", "Kokkos Kernels", "Speed-up"]
+    header += ["Ceiling: its values", "Reached", "Building, in products", "In copies of the matrix"]
+    blocks: list[Block] = [Table(header, rows)]
+    means = [f"{number(statistics.geometric_mean(some), '×')} over {name}" for name, some in speed_ups.items() if some]
+    if means:
+        blocks.append(Paragraph(f"In {precision}, the geometric mean of the speed-ups is {' and '.join(means)}."))
     if grid:
         blocks.append(heat_map(f"A product in {precision}, in ms; each matrix's best is framed", grid, "Format", True))
     return blocks

@@ -87,6 +87,14 @@ class MadeUp(ReportTest):
         expected = ["24.0", "25: met", "cuBLAS int8", "72.0", "3.00×", "tensor cores", "19.4", "81%"]
         self.assertIn(["device/raw/wgmma", *expected], page.rows)
 
+    def test_sparse_products_are_averaged_over_each_kind_of_peer(self):
+        times = {"a": (1, 8, 2), "b": (2, 4, 9)}
+        names = ("plan", "cusparse_csr_alg1", "cusparse_sell")
+        cases = [case(f"{matrix}/float/{name}", ms) for matrix in times for name, ms in zip(names, times[matrix])]
+        page = self.page("--from", self.save("a", "spmv", *cases, case("a/float/build", 30, copies=0.5)))
+        self.assertIn(["a", "1.00", "8.00", "2.00", "2.00×", "30.0×", "0.500"], page.rows)
+        self.assertIn("2.00× over the best peer and 4.00× over cuSPARSE's CSR", page.text)
+
     def test_the_best_setting_is_named_and_framed(self):
         cases = [
             case(f"sweep/{kernel}/tile:{tile}/streams:{streams}", ms + tile / 512 + streams, label=f"--{kernel}{tile}")
