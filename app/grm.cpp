@@ -114,8 +114,8 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   io::GrmFileFormat const format = flags.format();
   GrmPlan const device = choose_device(reporter, options);
   // CUDA takes a tenth of a second to make its context. A VCF takes too long to learn only afterwards that it failed.
-  std::future<Index> context;
-  if (device.gpu >= 0) context = std::async(std::launch::async, free_gpu_memory, device.gpu);
+  std::future<void> context;
+  if (device.gpu >= 0) context = std::async(std::launch::async, set_current_gpu, device.gpu);
   if (context.valid() && !flags.vcf.empty()) context.get();
   flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch);
 
@@ -126,6 +126,8 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   options.rows = files.rows();
   // Its memory counts against the limit.
   if (context.valid()) context.get();
+  // Or the library would return to GPU 0 after each call, and make a context there too.
+  if (device.gpu >= 0) set_current_gpu(device.gpu);
   GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
   report_plan(reporter, flags, memory.plan, job.ranks().count());
   if (!flags.dry_run) return Computation(job, reporter, flags, data, files, std::move(options)).run(memory.queue_bytes);

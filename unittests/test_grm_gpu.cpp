@@ -92,8 +92,8 @@ void expect_in_place(Cohort const& cohort, GrmOptions const& options, std::vecto
 TEST_F(Gpu, ReadsAndWritesPinnedAndDeviceMemoryInPlace) {
   GrmOptions options;
   options.workspace.emplace();
-  // Several chunks; then more blocks than the GPU takes at once.
-  for (Cohort const& cohort : {Cohort(33, 2200000, 0.01, 31), Cohort(3100, 9000, 0.01, 32)}) {
+  // Two of the longest chunks; then more blocks than the GPU takes at once.
+  for (Cohort const& cohort : {Cohort(17, 8388000, 0.01, 31), Cohort(3100, 9000, 0.01, 32)}) {
     Index const bytes = cohort.bytes() + 12 * cohort.samples() * cohort.samples();
     cuda::DeviceBytes const device = cuda::allocate_device(bytes);
     cuda::PinnedBytes const pinned = cuda::allocate_pinned(bytes);

@@ -103,6 +103,21 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
   }
 }
 
+TEST(Rounds, StayFewWhereverTheWeightlessVariantsLie) {
+  auto const rounds_for = [](auto const& has_weight) {
+    std::mt19937_64 random(9);
+    std::vector<VariantFactor> factors(32768);
+    for (Index v = 0; v < 32768; ++v) factors[v] = {has_weight(v) ? ((1 << 23) + random() % (1 << 23)) | 1 : 0, 0};
+    int rounds = 0;
+    for_each_round(factors.data(), 32768, {64, 16, 1 << 20}, 1, [&](Round const&) { ++rounds; });
+    return rounds;
+  };
+  for (Index phase = 0; phase < 8; ++phase) {
+    EXPECT_EQ(rounds_for([&](Index v) { return v % 8 != phase; }), 3) << phase;
+    EXPECT_EQ(rounds_for([&](Index v) { return v == phase; }), 3) << phase;
+  }
+}
+
 /// Stands for the bits that a granule of a term counts.
 BITKIN_INLINE Index popcounts(Index term, Index granule) { return (term * 331 + granule * 97) % 257; }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <random>
 #include <utility>
 
 namespace bitkin::grm_detail {
@@ -38,7 +39,12 @@ struct Place {
 int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const& shape) {
   std::array<Index, 64> with_top_bit{};
   Index const stride = ceil_div(count, 4096);
-  for (Index v = 0; v < count; v += stride) with_top_bit[63 - __builtin_clzll(Fixed{factors[v].weight} | 1)] += stride;
+  // At random, since a fixed stride could fall in step with the data.
+  std::minstd_rand random;
+  for (Index first = 0; first < count; first += stride) {
+    Index const v = first + static_cast<Index>(random()) % smaller(stride, count - first);
+    with_top_bit[63 - __builtin_clzll(Fixed{factors[v].weight} | 1)] += stride;
+  }
   auto const cost = [&](int bits) {
     Index total = 0;
     Index members = 0;
@@ -49,8 +55,9 @@ int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const&
     }
     return total;
   };
-  int best = 1;
-  for (int bits = 2; bits <= most_digit_bits; ++bits) best = cost(bits) < cost(best) ? bits : best;
+  // The widest wins a tie, as when the sample has missed the few variants that have a weight.
+  int best = most_digit_bits;
+  for (int bits = best - 1; bits > 0; --bits) best = cost(bits) < cost(best) ? bits : best;
   return best;
 }
 

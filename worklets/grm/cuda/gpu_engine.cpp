@@ -36,6 +36,9 @@ struct GpuResources {
   cuda::PinnedRing ring;
   /// Apart, since its pieces wait for the products and would hold up the genotypes.
   cuda::PinnedRing round_ring;
+  /// Pinned.
+  cuda::PooledBytes factors;
+  Index factor_bytes = 0;
 };
 
 namespace {
@@ -65,7 +68,10 @@ class GpuEngine final : public Engine {
     Staging const staging(task);
     gpu_.ring.reserve(std::max({direct_upload_ ? 0 : staging.upload, in_place_ ? 0 : staging.tiles, staging.pairs}));
     gpu_.round_ring.reserve(staging.rounds);
-    if (staging.factors > 0) factors_ = cuda::PooledBytes(PoolKind::pinned, staging.factors, task.plan.gpu);
+    if (staging.factors > gpu_.factor_bytes) {
+      gpu_.factors = cuda::PooledBytes(PoolKind::pinned, staging.factors, task.plan.gpu);
+      gpu_.factor_bytes = staging.factors;
+    }
   }
 
   // After an exception the streams may still be using the caller's memory.
@@ -116,7 +122,7 @@ class GpuEngine final : public Engine {
     }
     // First, so that the host sorts the variants into rounds while the GPU goes on.
     if (task_.weighted()) {
-      cuda::enqueue_copy(factors_.get(), lane.factors, variants.size() * Index{sizeof(VariantFactor)}, stream);
+      cuda::enqueue_copy(gpu_.factors.get(), lane.factors, variants.size() * Index{sizeof(VariantFactor)}, stream);
       cuda::record(lane.weighed, stream);
     }
     launch_split(chunk_, totals_, stream);
@@ -139,7 +145,7 @@ class GpuEngine final : public Engine {
 
   VariantFactor const* factors() override {
     cuda::wait(gpu_.lanes[lane_].weighed);
-    return reinterpret_cast<VariantFactor const*>(factors_.get());
+    return reinterpret_cast<VariantFactor const*>(gpu_.factors.get());
   }
 
   RoundShape round_shape() const override {
@@ -317,8 +323,6 @@ class GpuEngine final : public Engine {
   std::int32_t* offsets_ = nullptr;
   std::uint8_t* kept_ = nullptr;
   Index variants_kept_ = 0;
-  /// Pinned; null without weights.
-  cuda::PooledBytes factors_;
   PanelSums sums_;
   Chunk chunk_;
   int lane_ = 0;
