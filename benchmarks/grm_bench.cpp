@@ -117,7 +117,7 @@ void add_targets(GrmBench& bench) {
   if (bench.plan.gpu >= 0) {
     GrmOptions options = raw;
     options.kernel = GrmKernel::wgmma;
-    add("device/raw/wgmma", 25, options, Memory::device);
+    add("device/raw/wgmma", 22, options, Memory::device);
     for (GrmKernel const kernel : {GrmKernel::mma, GrmKernel::wmma}) {
       options.kernel = kernel;
       options.shape = "";
@@ -131,8 +131,8 @@ void add_targets(GrmBench& bench) {
     }
     add("device/vanraden", 0, vanraden, Memory::device);
     add("device/vanraden/missing", 150, vanraden, Memory::device, Result::float64_triangle, 0.01);
-    add("device/gcta", 0, gcta, Memory::device);
-    add("device/gcta/missing", 250, gcta, Memory::device, Result::float64_triangle, 0.01);
+    add("device/gcta", 100, gcta, Memory::device);
+    add("device/gcta/missing", 100, gcta, Memory::device, Result::float64_triangle, 0.01);
     add("device/king/missing", 75, king, Memory::device, Result::float64_triangle, 0.01);
     add("pinned/raw/float32", 60, raw, Memory::pinned, Result::float32_triangle);
     add("pinned/raw/float64", 60, raw, Memory::pinned);
