@@ -12,6 +12,9 @@ from .document import as_html, as_markdown
 from .measure import CHECKOUT, measure
 from .runs import PROGRAMS, Part, ReportError, read_run, run_file
 
+FOR_ALL = ("device", "threads", "runs")
+GRM_SIZE = ("samples", "variants")
+
 
 def parse_flags() -> argparse.Namespace:
     example = "Example: scripts/report --quick --out new --against old"
@@ -24,20 +27,26 @@ def parse_flags() -> argparse.Namespace:
     running.add_argument("--quick", action="store_true", help="small sizes, which check the answers")
     running.add_argument("--only", nargs="+", choices=[*PROGRAMS, "batch"], help="[all but batch]")
     running.add_argument("--programs", type=Path, metavar="FOLDER", help="where they are [build/bin]")
-    for name in ("--device", "--threads", "--runs"):
-        running.add_argument(name, help="passed on to the programs")
+    for name in FOR_ALL:
+        running.add_argument(f"--{name}", help="passed on to the programs")
+    for name in GRM_SIZE:
+        running.add_argument(f"--{name}", help="passed on to bench_grm, whose full size takes a CPU hours")
     flags = parser.parse_args()
-    if flags.sources and any((flags.quick, flags.only, flags.programs, flags.device, flags.threads, flags.runs)):
+    if flags.sources and any(getattr(flags, name) for name in ("quick", "only", "programs", *FOR_ALL, *GRM_SIZE)):
         parser.error("--from runs nothing, so the flags for running do not go with it")
     return flags
 
 
+def passed_on(flags: argparse.Namespace, names: tuple[str, ...]) -> list[str]:
+    return [f"--{name}={value}" for name in names if (value := getattr(flags, name))]
+
+
 def run_programs(flags: argparse.Namespace) -> tuple[list[Part], bool]:
     """The parts, and whether each program gave one."""
-    passed = [f"--{name}={value}" for name in ("device", "threads", "runs") if (value := getattr(flags, name))]
+    for_all = passed_on(flags, FOR_ALL) + ["--quick"] * flags.quick
     names = flags.only or list(PROGRAMS)
     run: list[Part] = []
-    for result in measure(flags.programs or CHECKOUT / "build/bin", names, passed + ["--quick"] * flags.quick):
+    for result in measure(flags.programs or CHECKOUT / "build/bin", names, for_all, passed_on(flags, GRM_SIZE)):
         if isinstance(result, ReportError):
             print(f"report: {result}", file=sys.stderr)
             continue

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -26,13 +27,16 @@ def _processor() -> str:
     return name[1] if name else "CPU"
 
 
-def measure(programs: Path, names: list[str], flags: list[str]) -> Iterator[Part | ReportError]:
+def measure(programs: Path, names: list[str], flags: list[str], grm_size: list[str]) -> Iterator[Part | ReportError]:
     """A part for each name, or what went wrong with it. `batch` is that part of bench_grm."""
     commit, processor = _commit(), _processor()
+    own_flags = {
+        "grm": grm_size,
+        "batch": ["--only", "batch"],
+        "spmv": ["--scipy", sys.executable] if importlib.util.find_spec("scipy") else [],
+    }
     for name in names:
-        command = (
-            [str(programs / "bench_grm"), "--only", "batch"] if name == "batch" else [str(programs / f"bench_{name}")]
-        )
+        command = [str(programs / f"bench_{'grm' if name == 'batch' else name}"), *own_flags.get(name, [])]
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder) / "result.json"
             outputs = ["--table", f"{folder}/table.tsv", f"--benchmark_out={result}"]

@@ -117,6 +117,11 @@ class CommandTest(unittest.TestCase):
     def write(self, name, content):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
+    def write_script(self, name, line):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        self.write(name, f"#!/bin/sh\n{line}\n")
+        (self.folder / name).chmod(0o755)
+
     def read(self, name):
         return (self.folder / name).read_bytes()
 

@@ -46,11 +46,6 @@ class Quotes(unittest.TestCase):
 
 
 class Commands(CommandTest):
-    def write_script(self, name, line):
-        (self.folder / name).parent.mkdir(exist_ok=True)
-        self.write(name, f"#!/bin/sh\n{line}\n")
-        (self.folder / name).chmod(0o755)
-
     def test_each_block_runs(self):
         tools = {"bitkin": BITKIN, "mpirun": MPIEXEC, "python3": python_with_matplotlib()}
         for name, path in tools.items():

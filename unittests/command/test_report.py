@@ -140,6 +140,18 @@ class MadeUp(ReportTest):
             self.report("--from", "b")
             self.assertEqual(self.files(), self.files("plain"))
 
+    def test_each_program_gets_its_own_flags(self):
+        for name in ("grm", "spmv", "drift"):
+            self.write_script(f"bench_{name}", f'echo {name} "$@" >>calls')
+        self.write("scipy.py", "")
+        flags = ["--samples", "30", "--variants", "40", "--runs", "2", "--only", "grm", "batch", "spmv", "drift"]
+        self.report("--programs", self.folder, *flags, status=2)
+        grm, batch, spmv, drift = (call.partition(" --table")[0] for call in self.read("calls").decode().splitlines())
+        self.assertEqual(grm, "grm --samples=30 --variants=40 --runs=2")
+        self.assertEqual(batch, "grm --only batch --runs=2")
+        self.assertRegex(spmv, r"^spmv --scipy \S*python\S* --runs=2$")
+        self.assertEqual(drift, "drift --runs=2")
+
     def test_a_bad_file_is_named_and_leaves_the_last_report(self):
         self.report("--from", self.save("good", "grm", case("one", 1)))
         before, good = self.files(), self.read("good").decode()
