@@ -9,6 +9,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
 #include <future>
 #include <limits>
 
@@ -37,6 +38,25 @@ io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threa
   report_input(reporter, flags, all.genotypes.num_samples, data);
   reporter.end_stage("filtering");
   return data;
+}
+
+/// An output replaces the earlier one of its name, but no input, and not the IDs of a matrix that stays.
+void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
+  io::Filters const& filters = flags.filters;
+  std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
+  for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
+    inputs.insert(inputs.end(), lists->begin(), lists->end());
+  protect_inputs(inputs, flags.out + ".log" + flags.batch.part.suffix());
+  if (!files.changes_ids()) return;
+  std::string const& ids = files.closing().back().path;
+  protect_inputs(inputs, ids);
+  if (files.sibling().empty()) return;
+  for (std::string const& sibling : {files.sibling(), files.sibling() + ".1"}) {
+    if (std::error_code absent; std::filesystem::exists(sibling, absent)) {
+      throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", sibling,
+                              "; choose another prefix, or remove that matrix"));
+    }
+  }
 }
 
 OutputLayout layout_of(io::GrmFileSet const& files) {
@@ -122,6 +142,7 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   io::FilteredData data = read_input(reporter, flags, options.threads, memory_limit(flags, job.ranks()));
   io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
                              flags.batch.part);
+  if (job.ranks().is_first()) protect_other_files(flags, files);
   options.frequencies = std::move(data.frequencies);
   options.rows = files.rows();
   // Its memory counts against the limit.

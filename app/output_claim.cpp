@@ -90,4 +90,11 @@ void OutputClaim::remove(std::string const& tag, std::vector<std::string> const&
   }
 }
 
+void protect_inputs(std::vector<std::string> const& inputs, std::string const& output) {
+  for (std::string const& input : inputs) {
+    if (std::error_code absent; fs::equivalent(input, output, absent))
+      throw InputError(concat("--out would replace the input ", input, "; choose another prefix"));
+  }
+}
+
 }  // namespace bitkin::app

@@ -57,4 +57,7 @@ class OutputClaim {
   std::vector<std::string> stems_;
 };
 
+/// Throws an InputError if `output` is one of the inputs, under any name.
+void protect_inputs(std::vector<std::string> const& inputs, std::string const& output);
+
 }  // namespace bitkin::app

@@ -7,7 +7,6 @@
 #include <bitkin/io/plink_writer.hpp>
 #include <bitkin/worklets/genomes.hpp>
 
-#include <filesystem>
 #include <iomanip>
 
 namespace bitkin::app {
@@ -19,17 +18,6 @@ void check_flags(SimulateFlags const& flags) {
   if (flags.select == 0) throw InputError("--select 0 leaves no parents; give a share above 0");
   if (flags.with_parents && flags.generations == 0)
     throw InputError("--with-parents needs at least 1 of --generations");
-}
-
-void protect_inputs(SimulateFlags const& flags) {
-  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log", ".checkpoint"}) {
-    std::string const output = flags.out + extension;
-    std::error_code absent;
-    for (std::string const& input : {flags.bfile.empty() ? "" : flags.bfile + extension, flags.map}) {
-      if (std::filesystem::equivalent(input, output, absent))
-        throw InputError(concat("--out would replace the input ", input, "; choose another prefix"));
-    }
-  }
 }
 
 /// The sizes of generation 0, of the others, and of the output.
@@ -197,7 +185,8 @@ void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& 
   SimulateFlags flags = given;
   flags.reproduction.threads = common.threads;
   check_flags(flags);
-  protect_inputs(flags);
+  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log", ".checkpoint"})
+    protect_inputs({flags.bfile.empty() ? "" : flags.bfile + extension, flags.map}, flags.out + extension);
   AnySpace const where = AnySpace::named(common.space_name());
   if (flags.variants > 0) require_room(where, flags, {flags, 0}, flags.variants);
   job.open(reporter, flags.out, flags.batch);

@@ -3,21 +3,31 @@
 #include <bitkin/io/matrix_writers.hpp>
 
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <utility>
 
 namespace bitkin::io {
 namespace {
 
 /// GCTA's files have no header, and family 0 for a sample without one. plink2's have a header, and no such column.
-void write_ids(OutputFile& file, std::vector<SampleId> const& samples, bool as_plink2) {
+template <class Append>
+void write_ids(std::vector<SampleId> const& samples, bool as_plink2, Append const& append) {
   bool const with_families = detail::has_families(samples);
   std::string text = !as_plink2 ? "" : with_families ? "#FID\tIID\n" : "#IID\n";
   for (SampleId const& id : samples) {
     if (with_families || !as_plink2) text.append(with_families ? id.family : "0").append("\t");
     text.append(id.individual).append("\n");
-    if (text.size() >= 1 << 20) file.append(std::exchange(text, {}));
+    if (text.size() >= 1 << 20) append(std::exchange(text, {}));
   }
-  file.append(text);
+  append(text);
+}
+
+/// Of the other matrix that goes with this one's file of IDs.
+char const* sibling_extension(GrmFileFormat const& format) {
+  if (format.format == GrmFormat::rel) return format.is_text_matrix() ? ".rel.bin" : ".rel";
+  if (format.format == GrmFormat::king) return format.is_text_matrix() ? ".king.bin" : ".king";
+  return format.format == GrmFormat::sparse ? ".grm.bin" : ".grm.sp";
 }
 
 /// Version 1.0 of NumPy's format: magic, a 16-bit length, and a dictionary padded to a multiple of 64 bytes.
@@ -82,6 +92,19 @@ GrmFileSet::GrmFileSet(std::string const& prefix, GrmFileFormat const& format, G
                                 : format.format == GrmFormat::npy  ? ".id"
                                                                    : ".grm.id";
   closing_.push_back({prefix + extension, PlannedFile::growing, mean_id_length(samples) * static_cast<double>(side())});
+  if (format.format != GrmFormat::npy) sibling_ = prefix + sibling_extension(format);
+}
+
+bool GrmFileSet::changes_ids() const {
+  std::error_code absent;
+  if (closing_.empty() || !std::filesystem::is_regular_file(closing_.back().path, absent)) return false;
+  std::ifstream earlier(closing_.back().path, std::ios::binary);
+  bool is_same = true;
+  write_ids(samples_, format_.is_plink2_matrix(), [&](std::string const& text) {
+    std::string there(text.size(), '\0');
+    is_same = is_same && earlier.read(there.data(), static_cast<std::streamsize>(there.size())) && there == text;
+  });
+  return !is_same || earlier.peek() != EOF;
 }
 
 void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
@@ -174,7 +197,8 @@ Index GrmFileSet::least_queue(Index tile) const {
 void GrmFileSet::close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const {
   if (of_rows_[0].kind == PlannedFile::scratch)
     detail::write_text_square(first_of_rows, *files.front(), side(), digits(), threads);
-  if (!files.empty()) write_ids(*files.back(), samples_, format_.is_plink2_matrix());
+  if (files.empty()) return;
+  write_ids(samples_, format_.is_plink2_matrix(), [&](std::string const& text) { files.back()->append(text); });
 }
 
 Index GrmFileSet::value_bytes() const { return format_.is_float32() ? sizeof(float) : sizeof(double); }

@@ -68,6 +68,11 @@ class GrmFileSet {
   std::vector<PlannedFile> const& closing() const { return closing_; }
   void close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const;
 
+  /// Whether the last of those, the IDs, is there already with other contents.
+  bool changes_ids() const;
+  /// The matrix of another format that those IDs would name too, as PREFIX.grm.sp is to PREFIX.grm.bin; or empty.
+  std::string const& sibling() const { return sibling_; }
+
  private:
   Index side() const { return static_cast<Index>(samples_.size()); }
   Index value_bytes() const;
@@ -83,6 +88,7 @@ class GrmFileSet {
   Range rows_;
   std::vector<PlannedFile> of_rows_;
   std::vector<PlannedFile> closing_;
+  std::string sibling_;
 };
 
 /// Adds the format's files to `files` and returns the output that fills them. Pass that to one call of grm, with the

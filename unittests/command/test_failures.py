@@ -69,6 +69,40 @@ class Output(CommandTest):
             self.grm("--format", name, method="raw")
             self.assert_refused(self.grm_arguments("--format", name), file, status=1, preexec_fn=limit_file_size)
 
+    def test_an_input_is_not_replaced(self):
+        self.write_plink(random_calls(6, 9))
+        self.grm()
+        self.grm("--keep", "out.grm.id")
+        self.write("one", "f0 s1\n")
+        self.assert_refused(self.grm_arguments("--keep", "./out.grm.id", "--remove", "one"), "input ./out.grm.id")
+        self.write("out.log", "v1\nv2\n")
+        self.assert_refused(self.grm_arguments("--extract", "out.log"), "would replace the input out.log")
+
+    def test_a_matrix_of_another_format_keeps_its_samples(self):
+        self.write_plink(random_calls(6, 9))
+        self.write("last", "f1 s5\n")
+        self.write("first", "f0 s0\n")
+        twins = [
+            ("grm-bin", "sparse", "out.grm.bin"),
+            ("sparse", "grm-bin", "out.grm.sp"),
+            ("sparse --parallel 1 2", "grm-bin", "out.grm.sp.1"),
+            ("rel", "rel bin4", "out.rel"),
+            ("rel bin", "rel square", "out.rel.bin"),
+            ("king", "king bin", "out.king"),
+            ("king bin", "king", "out.king.bin"),
+        ]
+        for earlier, later, kept in twins:
+            with self.subTest(kept):
+                for path in self.folder.glob("out.*"):
+                    path.unlink()
+                # A format replaces its own files, whatever their samples.
+                self.grm("--format", *earlier.split(), method="king")
+                self.grm("--format", *earlier.split(), "--remove", "last", method="king")
+                again = self.grm_arguments("--format", *later.split(), method="king")
+                for other_samples in ([], ["--remove", "first"], ["--remove", "first", "last"]):
+                    self.assert_refused(again + other_samples, f"names those of {kept};")
+                self.grm("--format", *later.split(), "--remove", "last", method="king")
+
     def test_a_folder_in_the_way(self):
         self.write_plink(random_calls(6, 9))
         (self.folder / "out.grm.id").mkdir()
