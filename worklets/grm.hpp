@@ -3,6 +3,7 @@
 // Genomic relationship matrices. See docs/relationship-matrices.md.
 
 #include <bitkin/core/genotype_matrix.hpp>
+#include <bitkin/core/limits.hpp>
 #include <bitkin/worklets/grm/types.hpp>
 
 namespace bitkin {
