@@ -106,6 +106,8 @@ class Plink2(CommandTest):
         doubtful = {at for at, value in enumerate(dense) if abs(value - 0.05) < 1e-6}
         expected = [at for at, value in enumerate(dense) if value >= 0.05 and at not in doubtful]
         self.assertTrue([at for at in places if at not in doubtful] == expected)
+        # Or its IDs could not be replaced by those of a later comparison.
+        (self.folder / "out.grm.sp").unlink()
 
     def compare_vanraden(self, *flags):
         """plink2's `cov meanimpute` is Z Z' / m; its frequencies give VanRaden's divisor."""
