@@ -183,6 +183,13 @@ class Measured(ReportTest):
         self.report("--from", "report", "--out", "again")
         self.assertEqual(self.files("again"), self.files())
 
+    def test_the_manual_shows_what_its_run_gives(self):
+        self.report("--from", ROOT / "docs/report")
+        ours, shown = self.files(), self.files(ROOT / "docs/report")
+        self.assertEqual(shown["report.md"].decode(), ours["report.md"].decode())
+        # A picture's bytes depend on matplotlib's version.
+        self.assertEqual(shown.keys() | {"report.html"}, ours.keys())
+
     def test_it_runs_a_program(self):
         flags = ["--quick", "--runs", "1", "--programs", Path(BITKIN).parent]
         self.assertIn("Best sort", self.page(*flags, "--only", "assoc").text)
