@@ -62,8 +62,9 @@ class Resuming(BatchTest):
                 self.assertIn("out.checkpoint", self.names())
 
     def test_a_signal_waits_for_the_panel_under_way(self):
-        self.write_random_plink(8000, 8000)
-        run = self.start(f"{GRM} --method king --cutoff 0.2 --kernel portable")
+        self.write_random_plink(3000, 8000)
+        # The interval keeps the first panel well within the 6 s that a stop waits, and ends long after the signal.
+        run = self.start(f"{GRM} --method king --cutoff 0.2 --kernel portable --checkpoint-every 2")
         self.wait_for(run, "out*.partial-*")
         time.sleep(0.3)
         run.terminate()
