@@ -17,6 +17,10 @@ std::string checkpoint_path_of(std::string const& stem, BatchFlags const& flags)
   return stem + ".checkpoint" + flags.part.suffix();
 }
 
+std::string log_path_of(std::string const& stem, BatchFlags const& flags) {
+  return stem + ".log" + flags.part.suffix();
+}
+
 std::string exact_text(double number) {
   char text[32];
   return {text, std::to_chars(text, std::end(text), number).ptr};
@@ -32,7 +36,7 @@ void BatchJob::open(Reporter& reporter, std::string const& stem, BatchFlags cons
     std::lock_guard const lock(folder_mutex_);
     flags_ = flags;
     checkpoint_path_ = checkpoint_path_of(stem, flags);
-    log_path_ = stem + ".log" + flags.part.suffix();
+    log_path_ = log_path_of(stem, flags);
   }
   if (ranks().is_first()) claim(reporter, stem);
   supervisor_.save_every(flags.checkpoint_every);

@@ -64,6 +64,7 @@ class BatchJob {
 };
 
 std::string checkpoint_path_of(std::string const& stem, BatchFlags const& flags);
+std::string log_path_of(std::string const& stem, BatchFlags const& flags);
 
 /// A setting's value for a number, and for data that is too long to show.
 std::string exact_text(double number);

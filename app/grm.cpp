@@ -40,13 +40,13 @@ io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threa
   return data;
 }
 
-/// An output replaces the earlier one of its name, but no input, and not the IDs of a matrix that stays.
+/// The log and the IDs must not replace an input, nor the IDs those of a matrix that stays.
 void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
   io::Filters const& filters = flags.filters;
   std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
   for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
     inputs.insert(inputs.end(), lists->begin(), lists->end());
-  protect_inputs(inputs, flags.out + ".log" + flags.batch.part.suffix());
+  protect_inputs(inputs, log_path_of(flags.out, flags.batch));
   if (!files.changes_ids()) return;
   std::string const& ids = files.closing().back().path;
   protect_inputs(inputs, ids);

@@ -61,16 +61,9 @@ class BatchTest(CommandTest):
         self.write("in.bim", "".join(f"1 v{v} 0 {v + 1} A G\n" for v in range(variants)))
         self.write("in.bed", b"\x6c\x1b\x01" + draw.randbytes(samples // 4 * variants).translate(table))
 
-    def names(self):
-        return sorted(path.name for path in self.folder.glob("out*"))
-
     def results(self):
         """All that is left of the output but the logs, which hold times."""
         return {name: self.read(name) for name in self.names() if ".log" not in name}
-
-    def clear(self):
-        for name in self.names():
-            (self.folder / name).unlink()
 
     def start(self, command, ranks=0, before=()):
         launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []

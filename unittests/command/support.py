@@ -125,6 +125,13 @@ class CommandTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_bytes()
 
+    def names(self):
+        return sorted(path.name for path in self.folder.glob("out*"))
+
+    def clear(self):
+        for name in self.names():
+            (self.folder / name).unlink()
+
     def snapshot(self):
         return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
 

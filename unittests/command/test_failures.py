@@ -93,8 +93,7 @@ class Output(CommandTest):
         ]
         for earlier, later, kept in twins:
             with self.subTest(kept):
-                for path in self.folder.glob("out.*"):
-                    path.unlink()
+                self.clear()
                 # A format replaces its own files, whatever their samples.
                 self.grm("--format", *earlier.split(), method="king")
                 self.grm("--format", *earlier.split(), "--remove", "last", method="king")
