@@ -23,4 +23,17 @@ __device__ inline Value warp_sum_through(Value value) {
   return value;
 }
 
+/// The sum of `value` over the lower threads of the first `warps` warps. The whole block calls it; it has one barrier.
+template <class Number, int warps>
+__device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) {
+  int const lane = threadIdx.x % warp_size;
+  int const warp = threadIdx.x / warp_size;
+  Number through = warp_sum_through(value);
+  if (lane == warp_size - 1 && warp < warps) warp_totals[warp] = through;
+  __syncthreads();
+#pragma unroll
+  for (int w = 0; w < warps - 1; ++w) through += w < warp ? warp_totals[w] : 0;
+  return through - value;
+}
+
 }  // namespace bitkin::cuda

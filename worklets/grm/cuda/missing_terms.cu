@@ -112,27 +112,11 @@ class StripSums {
     int const t = threadIdx.x % 4;
     Fixed* const own = to + (first_sample_ + t - origin);
     auto const samples = static_cast<int>(end_sample_ - first_sample_) - t;
-    std::uint32_t const place = 1U << 16 * (t % 2);
 #pragma unroll
     for (int byte = 0; byte < 8; ++byte) {
-      auto const column = [&](int field, int c) {
-        auto const of = [&](int f) { return sums_[byte][f / 2][2 * (f % 2) + c]; };
-        return field < 3 ? of(field) : of(3) - of(0) - of(1) - of(2);
-      };
       // Lanes 0 and 1 add up the weights' low words, and 2 and 3 the high ones. Then lane t collects field t.
-      auto const word = [&](int pair) {
-        auto const part = [&](bool is_own) {
-          auto const pick = [&](int c) {
-            return (t % 2 == 0) == is_own ? column(2 * pair, c) : column(2 * pair + 1, c);
-          };
-          return Fixed{pick(0)} * place + Fixed{pick(1)} * (place << 8);
-        };
-        Fixed const whole = part(true) + __shfl_xor_sync(all_lanes, part(false), 1);
-        int const excess = 4 * pair + 2 * (t % 2);
-        return t < 2 ? whole >> excess : whole << (32 - excess);
-      };
-      Fixed const low = word(0);
-      Fixed const high = word(1);
+      Fixed const low = word_sum(byte, 0);
+      Fixed const high = word_sum(byte, 1);
       Fixed const sum = (t >= 2 ? high : low) + __shfl_xor_sync(all_lanes, t >= 2 ? low : high, 2);
       if (4 * byte < samples) add_atomically(own + 4 * byte, sum);
     }
@@ -142,6 +126,26 @@ class StripSums {
   struct Codes {
     uint2 of_item[4];
   };
+
+  /// A field's sums over this lane's two bytes of the weights.
+  __device__ uint2 byte_sums(int byte, int field) const {
+    auto const of = [&](int f, int which) { return sums_[byte][f / 2][2 * (f % 2) + which]; };
+    if (field < 3) return {of(field, 0), of(field, 1)};
+    return {of(3, 0) - of(0, 0) - of(1, 0) - of(2, 0), of(3, 1) - of(0, 1) - of(1, 1) - of(2, 1)};
+  }
+
+  /// The sum over this lane's and its neighbour's bytes. The even lane gets the pair's first field, the odd its second.
+  __device__ Fixed word_sum(int byte, int pair) const {
+    int const t = threadIdx.x % 4;
+    std::uint32_t const place = 1U << 16 * (t % 2);
+    auto const joined = [&](uint2 sums) { return Fixed{sums.x} * place + Fixed{sums.y} * (place << 8); };
+    uint2 const first = byte_sums(byte, 2 * pair);
+    uint2 const second = byte_sums(byte, 2 * pair + 1);
+    Fixed const whole =
+        joined(t % 2 == 0 ? first : second) + __shfl_xor_sync(all_lanes, joined(t % 2 == 0 ? second : first), 1);
+    int const excess = 4 * pair + 2 * (t % 2);
+    return t < 2 ? whole >> excess : whole << (32 - excess);
+  }
 
   /// Items past `count` become variant 0 with weight 0.
   template <bool SampleTerms>
@@ -222,25 +226,11 @@ class StripSums {
   std::uint32_t sums_[8][2][4] = {};
 };
 
-/// The sum of `count` over the block's earlier threads; `total` gets that over all.
-__device__ int block_prefix(int count, int& total) {
-  __shared__ int warp_totals[warps];
-  int inclusive = cuda::warp_sum_through(count);
-  if (threadIdx.x % warp_size == warp_size - 1) warp_totals[threadIdx.x / warp_size] = inclusive;
-  __syncthreads();
-  total = 0;
-#pragma unroll
-  for (unsigned warp = 0; warp < warps; ++warp) {
-    if (warp == threadIdx.x / warp_size) inclusive += total;
-    total += warp_totals[warp];
-  }
-  return inclusive - count;
-}
-
 /// Block (x, y, z) takes row x of D over strip y of the columns and slab z of the variants.
 __global__ void __launch_bounds__(threads, 4)
     missing_terms(Chunk const chunk, PanelSums const sums, Block const block, Totals const* totals) {
   __shared__ Window window;
+  __shared__ int warp_totals[warps];
   // Later chunks may be counting already, so the threads have to agree on what they saw.
   if (__syncthreads_or(totals->missing_calls != 0) == 0) return;
   Index const row = static_cast<unsigned>(block.rows.begin) + blockIdx.x;
@@ -262,8 +252,9 @@ __global__ void __launch_bounds__(threads, 4)
     uint4 const bits = missing_in(part);
     count += __popc(bits.x) + __popc(bits.y) + __popc(bits.z) + __popc(bits.w);
   }
+  int const first_item = cuda::sum_before(count, warp_totals);
   int total = 0;
-  int const first_item = block_prefix(count, total);
+  for (int const of_warp : warp_totals) total += of_warp;
   if (total == 0) return;
 
   Index const below_diagonal = row / warp_samples - (strip.begin / warp_samples + threadIdx.x / warp_size);

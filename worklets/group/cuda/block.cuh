@@ -6,6 +6,7 @@
 namespace bitkin::group_detail {
 
 using cuda::all_lanes;
+using cuda::sum_before;
 using cuda::warp_size;
 
 /// Stands for a key past the end of the input, or one of more than 32 bits.
@@ -37,19 +38,6 @@ __device__ inline void load_keys(Words const& keys, Index first, int left, std::
       loaded[i] = static_cast<std::uint32_t>(min(std::uint64_t{__ldg(data + i * stride)}, std::uint64_t{no_key}));
     });
   });
-}
-
-/// The sum of `value` over the lower threads of the first `warps` warps. The whole block calls it; it has one barrier.
-template <class Number, int warps>
-__device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) {
-  int const lane = threadIdx.x % warp_size;
-  int const warp = threadIdx.x / warp_size;
-  Number through = cuda::warp_sum_through(value);
-  if (lane == warp_size - 1 && warp < warps) warp_totals[warp] = through;
-  __syncthreads();
-#pragma unroll
-  for (int w = 0; w < warps - 1; ++w) through += w < warp ? warp_totals[w] : 0;
-  return through - value;
 }
 
 /// Counts each lane of `peers`, which share `counter`, and returns this lane's place in that count. Lower lanes come
