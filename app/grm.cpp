@@ -40,17 +40,21 @@ io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threa
   return data;
 }
 
-/// The log and the IDs must not replace an input, nor the IDs those of a matrix that stays.
+/// No output may replace an input, nor the IDs those of a matrix that stays.
 void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
   io::Filters const& filters = flags.filters;
   std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
   for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
     inputs.insert(inputs.end(), lists->begin(), lists->end());
   protect_inputs(inputs, log_path_of(flags.out, flags.batch));
-  if (!files.changes_ids()) return;
+  protect_inputs(inputs, checkpoint_path_of(flags.out, flags.batch));
+  for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
+  bool const changes_ids = files.changes_ids();
+  for (io::PlannedFile const& file : files.closing()) {
+    if (changes_ids || &file != &files.closing().back()) protect_inputs(inputs, file.path);
+  }
+  if (!changes_ids || files.sibling().empty()) return;
   std::string const& ids = files.closing().back().path;
-  protect_inputs(inputs, ids);
-  if (files.sibling().empty()) return;
   for (std::string const& sibling : {files.sibling(), files.sibling() + ".1"}) {
     if (std::error_code absent; std::filesystem::exists(sibling, absent)) {
       throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", sibling,

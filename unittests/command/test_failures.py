@@ -75,8 +75,18 @@ class Output(CommandTest):
         self.grm("--keep", "out.grm.id")
         self.write("one", "f0 s1\n")
         self.assert_refused(self.grm_arguments("--keep", "./out.grm.id", "--remove", "one"), "input ./out.grm.id")
-        self.write("out.log", "v1\nv2\n")
-        self.assert_refused(self.grm_arguments("--extract", "out.log"), "would replace the input out.log")
+        self.clear()
+        for ending, form in (
+            ("log", "grm-bin"),
+            ("checkpoint", "grm-bin"),
+            ("grm.N.bin", "grm-bin"),
+            ("rel", "rel square"),
+            ("kin0", "kin0"),
+        ):
+            name = f"out.{ending}"
+            self.write(name, "v1\nv2\n")
+            arguments = self.grm_arguments("--extract", name, "--format", *form.split(), method="king")
+            self.assert_refused(arguments, f"would replace the input {name}")
 
     def test_a_matrix_of_another_format_keeps_its_samples(self):
         self.write_plink(random_calls(6, 9))
