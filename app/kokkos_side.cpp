@@ -50,8 +50,7 @@ std::string describe_kokkos() {
   std::string spaces;
 #define BITKIN_LIST_SPACE(Space) spaces += concat(' ', Space::name());
   BITKIN_FOR_EACH_SPACE(BITKIN_LIST_SPACE)
-  return concat(KOKKOS_VERSION / 10000, '.', KOKKOS_VERSION / 100 % 100, '.', KOKKOS_VERSION % 100,
-                "; back ends:", spaces, "; default: ", Kokkos::DefaultExecutionSpace::name());
+  return concat(kokkos_version(), "; back ends:", spaces, "; default: ", Kokkos::DefaultExecutionSpace::name());
 }
 
 std::string describe_device(CommonFlags const& flags, int threads) {

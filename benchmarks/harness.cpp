@@ -97,7 +97,7 @@ int run_program(char const* name, char const* description, std::unique_ptr<Progr
 }
 
 std::string describe_machine(std::string const& device_name, char const* space_name, int threads) {
-  return concat(device_name, "; ", host_threads(threads), " host threads; Kokkos ", KOKKOS_VERSION, ' ', space_name);
+  return concat(device_name, "; ", host_threads(threads), " host threads; Kokkos ", kokkos_version(), ' ', space_name);
 }
 
 std::string describe_machine(AnySpace const& space, int threads) {

@@ -45,6 +45,11 @@
 
 namespace bitkin {
 
+inline std::string kokkos_version() {
+  return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) + '.' +
+         std::to_string(KOKKOS_VERSION % 100);
+}
+
 /// Kokkos's command-line flags for its thread count and its GPU.
 inline constexpr char const* kokkos_threads_flag =
     KOKKOS_VERSION >= 30700 ? "--kokkos-num-threads" : "--kokkos-threads";
