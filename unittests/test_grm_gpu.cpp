@@ -120,6 +120,23 @@ TEST_F(Gpu, StreamsGenotypesLargerThanItsMemory) {
   }
 }
 
+TEST_F(Gpu, StagesShorterChunksWhenHostMemoryIsTight) {
+  Cohort const cohort(300, 200000, 0.01, 35);
+  for (GrmMethod const method : {GrmMethod::vanraden, GrmMethod::gcta, GrmMethod::king}) {
+    SCOPED_TRACE(static_cast<int>(method));
+    GrmOptions options(method);
+    options.device = GrmDevice::gpu;
+    options.tile = 256;
+    GrmSummary roomy;
+    square_of(cohort.streamed(), options, &roomy);
+    options.host_memory = roomy.plan.host_bytes / 2;
+    GrmSummary tight;
+    EXPECT_TRUE(same_bytes(square_of(cohort.streamed(), options, &tight), square_on_cpu(cohort, method)));
+    EXPECT_LE(tight.plan.host_bytes, options.host_memory);
+    EXPECT_LT(tight.plan.chunk_variants, roomy.plan.chunk_variants);
+  }
+}
+
 TEST_F(Gpu, KeepsTheGenotypesForLaterPanels) {
   Cohort const cohort(2500, 5003, 0.01, 34);
   for (GrmMethod const method : all_methods) {
