@@ -100,7 +100,7 @@ void declare_tuning(Group const& group, GrmFlags& flags) {
   group.add("--shape", "SHAPE", flags.tuning.shape, "Block and warp tile of wmma and mma; bitkin info lists them");
   group.add_flag("--naive", flags.tuning.naive, "Run wmma or mma without pipelining");
   group.add("--tile", "N", flags.tuning.tile, "Samples along an output tile's side, a multiple of 256 [2048]");
-  group.add("--streams", "N", flags.tuning.streams, "Chunks of variants in flight on the GPU [6]");
+  group.add("--streams", "N", flags.tuning.streams, "Chunks of variants in flight on the GPU [4]");
 }
 
 }  // namespace

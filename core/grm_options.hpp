@@ -93,7 +93,7 @@ struct GrmOptions {
   /// Samples along a tile's side: a multiple of 256 up to 4096.
   Index tile = 2048;
   /// Chunks of variants in flight on a GPU, 1 to 32.
-  int streams = 6;
+  int streams = 4;
 
   /// Most bytes of working memory on a GPU; 0 for 80% of what is free.
   Index device_memory = 0;
