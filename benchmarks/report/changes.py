@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
+from . import grm
 from .document import Block, Heading, Paragraph, Table, number
 from .runs import Case, Part
 
 #: Smaller differences come and go between runs of one build, even where the times of each agree closely.
 LEAST_CHANGE = 0.05
 
-Key = tuple[str, str, int]
+
+class Key(NamedTuple):
+    program: str
+    name: str
+    grm_size: tuple[int, int] | None
+    turn: int
 
 
 def _cases(run: list[Part]) -> dict[Key, tuple[Part, Case]]:
-    """If a run has a case several times, as on a CPU and on a GPU, they are paired in order."""
+    """If a run has a case several times at one size, as on a CPU and on a GPU, they are paired in order."""
     found: dict[Key, tuple[Part, Case]] = {}
     for part in run:
         for case in part.timed():
-            turn = 0
-            while (part.program, case.name, turn) in found:
-                turn += 1
-            found[part.program, case.name, turn] = part, case
+            key = Key(part.program, case.name, part.grm_size, 0)
+            while key in found:
+                key = key._replace(turn=key.turn + 1)
+            found[key] = part, case
     return found
 
 
 def _work(part: Part, case: Case) -> object:
-    return part.is_quick, part.grm_size, [case.counters.get(key) for key in ("items", "bytes", "entries")]
+    return part.is_quick, [case.counters.get(key) for key in ("items", "bytes", "entries")]
 
 
 def _is_beyond_noise(a: Case, b: Case) -> bool:
@@ -45,10 +53,20 @@ def section(earlier: list[Part], run: list[Part]) -> list[Block]:
     )
     if any(len(case.times_ms) < 5 for pair in alike.values() for case in pair):
         text += " Some cases have fewer than five times, so noise may pass for a change."
-    rows = [[*key[:2], number(then), number(now), f"{now / then - 1:+.0%}"] for key, then, now in changed]
-    trouble = {(part.program, case.name): case.trouble for part in run for case in part.cases}
-    missing = [[*key[:2], trouble.get(key[:2]) or "not run"] for key in old if key not in new]
-    apart = [[*key[:2], "at another size" if key in old else "new"] for key in new if key not in alike]
+    has_sizes = len({part.grm_size for part in earlier + run} - {None}) > 1
+
+    def named(key: Key) -> list[str]:
+        return [key.program, key.name + (grm.at_size(key.grm_size) if has_sizes else "")]
+
+    rows = [[*named(key), number(then), number(now), f"{now / then - 1:+.0%}"] for key, then, now in changed]
+    trouble = {(part.program, case.name, part.grm_size): case.trouble for part in run for case in part.cases}
+    missing = [[*named(key), trouble.get(key[:3]) or "not run"] for key in old if key not in new]
+    known = {(key.program, key.name, key.turn) for key in old}
+    apart = [
+        [*named(key), "at another size" if (key.program, key.name, key.turn) in known else "new"]
+        for key in new
+        if key not in alike
+    ]
     return [
         Heading("Changes"),
         Table(["Earlier run", "Setup", "Commit"], [[part.program, part.setup, part.commit] for part in earlier]),

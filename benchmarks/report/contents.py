@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import changes, grm, toolkit
-from .document import Block, Heading, Paragraph, Table
+from .document import Block, Heading, Paragraph, Subheading, Table
 from .runs import PROGRAMS, Part
 
 SECTIONS = {
@@ -40,6 +40,7 @@ def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:
         blocks += [Heading(title)] if parts else []
         for part in parts:
             skipped = [[case.name, case.trouble] for case in part.cases if case.trouble and not case.failed]
+            blocks += [Subheading(grm.title(part))] if program == "grm" and len(parts) > 1 else []
             blocks += [
                 Paragraph(f"Measured with {part.setup}."),
                 *section(part, toolkit.copy_bandwidth(run, part.device)),

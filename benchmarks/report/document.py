@@ -15,6 +15,11 @@ class Heading:
 
 
 @dataclass
+class Subheading:
+    text: str
+
+
+@dataclass
 class Paragraph:
     text: str
 
@@ -33,13 +38,14 @@ class Picture:
     svg: str
 
 
-Block = Union[Heading, Paragraph, Table, Picture]
+Block = Union[Heading, Subheading, Paragraph, Table, Picture]
 
 TITLE = "bitkin benchmarks"
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 72rem; margin: 2rem auto;
        padding: 0 1rem; }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #d0d7de; }
+h3 { margin-top: 2rem; }
 nav a { margin-right: 1rem; display: inline-block; }
 .table { overflow-x: auto; margin: 1rem 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
@@ -102,6 +108,8 @@ def as_html(blocks: list[Block]) -> str:
         if isinstance(block, Heading):
             links.append(f'<a href="#s{len(links) + 1}">{_html(block.text)}</a>')
             body.append(f'<h2 id="s{len(links)}">{_html(block.text)}</h2>')
+        elif isinstance(block, Subheading):
+            body.append(f"<h3>{_html(block.text)}</h3>")
         elif isinstance(block, Paragraph):
             body.append(f"<p>{_html(block.text)}</p>")
         elif isinstance(block, Table):
@@ -136,6 +144,8 @@ def as_markdown(blocks: list[Block]) -> dict[str, str]:
     for block in _shown(blocks):
         if isinstance(block, Heading):
             body.append(f"## {_markdown(block.text)}")
+        elif isinstance(block, Subheading):
+            body.append(f"### {_markdown(block.text)}")
         elif isinstance(block, Paragraph):
             body.append(_markdown(block.text))
         elif isinstance(block, Table):

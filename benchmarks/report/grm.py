@@ -11,6 +11,12 @@ from .runs import Case, Part
 
 #: 1-bit AND operations a second that an H200's tensor cores were measured to reach; an H100 has the same ones.
 HOPPER_RATES = {"wgmma": 15_500e12, "mma": 10_300e12, "wmma": 3_850e12}
+KINDS = {
+    "library calls": "(device|pinned|pageable)/.*",
+    "commands": "command/.*",
+    "sweep": "sweep/.*",
+    "batch jobs": "batch/.*",
+}
 
 
 def _floor_on_device(part: Part, name: str) -> float | None:
@@ -84,12 +90,22 @@ def _sweep(part: Part) -> list[Block]:
         if streams and kernel == winner[1]:
             by_streams[f"{streams} streams", tile] = case.ms
     blocks: list[Block] = [
-        Paragraph(f"The best of {len(settings)} settings, which is framed, takes {number(best.ms)} ms: {best.label}"),
-        heat_map(
-            "The sweep in ms" + (", each with its best number of streams" if by_streams else ""), by_kernel, "Tile"
-        ),
+        Paragraph(f"The best of {len(settings)} settings, which is framed, takes {number(best.ms)} ms: {best.label}")
     ]
+    if not by_streams or any(kernel != winner[1] for kernel, _ in by_kernel):
+        remark = ", each with its best number of streams" if by_streams else ""
+        blocks.append(heat_map("The sweep in ms" + remark, by_kernel, "Tile"))
     return [*blocks, heat_map(f"{winner[1]} in ms", by_streams, "Tile")] if by_streams else blocks
+
+
+def at_size(size: tuple[int, int] | None) -> str:
+    return f" at {size[0]:,} × {size[1]:,}" if size else ""
+
+
+def title(part: Part) -> str:
+    """Tells several executions apart."""
+    kinds = ", ".join(kind for kind, pattern in KINDS.items() if part.timed(pattern)) or "other cases"
+    return kinds.capitalize() + at_size(part.grm_size)
 
 
 def section(part: Part, _bandwidth: float | None) -> list[Block]:

@@ -76,7 +76,7 @@ class ReportTest(CommandTest):
         return page
 
     def files(self, folder="report"):
-        return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+        return {path.name: path.read_bytes() for path in (self.folder / folder).glob("*.*")}
 
 
 class MadeUp(ReportTest):
@@ -107,6 +107,13 @@ class MadeUp(ReportTest):
         self.assertEqual(re.findall(r'id="best-(\d)"', page.pictures[0]), ["1"])
         self.assertEqual([text for text in texts_of(page.pictures[0]) if "." in text], ["93.0", "63.0", "94.0", "64.0"])
 
+    def test_several_executions_get_titles(self):
+        self.save("a", "grm", case("device/gcta", 1), case("sweep/only/tile:512/streams:4", 1))
+        self.save("b", "grm", case("batch/sparse", 1), setup="bitkin; CPU")
+        self.assertEqual(len(self.page("--from", "a", "b").pictures), 1)
+        titles = re.findall("(?m)^### (.*)", self.read("report/report.md").decode())
+        self.assertEqual(titles, ["Library calls, sweep at 10,000 × 1,000,000", "Batch jobs"])
+
     def test_changes_beyond_noise_and_missing_cases(self):
         earlier = {"same": (10, 11), "noisy": (8, 12), "slower": (10, 11), "faster": (10,), "gone": (1,), "bad": (1,)}
         now = {"same": (11.1, 10.9), "noisy": (11, 20), "slower": (20, 22), "faster": (5, 5), "new": (1,)}
@@ -120,7 +127,11 @@ class MadeUp(ReportTest):
     def test_other_sizes_are_not_compared(self):
         self.save("a", "grm", case("one", 100))
         self.save("b", "grm", case("one", 1), setup="bitkin; CPU; 10 samples x 10 variants")
-        self.assertIn(["grm", "one", "at another size"], self.page("--from", "b", "--against", "a").rows)
+        self.assertIn(["grm", "one at 10 × 10", "at another size"], self.page("--from", "b", "--against", "a").rows)
+        self.save("c", "grm", case("one", 2), setup="bitkin; CPU; 10 samples x 10 variants")
+        rows = self.page("--from", "b", "--against", "a", "c").rows
+        self.assertIn(["grm", "one at 10 × 10", "2.00", "1.00", "-50%"], rows)
+        self.assertIn(["grm", "one at 10,000 × 1,000,000", "not run"], rows)
 
     def test_names_stay_text(self):
         cases = [case(f"{HOSTILE}/float/{form}", 1, entries=5) for form in ("plan", HOSTILE)]
@@ -184,11 +195,12 @@ class Measured(ReportTest):
         self.assertEqual(self.files("again"), self.files())
 
     def test_the_manual_shows_what_its_run_gives(self):
-        self.report("--from", ROOT / "docs/report")
-        ours, shown = self.files(), self.files(ROOT / "docs/report")
-        self.assertEqual(shown["report.md"].decode(), ours["report.md"].decode())
-        # A picture's bytes depend on matplotlib's version.
-        self.assertEqual(shown.keys() | {"report.html"}, ours.keys())
+        for folder in (ROOT / "docs/report", ROOT / "docs/report/cpu"):
+            self.report("--from", folder)
+            ours, shown = self.files(), self.files(folder)
+            self.assertEqual(shown["report.md"].decode(), ours["report.md"].decode())
+            # A picture's bytes depend on matplotlib's version.
+            self.assertEqual(shown.keys() | {"report.html"}, ours.keys())
 
     def test_it_runs_a_program(self):
         flags = ["--quick", "--runs", "1", "--programs", Path(BITKIN).parent]
