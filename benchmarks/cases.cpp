@@ -68,6 +68,8 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
     std::vector<double> seconds;
     while (state.KeepRunning()) state.SetIterationTime(seconds.emplace_back(seconds_of_run(*trial)));
     one.times_ms.push_back(1000 * median(seconds));
+    // Google Benchmark's own time is the mean, which a rival's median would not match.
+    state.counters["median_ms"] = one.times_ms.back();
     if (one.bytes > 0) state.SetBytesProcessed(one.bytes * one.iterations);
     if (one.items > 0) state.SetItemsProcessed(one.items * one.iterations);
     if (trial->counters) one.counters = trial->counters();

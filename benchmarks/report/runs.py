@@ -14,7 +14,6 @@ from typing import Any
 FORMAT = 1
 PROGRAMS = ("grm", "transfer", "assoc", "spmv", "drift")
 COUNTERS = ("target_ms", "rival_ms", "syrk_ms", "bytes", "items", "entries", "least_csr_bytes", "copies")
-MS_PER_UNIT = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
 
 
 class ReportError(Exception):
@@ -101,7 +100,7 @@ def _from_benchmark(content: dict[str, Any]) -> Part:
             # A wrong answer at the end voids the times before it.
             case.trouble, case.times_ms = str(row["error_message"]), []
         elif not case.trouble:
-            case.times_ms.append(_time(row["real_time"] * MS_PER_UNIT[row["time_unit"]]))
+            case.times_ms.append(_time(row["median_ms"]))
             case.counters = {key: _number(row[key]) for key in COUNTERS if key in row}
             case.label = str(row.get("label", ""))
     context = content["context"]

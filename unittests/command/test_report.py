@@ -194,6 +194,18 @@ class Measured(ReportTest):
         self.report("--from", "report", "--out", "again")
         self.assertEqual(self.files("again"), self.files())
 
+    def test_the_report_has_the_times_of_the_table(self):
+        program = Path(BITKIN).with_name("bench_transfer")
+        flags = ["--bytes", "1KiB", "--runs", "2", "--benchmark_filter=Upload", "--table", "t", "--benchmark_out=j"]
+        subprocess.run([program, *flags], cwd=self.folder, check=True, capture_output=True)
+        self.report("--from", "j")
+        (part,) = json.loads(self.read("report/run.json"))["parts"]
+        table = {row[0]: row[4] for line in self.read("t").decode().splitlines()[3:] if (row := line.split("\t"))[4]}
+        self.assertIn("Upload/1024/bitkin", table)
+        for name, times in table.items():
+            (shown,) = (one["times_ms"] for one in part["cases"] if one["name"] == name)
+            self.assert_close([ms / float(time) for ms, time in zip(shown, times.split(","))], [1, 1], 1e-4)
+
     def test_the_manual_shows_what_its_run_gives(self):
         for folder in (ROOT / "docs/report", ROOT / "docs/report/cpu"):
             self.report("--from", folder)
