@@ -19,12 +19,17 @@ class Key(NamedTuple):
     turn: int
 
 
+def _key(part: Part, case: Case) -> Key:
+    names_its_size = case.name.startswith(("command/cpu/", "command/plink2/"))
+    return Key(part.program, case.name, None if names_its_size else part.grm_size, 0)
+
+
 def _cases(run: list[Part]) -> dict[Key, tuple[Part, Case]]:
     """If a run has a case several times at one size, as on a CPU and on a GPU, they are paired in order."""
     found: dict[Key, tuple[Part, Case]] = {}
     for part in run:
         for case in part.timed():
-            key = Key(part.program, case.name, part.grm_size, 0)
+            key = _key(part, case)
             while key in found:
                 key = key._replace(turn=key.turn + 1)
             found[key] = part, case
@@ -59,8 +64,8 @@ def section(earlier: list[Part], run: list[Part]) -> list[Block]:
         return [key.program, key.name + (grm.at_size(key.grm_size) if has_sizes else "")]
 
     rows = [[*named(key), number(then), number(now), f"{now / then - 1:+.0%}"] for key, then, now in changed]
-    trouble = {(part.program, case.name, part.grm_size): case.trouble for part in run for case in part.cases}
-    missing = [[*named(key), trouble.get(key[:3]) or "not run"] for key in old if key not in new]
+    trouble = {_key(part, case): case.trouble for part in run for case in part.cases}
+    missing = [[*named(key), trouble.get(key._replace(turn=0)) or "not run"] for key in old if key not in new]
     known = {(key.program, key.name, key.turn) for key in old}
     apart = [
         [*named(key), "at another size" if (key.program, key.name, key.turn) in known else "new"]

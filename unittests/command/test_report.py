@@ -133,6 +133,12 @@ class MadeUp(ReportTest):
         self.assertIn(["grm", "one at 10 × 10", "2.00", "1.00", "-50%"], rows)
         self.assertIn(["grm", "one at 10,000 × 1,000,000", "not run"], rows)
 
+    def test_a_case_that_names_its_size_is_compared_whatever_the_others_have(self):
+        name = "command/cpu/gcta/3000x40000"
+        self.save("a", "grm", case(name, 4))
+        self.save("b", "grm", case(name, 1), setup="bitkin; CPU; 10 samples x 10 variants")
+        self.assertIn(["grm", name, "4.00", "1.00", "-75%"], self.page("--from", "b", "--against", "a").rows)
+
     def test_names_stay_text(self):
         cases = [case(f"{HOSTILE}/float/{form}", 1, entries=5) for form in ("plan", HOSTILE)]
         page = self.page("--from", self.save("a", "spmv", *cases, setup=f"{HOSTILE}\n# A; \ud800"))
