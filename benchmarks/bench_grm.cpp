@@ -33,7 +33,7 @@ class GrmProgram final : public Program {
     axis("--streams", axes_.streams, "Default: 4 to 12");
     app.add_option("--device-memory", device_mib_, "Skip settings as if the GPU had this many MiB")
         ->check(CLI::Range(Index{1}, Index{1} << 30));
-    app.footer("Example: bench_grm --only sweep --kernel mma,wgmma --form pipelined --tile 1024,2048 --streams 6");
+    app.footer("Example: bench_grm --only sweep --kernel mma,wgmma --form pipelined --tile 1024,2048 --streams 4");
   }
 
   std::string add_cases(CLI::App const& app, CommonFlags const& flags, Cases& cases) override {
@@ -83,7 +83,7 @@ class GrmProgram final : public Program {
     if (app.count("--samples") == 0) bench_.samples = 601;
     if (app.count("--variants") == 0) bench_.variants = 5003;
     if (app.count("--tile") == 0) axes_.tiles = {512, 2048};
-    if (app.count("--streams") == 0) axes_.streams = {6};
+    if (app.count("--streams") == 0) axes_.streams = {GrmOptions().streams};
   }
 
   GrmBench bench_;
