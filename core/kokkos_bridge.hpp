@@ -3,6 +3,7 @@
 // The one place that knows how Kokkos 3.4, 4 and 5 differ.
 
 #include <bitkin/core/bits.hpp>
+#include <bitkin/core/errors.hpp>
 
 #include <Kokkos_Core.hpp>
 #if KOKKOS_VERSION >= 40600
@@ -46,8 +47,7 @@
 namespace bitkin {
 
 inline std::string kokkos_version() {
-  return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) + '.' +
-         std::to_string(KOKKOS_VERSION % 100);
+  return concat(KOKKOS_VERSION / 10000, '.', KOKKOS_VERSION / 100 % 100, '.', KOKKOS_VERSION % 100);
 }
 
 /// Kokkos's command-line flags for its thread count and its GPU.
