@@ -40,7 +40,7 @@ io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threa
   return data;
 }
 
-/// No output may replace an input, nor the IDs those of a matrix that stays.
+/// An output may replace neither an input nor the IDs of a matrix that stays.
 void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
   io::Filters const& filters = flags.filters;
   std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
@@ -49,12 +49,14 @@ void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
   protect_inputs(inputs, log_path_of(flags.out, flags.batch));
   protect_inputs(inputs, checkpoint_path_of(flags.out, flags.batch));
   for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
-  bool const changes_ids = files.changes_ids();
-  for (io::PlannedFile const& file : files.closing()) {
-    if (changes_ids || &file != &files.closing().back()) protect_inputs(inputs, file.path);
-  }
-  if (!changes_ids || files.sibling().empty()) return;
-  std::string const& ids = files.closing().back().path;
+  std::vector<io::PlannedFile> const& closing = files.closing();
+  for (std::size_t i = 0; i + 1 < closing.size(); ++i) protect_inputs(inputs, closing[i].path);
+
+  // The IDs come last, and writing the same ones again harms nothing.
+  if (!files.changes_ids()) return;
+  std::string const& ids = closing.back().path;
+  protect_inputs(inputs, ids);
+  if (files.sibling().empty()) return;
   for (std::string const& sibling : {files.sibling(), files.sibling() + ".1"}) {
     if (std::error_code absent; std::filesystem::exists(sibling, absent)) {
       throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", sibling,
