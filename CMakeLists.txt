@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(bitkin VERSION 0.1.0 DESCRIPTION "Genomic relationship matrices on 1-bit tensor cores" LANGUAGES CXX)
+project(bitkin VERSION 0.2.0 DESCRIPTION "Genomic relationship matrices on 1-bit tensor cores" LANGUAGES CXX)
 
 set(BITKIN_CUDA AUTO CACHE STRING "Compile the tensor-core kernels: ON, OFF, or AUTO for whenever nvcc is found")
 set(BITKIN_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "Targets of the CUDA files other than the wgmma one")

@@ -1,7 +1,7 @@
-add_library(bitkin_app OBJECT batch_job.cpp drift.cpp drift_flags.cpp flag_group.cpp grm.cpp grm_flags.cpp
+add_library(bitkin_app OBJECT array_parts.cpp batch_job.cpp drift.cpp drift_flags.cpp flag_group.cpp grm.cpp grm_flags.cpp
             grm_memory.cpp grm_progress.cpp grm_report.cpp info.cpp main.cpp output_claim.cpp ranks.cpp reporter.cpp
-            resources.cpp shared_output.cpp signals.cpp simulate_flags.cpp simulate_origin.cpp spans.cpp spmv.cpp
-            supervisor.cpp)
+            resources.cpp run_log.cpp shared_output.cpp signals.cpp simulate_flags.cpp simulate_origin.cpp
+            simulate_trait.cpp spans.cpp spmv.cpp supervisor.cpp)
 bitkin_target(bitkin_app)
 target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
 if(BITKIN_SANITIZE)

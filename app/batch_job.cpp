@@ -1,6 +1,12 @@
 #include "batch_job.hpp"
 
-#include <charconv>
+#include "array_parts.hpp"
+
+#include <bitkin/io/checksum.hpp>
+
+#include <unistd.h>
+
+#include <atomic>
 #include <filesystem>
 
 namespace bitkin::app {
@@ -11,60 +17,79 @@ bool exists(std::string const& path) {
   return std::filesystem::exists(path, ignored);
 }
 
+/// The job that has not yet cleaned up.
+std::atomic<BatchJob*> running_job{nullptr};
+
 }  // namespace
 
-std::string checkpoint_path_of(std::string const& stem, BatchFlags const& flags) {
-  return stem + ".checkpoint" + flags.part.suffix();
-}
+std::string checkpoint_path_of(std::string const& stem, io::Part part) { return stem + ".checkpoint" + part.suffix(); }
 
-std::string log_path_of(std::string const& stem, BatchFlags const& flags) {
-  return stem + ".log" + flags.part.suffix();
-}
+std::string log_path_of(std::string const& stem, io::Part part) { return stem + ".log" + part.suffix(); }
 
-std::string exact_text(double number) {
-  char text[32];
-  return {text, std::to_chars(text, std::end(text), number).ptr};
+std::string digest_of(io::Settings settings) {
+  for (io::Setting& setting : settings) {
+    if (setting.name == "--parallel") setting.value.erase(0, setting.value.find(' '));
+  }
+  return checksum_text(io::checksum_of(io::packed_settings(settings)));
 }
-
-std::string checksum_text(std::uint64_t checksum) { return concat('#', std::hex, checksum); }
 
 BatchJob::BatchJob()
-    : supervisor_({[this](std::string const& progress) { save(progress); }, [this] { return abandon(); }}) {}
+    : supervisor_({[this](std::string const& progress) { save(progress); }, [this] { return abandon(); }}) {
+  running_job = this;
+  // OpenMP calls exit when it cannot start a thread.
+  std::atexit([] {
+    if (BatchJob* const job = running_job) job->abandon();
+  });
+}
 
-void BatchJob::open(Reporter& reporter, std::string const& stem, BatchFlags const& flags) {
+BatchJob::~BatchJob() { running_job = nullptr; }
+
+void BatchJob::open(Reporter& reporter, std::string const& stem, BatchFlags const& flags, CommonFlags const& common) {
   {
     std::lock_guard const lock(folder_mutex_);
     flags_ = flags;
-    checkpoint_path_ = checkpoint_path_of(stem, flags);
-    log_path_ = log_path_of(stem, flags);
+    common_ = common;
+    stem_ = stem;
+    checkpoint_path_ = checkpoint_path_of(stem, flags.part);
+    log_path_ = log_path_of(stem, flags.part);
   }
-  if (ranks().is_first()) claim(reporter, stem);
+  if (ranks().is_first()) claim(reporter);
   supervisor_.save_every(flags.checkpoint_every);
-  std::string const shared = supervisor_.broadcast(io::packed(checkpoint_path_, tag_, checkpoint_.has_value()));
-  std::string path_of_first;
-  io::Unpacker{shared}(path_of_first, tag_, is_resumed_);
-  if (path_of_first != checkpoint_path_)
+  if (supervisor_.broadcast(checkpoint_path_) != checkpoint_path_)
     throw InputError("the ranks differ in --out or --parallel; for separate runs under one launcher, add --no-mpi");
 }
 
-void BatchJob::claim(Reporter& reporter, std::string const& stem) {
-  std::unique_lock lock(folder_mutex_);
-  OutputClaim& claim = claim_.emplace(stem, flags_.part);
-  for (std::string const& path : {checkpoint_path_, log_path_}) claim.look_beside(path);
-  if (!claim.why_unlocked().empty()) reporter.warn(claim.why_unlocked() + ", so start no other run with this --out.");
-  tag_ = claim.new_tag();
-  lock.unlock();
+std::optional<LockFile> BatchJob::lock_array() const {
+  if (flags_.part.count == 0) return std::nullopt;
+  return std::optional<LockFile>(std::in_place, lock_path_of(stem_, {}) + ".parts", true);
+}
 
-  if (!exists(checkpoint_path_)) return;
-  if (!flags_.resume) {
-    reporter.warn("starting afresh, and replacing " + checkpoint_path_ + "; --resume would go on from it.");
-    return;
+void BatchJob::claim(Reporter& reporter) {
+  {
+    std::lock_guard const lock(folder_mutex_);
+    std::optional<LockFile> const of_array = lock_array();
+    OutputClaim& claim = claim_.emplace(stem_, flags_.part);
+    for (std::string const& path : {checkpoint_path_, log_path_}) claim.look_beside(path);
+    if (std::string const& why = claim.lock.why_unlocked(); !why.empty())
+      reporter.warn(why + ", so start no other run with this --out.");
+    tag_ = claim.new_tag();
   }
-  std::string const& tag = checkpoint_.emplace(checkpoint_path_).head().tag;
-  if (!tag.empty()) tag_ = tag;
+  if (exists(log_path_) && access(log_path_.c_str(), W_OK) != 0) throw io::unwritable(log_path_, errno);
+  if (!exists(checkpoint_path_)) return;
+  if (!flags_.resume && !common_.force) {
+    throw InputError(concat(checkpoint_path_,
+                            " holds the work of a run that was stopped; add --resume to go on from it, "
+                            "or --force to start afresh and lose it"));
+  }
+  try {
+    if (flags_.resume) checkpoint_.emplace(checkpoint_path_);
+  } catch (InputError const&) {
+    if (!common_.force) throw;
+  }
 }
 
 std::uint64_t BatchJob::common_seed(std::uint64_t drawn) {
+  seed_is_drawn_ = true;
   std::string seed = std::to_string(drawn);
   for (io::Setting const& setting : checkpoint_ ? checkpoint_->head().settings : io::Settings{}) {
     if (setting.name == "--seed") seed = setting.value;
@@ -72,16 +97,95 @@ std::uint64_t BatchJob::common_seed(std::uint64_t drawn) {
   return std::stoull(supervisor_.broadcast(seed));
 }
 
-void BatchJob::describe(io::Settings settings) {
-  if (flags_.part.count > 0) settings.push_back({"--parallel", concat(flags_.part.number, ' ', flags_.part.count)});
-  if (checkpoint_) {
-    if (std::string const other = io::first_difference(checkpoint_->head().settings, settings); !other.empty())
-      throw refusal("it differs from this run in " + other);
+bool BatchJob::begin(Reporter& reporter, Results results, std::function<io::Settings()> settings) {
+  results_ = std::move(results);
+  make_settings_ = std::move(settings);
+  if (flags_.resume || flags_.part.count > 0 || ranks().count() > 1) describe();
+  bool is_done = false;
+  if (ranks().is_first()) {
+    check_checkpoint(reporter);
+    is_done = flags_.resume && !exists(checkpoint_path_) && is_finished();
+    if (!is_done) check_other_files(reporter);
   }
+  std::string const shared = supervisor_.broadcast(io::packed(tag_, checkpoint_.has_value(), is_done));
+  std::string tag;
+  io::Unpacker{shared}(tag, is_resumed_, is_done);
+  if (!ranks().is_first()) tag_ = tag;
+  if (!is_done) return true;
+  supervisor_.finish();
+  // A run may have been killed just after its files took their names.
+  if (claim_) claim_->tidy({}, true);
+  claim_.reset();
+  reporter.note(
+      concat("Nothing to resume: ", log_path_, " shows that this run has finished, and its results are unchanged."));
+  return false;
+}
+
+void BatchJob::describe() {
+  if (is_described()) return;
+  io::Settings settings = make_settings_();
+  if (flags_.part.count > 0) settings.push_back({"--parallel", concat(flags_.part.number, ' ', flags_.part.count)});
   io::Settings const of_first = io::unpacked_settings(supervisor_.broadcast(io::packed_settings(settings)));
   if (std::string const other = io::first_difference(of_first, settings); !other.empty())
     throw InputError("rank 0 differs from this rank in " + other);
   settings_ = std::move(settings);
+}
+
+void BatchJob::check_checkpoint(Reporter& reporter) {
+  if (checkpoint_) {
+    io::Settings const& saved = checkpoint_->head().settings;
+    std::string const other = io::first_difference(saved, settings_);
+    if (!other.empty() && !common_.force)
+      throw refusal(concat("it differs from this run in ", other, io::how_to_match(saved, settings_)));
+    if (!other.empty()) checkpoint_.reset();
+  }
+  if (!checkpoint_ && exists(checkpoint_path_))
+    reporter.warn("starting afresh, and replacing " + checkpoint_path_ + ", since --force was given.");
+  std::lock_guard const lock(folder_mutex_);
+  if (checkpoint_ && !checkpoint_->head().tag.empty()) tag_ = checkpoint_->head().tag;
+}
+
+bool BatchJob::is_finished() const {
+  for (LoggedRun const& run : read_log(log_path_)) {
+    io::Settings settings = settings_;
+    for (io::Setting& setting : settings) {
+      if (seed_is_drawn_ && setting.name == "--seed") setting.value = run.seed;
+    }
+    if (run.settings == digest_of(settings))
+      return std::all_of(results_.paths.begin(), results_.paths.end(),
+                         [&](auto const& path) { return run.wrote(path); });
+  }
+  return false;
+}
+
+void BatchJob::check_other_files(Reporter& reporter) {
+  protect_primary_data();
+  std::lock_guard const lock(folder_mutex_);
+  std::optional<LockFile> const of_array = lock_array();
+  results_.check();
+  if (!of_array) return;
+  OwnPart const own{stem_, flags_.part, results_.split_files, digest_of(settings_),
+                    checkpoint_ ? common_.command_line : ""};
+  if (std::vector<Index> const deleted = check_other_parts(own, common_.force); !deleted.empty()) {
+    reporter.warn(concat("deleted the files of ", deleted.size(), deleted.size() == 1 ? " part" : " parts",
+                         " of an earlier run, since --force was given."));
+  }
+  claim_->lock.write_note(own.settings);
+}
+
+void BatchJob::protect_primary_data() {
+  if (!results_.are_primary_data || common_.force) return;
+  std::vector<LoggedRun> const log = read_log(log_path_);
+  for (std::string const& path : results_.paths) {
+    if (!exists(io::target_of(path))) continue;
+    io::InputFile const file(path);
+    if (file.size() == 0 || std::count(replaceable_.begin(), replaceable_.end(), file.version()) > 0) continue;
+    if (std::none_of(log.begin(), log.end(), [&](LoggedRun const& run) { return run.wrote(path); })) {
+      throw InputError(concat("--out would replace ", path, ", and ", log_path_,
+                              " does not show that bitkin wrote it as it is; choose another prefix, or add --force"));
+    }
+    replaceable_.push_back(*file.version());
+  }
 }
 
 void BatchJob::make_files(std::vector<std::string> const& paths, std::function<void(io::Draft const&)> const& make) {
@@ -115,6 +219,7 @@ void BatchJob::save_whole(std::string const& progress, std::function<void(io::Ch
 }
 
 std::string BatchJob::abandon() {
+  running_job = nullptr;
   // For good: the work must not make another file.
   folder_mutex_.lock();
   if (claim_ && io::CheckpointReader::tag_in(checkpoint_path_) != tag_) claim_->discard(tag_);
@@ -130,23 +235,39 @@ void BatchJob::commit(Reporter& reporter, io::OutputFiles& files) {
   files.sync();
   supervisor_.finish();
   if (!claim_) return;
-  io::OutputFile& log = files.add(log_path_, new_draft());
+  // They may have appeared meanwhile.
+  protect_primary_data();
+
   std::string names;
-  for (io::OutputFile const& file : files.all()) names += (names.empty() ? "" : ", ") + file.path();
-  std::string const conclusion = concat("Wrote ", names, " in ", duration_text(reporter.seconds_in_all()), '.');
-  log.append(reporter.log() + conclusion + '\n');
-  log.sync();
+  std::string record = is_described() ? "Settings: " + digest_of(settings_) + '\n' : "";
+  // A short run has not logged its settings, so only the result can show that it had finished.
+  bool is_there_already = flags_.resume;
+  for (io::OutputFile const& file : files.all()) {
+    LoggedFile const logged{std::filesystem::path(file.path()).filename(),
+                            static_cast<Index>(std::filesystem::file_size(file.temporary_path())),
+                            file.written().checksum};
+    names += file.path() + ", ";
+    record += logged.line();
+    is_there_already = is_there_already && logged.matches(file.path());
+  }
+  std::string const conclusion =
+      is_there_already ? concat("Left ", names, "which already held this result, and wrote ", log_path_, '.')
+                       : concat("Wrote ", names, log_path_, " in ", duration_text(reporter.seconds_in_all()), '.');
+  std::optional<LockFile> const of_array = lock_array();
+  // First, so that no result is ever without its entry.
+  LogEntry entry(log_path_, reporter.log() + record + conclusion + '\n', !flags_.no_sync);
 
   // A checkpoint must not outlive the partial files that it counts on.
   std::string const checkpoint = io::target_of(checkpoint_path_);
   std::string const aside = checkpoint + io::partial_infix + tag_;
   bool const has_checkpoint = std::rename(checkpoint.c_str(), aside.c_str()) == 0;
   try {
-    files.commit();
+    if (!is_there_already) files.commit();
   } catch (Error const&) {
     if (has_checkpoint) std::rename(aside.c_str(), checkpoint.c_str());
     throw;
   }
+  entry.keep();
   claim_->tidy({}, true);
   claim_.reset();
   reporter.note(conclusion);

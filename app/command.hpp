@@ -17,6 +17,7 @@ struct CommonFlags {
   std::string device = "auto";
   int threads = 0;
   bool quiet = false;
+  bool force = false;
   /// As typed, for the log.
   std::string command_line;
   /// Among the job's ranks on this node; -1 without MPI.

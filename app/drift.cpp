@@ -96,16 +96,19 @@ class DriftRun {
         drift_on(common_, options, [&](DriftRows const& rows) { io::write_drift_rows(rows, print, options.threads); }));
   }
 
-  void to_file(std::string const& path) {
+  OutputLayout layout(std::string const& path) const {
     double const bytes =
         io::likely_drift_table_bytes(replicates_, options_.generations, options_.every, options_.organisms);
-    io::PlannedFile const table{path + part_.suffix(), io::PlannedFile::growing, bytes, header()};
+    return {
+        {{path + part_.suffix(), io::PlannedFile::growing, bytes, header()}}, {}, {}, "write fewer rows with --every"};
+  }
+
+  void to_file(std::string const& path) {
     auto const within = [](std::string const& state, Range some) {
       return packed_state(unpacked_state(state).within(some));
     };
     SharedOutput shared(job_, reporter_,
-                        {replicates_, [](Index count) { return static_cast<double>(count); }, 1, within},
-                        {{table}, {}, {}, "write fewer rows with --every"});
+                        {replicates_, [](Index count) { return static_cast<double>(count); }, 1, within}, layout(path));
     shared.for_each_span([&](Span& span, std::vector<io::OutputFile*> const& files) {
       while (span.left().size() > 0) advance(shared, span, *files[0]);
     });
@@ -188,18 +191,22 @@ void run_drift(BatchJob& job, CLI::App const& parser, DriftFlags const& flags, C
 
   bool const has_file = flags.out != "-";
   if (has_file) {
-    job.open(reporter, flags.out, flags.batch);
+    job.open(reporter, flags.out, flags.batch, common);
     if (!has_seed) options.seed = job.common_seed(options.seed);
-    job.describe(settings_of(options, runs_on_host(common)));
   } else {
     if (job.ranks().count() > 1 || flags.batch.resume || parser.count("--checkpoint-every") > 0)
       throw InputError("checkpoints and MPI ranks need a file to write to; name one with --out");
     job.supervisor().save_every(0);
     if (common.quiet && !has_seed) reporter.warn(concat("the seed drawn is ", options.seed, '.'));
   }
+  DriftRun run(job, reporter, common, options, flags.batch.part);
+  if (has_file) {
+    auto const settings = [&] { return settings_of(options, runs_on_host(common)); };
+    if (!job.begin(reporter, run.layout(flags.out).results(flags.batch.part), settings)) return;
+    job.describe();
+  }
   report_start(reporter, flags, options,
                job.ranks().count() > 1 ? concat(job.ranks().count(), " ranks, the first on ", device) : device);
-  DriftRun run(job, reporter, common, std::move(options), flags.batch.part);
   has_file ? run.to_file(flags.out) : run.to_standard_output();
 }
 

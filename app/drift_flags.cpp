@@ -4,6 +4,7 @@
 #include "flag_group.hpp"
 
 #include <bitkin/io/checksum.hpp>
+#include <bitkin/io/text_lines.hpp>
 
 namespace bitkin::app {
 namespace {
@@ -79,10 +80,10 @@ io::Settings settings_of(DriftOptions const& options, bool on_host) {
           {"--engine", by_counts ? "counts" : "individuals"},
           {"--organisms", concat(options.organisms)},
           {"--generations", concat(options.generations)},
-          {"--cloning", exact_text(options.cloning)},
+          {"--cloning", io::exact_text(options.cloning)},
           {"--start", concat(aa, ',', ab, ',', bb)},
-          {"--fitness", concat(exact_text(of_aa), ',', exact_text(of_ab), ',', exact_text(of_bb))},
-          {"--mutation", concat(exact_text(options.a_to_b), ',', exact_text(options.b_to_a))},
+          {"--fitness", concat(io::exact_text(of_aa), ',', io::exact_text(of_ab), ',', io::exact_text(of_bb))},
+          {"--mutation", concat(io::exact_text(options.a_to_b), ',', io::exact_text(options.b_to_a))},
           {"--schedule", checksum_text(io::checksum_of(io::packed(options.schedule)))},
           {"--replicates", concat(options.replicates)},
           {"--seed", concat(options.seed)},

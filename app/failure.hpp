@@ -3,6 +3,7 @@
 #include <bitkin/core/errors.hpp>
 
 #include <iostream>
+#include <system_error>
 
 namespace bitkin::app {
 
@@ -21,6 +22,9 @@ struct Failure {
       return {2, error.what()};
     } catch (std::bad_alloc const&) {
       return {1, "out of host memory"};
+    } catch (std::system_error const& error) {
+      if (error.code() != std::errc::resource_unavailable_try_again) return {1, error.what()};
+      return {1, "cannot start a thread; lower --threads, or raise the limit on processes or memory"};
     } catch (std::exception const& error) {
       return {1, error.what()};
     }

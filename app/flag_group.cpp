@@ -1,6 +1,6 @@
 #include "flag_group.hpp"
 
-#include <bitkin/io/chromosomes.hpp>
+#include <bitkin/io/chromosome_codes.hpp>
 #include <bitkin/io/text_lines.hpp>
 
 #include <charconv>
@@ -98,8 +98,9 @@ CLI::Option* Group::add_output_prefix(std::string& prefix, char const* help) con
 
 void Group::add_species(int& autosomes) const {
   std::vector<CLI::Option*> species{
-      add("--chr-set,--autosome-num", "N", autosomes, "The species' autosomes [22]; N+1, N+2 and N+4 are X, Y and MT")
-          ->check(CLI::Range(1, io::most_autosomes).description(""))};
+      add("--chr-set,--autosome-num", "N", autosomes,
+          "The species' autosomes; N+1, N+2 and N+4 are then X, Y and MT [the data decides]")
+          ->check(CLI::Range(1, io::max_autosomes).description(""))};
   for (auto const& [name, count] : {std::pair{"--cow", 29},
                                     {"--dog", 38},
                                     {"--horse", 31},
@@ -153,7 +154,8 @@ void Group::add_sharing(BatchFlags& flags, char const* items) const {
 void Group::add_checkpoints(BatchFlags& flags) const {
   add_between("--checkpoint-every", "S", flags.checkpoint_every, 0.001, 1e9,
               "Seconds between checkpoints [600]; SIGTERM and SIGUSR1 make one, and exit with 75");
-  add_flag("--resume", flags.resume, "Go on from the checkpoint, if there is one");
+  add_flag("--resume", flags.resume,
+           "Go on from the checkpoint, if there is one, and leave finished results as they are");
   add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a crash of the node may then damage the files");
 }
 

@@ -1,9 +1,12 @@
+#include "array_parts.hpp"
 #include "grm_progress.hpp"
 #include "grm_report.hpp"
 #include "kokkos_side.hpp"
+#include "resources.hpp"
 #include "shared_output.hpp"
 
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/core/pools.hpp>
 #include <bitkin/io/vcf.hpp>
 
@@ -20,54 +23,80 @@ GrmPlan choose_device(Reporter& reporter, GrmOptions options) {
   // Or the plan would ask the GPU for its free memory, and wait for CUDA's context.
   if (options.device_memory == 0) options.device_memory = std::numeric_limits<Index>::max();
   GrmPlan const plan = plan_on_default_space({}, {}, options);
-  if (!plan.on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic) {
+  if (!plan.on_device && options.device == GrmDevice::automatic && options.kernel == GrmKernel::automatic &&
+      has_nvidia_gpu()) {
     reporter.note("Using the CPU: " + why_unavailable(GrmKernel::mma) + '.');
   }
   reporter.end_stage("choosing the device");
   return plan;
 }
 
+/// KING divides by the heterozygous calls of the sample that has fewer.
+void require_defined_kinship(GenotypeSource const& genotypes, int threads) {
+  // With three quarters of the samples, over half of the pairs are defined.
+  auto const [called, heterozygous] = count_heterozygous_samples(genotypes, genotypes.num_samples * 3 / 4 + 1, threads);
+  if (2 * heterozygous * (heterozygous - 1) >= called * (called - 1)) return;
+  // At a handful of variants anyone may be homozygous.
+  if (heterozygous > 0 && genotypes.num_variants < 20) return;
+  throw InputError(
+      concat(called - heterozygous, " of the ", called,
+             " samples have no heterozygous call, as in inbred lines, so KING is undefined for most pairs; "
+             "use --method gcta or vanraden, with --format sparse for a list of pairs"));
+}
+
 io::FilteredData read_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
   io::Scratch const scratch{flags.out, memory / 4};
-  io::Dataset const all = !flags.vcf.empty() ? io::open_vcf(flags.vcf, flags.autosomes, threads, scratch)
-                                             : io::open_plink(flags.mbfile.empty() ? std::vector{flags.bfile}
-                                                                                   : io::read_prefix_list(flags.mbfile),
-                                                              flags.autosomes, scratch);
+  io::Dataset const all =
+      !flags.vcf.empty()
+          ? io::open_vcf(flags.vcf, flags.autosomes, threads, scratch, flags.vcf_options)
+          : io::open_plink(flags.mbfile.empty() ? std::vector{flags.bfile} : io::read_prefix_list(flags.mbfile),
+                           flags.autosomes, scratch, threads);
   reporter.end_stage(flags.vcf.empty() ? "reading .fam and .bim" : "reading the VCF");
   io::FilteredData data = io::apply_filters(all, flags.filters, flags.method(), threads);
   report_input(reporter, flags, all.genotypes.num_samples, data);
+  if (flags.method() == GrmMethod::king) require_defined_kinship(data.genotypes, threads);
   reporter.end_stage("filtering");
   return data;
-}
-
-/// An output may replace neither an input nor the IDs of a matrix that stays.
-void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
-  io::Filters const& filters = flags.filters;
-  std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
-  for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
-    inputs.insert(inputs.end(), lists->begin(), lists->end());
-  protect_inputs(inputs, log_path_of(flags.out, flags.batch));
-  protect_inputs(inputs, checkpoint_path_of(flags.out, flags.batch));
-  for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
-  std::vector<io::PlannedFile> const& closing = files.closing();
-  for (std::size_t i = 0; i + 1 < closing.size(); ++i) protect_inputs(inputs, closing[i].path);
-
-  // The IDs come last, and writing the same ones again harms nothing.
-  if (!files.changes_ids()) return;
-  std::string const& ids = closing.back().path;
-  protect_inputs(inputs, ids);
-  if (files.sibling().empty()) return;
-  for (std::string const& sibling : {files.sibling(), files.sibling() + ".1"}) {
-    if (std::error_code absent; std::filesystem::exists(sibling, absent)) {
-      throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", sibling,
-                              "; choose another prefix, or remove that matrix"));
-    }
-  }
 }
 
 OutputLayout layout_of(io::GrmFileSet const& files) {
   return {files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
           "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+}
+
+std::vector<std::string> inputs_of(GrmFlags const& flags) {
+  io::Filters const& filters = flags.filters;
+  std::vector<std::string> inputs{flags.mbfile, flags.vcf, filters.read_freq};
+  for (char const* const extension : {".bed", ".bim", ".fam"}) inputs.push_back(flags.bfile + extension);
+  for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
+    inputs.insert(inputs.end(), lists->begin(), lists->end());
+  return inputs;
+}
+
+/// An output may replace neither an input nor the IDs of a matrix that stays.
+void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
+  std::vector<std::string> const inputs = inputs_of(flags);
+  for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
+  std::vector<io::PlannedFile> const& closing = files.closing();
+  for (std::size_t i = 0; i + 1 < closing.size(); ++i) protect_inputs(inputs, closing[i].path);
+
+  // Writing the same IDs again harms nothing. Every part checks them, so that an array is refused as a whole.
+  if (!files.changes_ids()) return;
+  std::string const& ids = files.id_path();
+  protect_inputs(inputs, ids);
+  std::vector<std::string> others;
+  if (!files.sibling().empty()) {
+    others.push_back(files.sibling());
+    for (Index const number : part_numbers_of(files.sibling())) others.push_back(concat(files.sibling(), '.', number));
+  }
+  // A part does not replace the whole matrix, or the parts that were joined into it.
+  if (flags.batch.part.count > 0) others.push_back(layout_of(files).results(flags.batch.part).split_files.front());
+  for (std::string const& other : others) {
+    if (std::error_code absent; std::filesystem::exists(other, absent)) {
+      throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", other,
+                              "; choose another prefix, or remove that matrix"));
+    }
+  }
 }
 
 Workload workload_of(Range rows) {
@@ -78,11 +107,10 @@ Workload workload_of(Range rows) {
 class Computation {
  public:
   Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, io::FilteredData const& data,
-              io::GrmFileSet const& files, GrmOptions options)
-      : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(std::move(options)) {}
+              io::GrmFileSet const& files, GrmOptions& options)
+      : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(options) {}
 
   void run(Index queue_bytes) {
-    if (job_.is_resumed() || job_.ranks().count() > 1) describe();
     SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(files_));
     shared.for_each_span(
         [&](Span& span, std::vector<io::OutputFile*> const& files) { fill(shared, span, files, queue_bytes); });
@@ -97,11 +125,6 @@ class Computation {
   }
 
  private:
-  /// As late as may be, so that a run of one panel never spends a pass over the genotypes on it.
-  void describe() {
-    if (!job_.is_described()) job_.describe(settings_of(flags_, data_, options_));
-  }
-
   void fill(SharedOutput& shared, Span& span, std::vector<io::OutputFile*> const& files, Index queue_bytes) {
     // What an earlier span has left there is outside this one's plan.
     if (std::exchange(has_computed_, true)) trim_pools();
@@ -111,7 +134,8 @@ class Computation {
     io::WriteQueue queue(queue_bytes);
     GrmOutput output = files_.output(files, queue, options_.threads);
     output.after_panel = [&](GrmSummary const& later) {
-      if (later.rows.end < options_.rows.end || job_.supervisor().wants_mark()) describe();
+      // As late as may be, so that a run of one panel never spends a pass over the genotypes on it.
+      if (later.rows.end < options_.rows.end || job_.supervisor().wants_mark()) job_.describe();
       GrmSummary summary = earlier;
       summary.append(later);
       queue.submit([&span, &shared, end = later.rows.end, bytes = packed_summary(summary)] {
@@ -129,7 +153,7 @@ class Computation {
   GrmFlags const& flags_;
   io::FilteredData const& data_;
   io::GrmFileSet const& files_;
-  GrmOptions options_;
+  GrmOptions& options_;
   bool has_computed_ = false;
 };
 
@@ -138,18 +162,23 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   // Bad settings are refused before any file is read.
   GrmOptions options = flags.options(common);
   io::GrmFileFormat const format = flags.format();
+  protect_inputs(inputs_of(flags), log_path_of(flags.out, flags.batch.part));
+  protect_inputs(inputs_of(flags), checkpoint_path_of(flags.out, flags.batch.part));
   GrmPlan const device = choose_device(reporter, options);
   // CUDA takes a tenth of a second to make its context. A VCF takes too long to learn only afterwards that it failed.
   std::future<void> context;
   if (device.gpu >= 0) context = std::async(std::launch::async, set_current_gpu, device.gpu);
   if (context.valid() && !flags.vcf.empty()) context.get();
-  flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch);
+  flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch, common);
 
   io::FilteredData data = read_input(reporter, flags, options.threads, memory_limit(flags, job.ranks()));
   io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
                              flags.batch.part);
-  if (job.ranks().is_first()) protect_other_files(flags, files);
   options.frequencies = std::move(data.frequencies);
+  Results results = layout_of(files).results(flags.batch.part);
+  results.check = [&] { protect_other_files(flags, files); };
+  if (flags.dry_run) results.check();
+  if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;
   options.rows = files.rows();
   // Its memory counts against the limit.
   if (context.valid()) context.get();
@@ -157,11 +186,12 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   if (device.gpu >= 0) set_current_gpu(device.gpu);
   GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
   report_plan(reporter, flags, memory.plan, job.ranks().count());
-  if (!flags.dry_run) return Computation(job, reporter, flags, data, files, std::move(options)).run(memory.queue_bytes);
+  if (!flags.dry_run) return Computation(job, reporter, flags, data, files, options).run(memory.queue_bytes);
 
   if (!job.ranks().is_first()) return;
   print_plan(flags, data.genotypes, files, memory, job.ranks());
-  layout_of(files).require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch), flags.batch.resume);
+  layout_of(files).require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch.part),
+                                flags.batch.resume);
 }
 
 }  // namespace

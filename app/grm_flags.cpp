@@ -22,6 +22,11 @@ std::map<std::string, GrmLayout> const layouts{{"triangle", GrmLayout::triangle}
 std::map<std::string, io::Encoding> const encodings{
     {"text", io::Encoding::text}, {"bin", io::Encoding::float64}, {"bin4", io::Encoding::float32}};
 
+std::map<std::string, io::HalfCall> const half_calls{{"missing", io::HalfCall::missing},
+                                                     {"haploid", io::HalfCall::haploid},
+                                                     {"reference", io::HalfCall::reference},
+                                                     {"error", io::HalfCall::error}};
+
 std::map<std::string, GrmKernel> kernels_by_name() {
   std::map<std::string, GrmKernel> kernels{{"auto", GrmKernel::automatic}};
   for (GrmKernelInfo const& info : grm_kernels()) kernels[info.name] = info.kernel;
@@ -49,7 +54,25 @@ void declare_input(Group const& group, GrmFlags& flags) {
   CLI::Option* const mbfile =
       group.add("--mbfile", "FILE", flags.mbfile, "Read the PLINK file sets whose prefixes FILE lists")
           ->excludes(bfile);
-  group.add("--vcf,--bcf", "FILE", flags.vcf, "Read a VCF, gzipped VCF or BCF file")->excludes(bfile, mbfile);
+  CLI::Option* const vcf =
+      group.add("--vcf,--bcf", "FILE", flags.vcf, "Read a VCF, gzipped VCF or BCF file; - is standard input")
+          ->excludes(bfile, mbfile);
+  io::VcfOptions& options = flags.vcf_options;
+  auto const read_half_call = [&options](std::string const& text) {
+    for (auto const& [name, meaning] : half_calls) {
+      if (io::is_any_of(text, {name, name.substr(0, 1)})) return void(options.half_call = meaning);
+    }
+    throw InputError("expected missing, haploid, reference or error, not " + io::quoted_text(text));
+  };
+  group
+      .add_text("--vcf-half-call", "MODE", read_half_call,
+                "What 0/. means: missing [default], haploid, reference or error")
+      ->needs(vcf);
+  auto const read_depth = [&options](std::string const& text) { options.min_dp = number_between(text, 0, 1e9); };
+  group
+      .add_text("--vcf-min-dp", "N", read_depth, "Calls with a lower DP are missing [only 0/0 with DP 0]; 0 keeps all")
+      ->needs(vcf);
+  group.add_between("--vcf-min-gq", "N", options.min_gq, 0, 1e9, "Calls with a lower GQ are missing")->needs(vcf);
   group.add_species(flags.autosomes);
 }
 

@@ -4,6 +4,7 @@
 #include "command.hpp"
 
 #include <bitkin/io/grm_files.hpp>
+#include <bitkin/io/vcf.hpp>
 
 namespace bitkin::app {
 
@@ -12,7 +13,8 @@ struct GrmFlags {
   std::string bfile;
   std::string mbfile;
   std::string vcf;
-  int autosomes = io::human_autosomes;
+  io::VcfOptions vcf_options;
+  int autosomes = io::unknown_species;
   io::Filters filters;
 
   std::string method_name = "gcta";

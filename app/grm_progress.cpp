@@ -3,6 +3,7 @@
 #include "batch_job.hpp"
 
 #include <bitkin/io/checksum.hpp>
+#include <bitkin/io/text_lines.hpp>
 
 namespace bitkin::app {
 namespace {
@@ -21,14 +22,18 @@ io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, Gr
   io::GrmFileFormat const format = flags.format();
   io::Packer ids;
   for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
+  std::string const for_variants =
+      flags.autosomes == io::unknown_species ? "bitkin 0.1.0 chose them as --human does" : "";
+  std::string const for_calls =
+      !flags.vcf.empty() && !flags.vcf_options.min_dp ? "bitkin 0.1.0 read calls as --vcf-min-dp 0 does" : "";
   return {{"the subcommand", "grm"},
           {"--method", flags.method_name},
           {"--format", flags.format_name()},
-          {"--cutoff", format.cutoff ? exact_text(*format.cutoff) : "none"},
+          {"--cutoff", format.cutoff ? io::exact_text(*format.cutoff) : "none"},
           {"the number of samples", concat(data.genotypes.num_samples)},
-          {"the number of variants", concat(data.genotypes.num_variants)},
+          {"the number of variants", concat(data.genotypes.num_variants), for_variants},
           {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
-          {"the genotypes", checksum_text(io::checksum_of(data.genotypes, options.threads))},
+          {"the genotypes", checksum_text(io::checksum_of(data.genotypes, options.threads)), for_calls},
           {"the allele frequencies", checksum_text(io::checksum_of(io::packed(options.frequencies)))}};
 }
 

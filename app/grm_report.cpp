@@ -109,11 +109,6 @@ void report_input(Reporter& reporter, GrmFlags const& flags, Index samples_in_fi
                        all_samples ? "" : concat(data.genotypes.num_samples, " samples and "),
                        data.genotypes.num_variants, " variants."));
   for (std::string const& note : data.notes) reporter.note(note);
-  if (data.on_x_y_or_mt > 0) {
-    reporter.note(concat("Left out ", data.on_x_y_or_mt, " variants on X, Y or MT (by name, or as chromosome ",
-                         flags.autosomes + 1, ", ", flags.autosomes + 2, " or ", flags.autosomes + 4,
-                         "); if the species has more than ", flags.autosomes, " autosomes, say so with --chr-set."));
-  }
   if (data.with_negative_position > 0) {
     reporter.note(concat("Left out ", data.with_negative_position, " variants with a negative position."));
   }

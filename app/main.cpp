@@ -6,6 +6,8 @@
 #include <bitkin/version.hpp>
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -29,6 +31,8 @@ void add_common_flags(CLI::App& parser, CommonFlags& flags) {
       ->transform(without_leading_zeros)
       ->check(CLI::Range(1, 4096).description(""));
   parser.add_flag("--quiet", flags.quiet, "Print only warnings and errors");
+  parser.add_flag("--force", flags.force,
+                  "Replace a checkpoint, stale parts of an array, or data that bitkin did not write");
 }
 
 /// So that the logged command can be pasted into a shell.
@@ -56,6 +60,14 @@ void adapt_to_ranks(CommonFlags& flags, Ranks const& ranks, std::vector<std::str
   auto const sets_threads = [](std::string const& word) { return word.find("threads") != std::string::npos; };
   if (flags.threads == 0 && std::none_of(for_kokkos.begin(), for_kokkos.end(), sets_threads))
     flags.threads = default_threads(ranks);
+}
+
+/// Or the next file that is opened would take the place of a closed stream, and get the messages. Using a stand-in for
+/// standard input or output fails, as using the closed stream would.
+void occupy_closed_streams() {
+  for (int const stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
 }
 
 void run(BatchJob& job, std::vector<std::string> const& words) {
@@ -98,6 +110,7 @@ void run(BatchJob& job, std::vector<std::string> const& words) {
 }  // namespace bitkin::app
 
 int main(int argc, char** argv) {
+  bitkin::app::occupy_closed_streams();
   // A file-size limit or a closed pipe should fail the write, not kill the run.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);

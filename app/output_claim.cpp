@@ -24,6 +24,13 @@ std::string eight_digits(std::uint64_t number) {
   return concat(std::hex, std::setfill('0'), std::setw(8), (number ^ number >> 32) & 0xFFFFFFFF);
 }
 
+constexpr std::string_view lock_banner = "bitkin lock, format 1\n";
+
+std::string contents_of(int descriptor) {
+  char text[128];
+  return {text, static_cast<std::size_t>(larger(pread(descriptor, text, sizeof text, 0), 0))};
+}
+
 bool still_has_name(int descriptor, std::string const& path) {
   struct stat opened {};
   struct stat named {};
@@ -32,7 +39,7 @@ bool still_has_name(int descriptor, std::string const& path) {
 
 }  // namespace
 
-LockFile::LockFile(std::string path) : path_(std::move(path)) {
+LockFile::LockFile(std::string path, bool waits) : path_(std::move(path)) {
   // The holder removes the file when it ends, perhaps between our opening and locking it.
   while (descriptor_ < 0 || !still_has_name(descriptor_, path_)) {
     if (descriptor_ >= 0) close(descriptor_);
@@ -40,7 +47,7 @@ LockFile::LockFile(std::string path) : path_(std::move(path)) {
     if (descriptor_ < 0 && (errno == ENOSPC || errno == EDQUOT))
       throw Error(concat("cannot write ", path_, ": ", std::strerror(errno)));
     if (descriptor_ < 0) throw io::unwritable(path_, errno);
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) continue;
+    if (flock(descriptor_, LOCK_EX | (waits ? 0 : LOCK_NB)) == 0) continue;
     if (errno == EWOULDBLOCK) {
       close(descriptor_);
       throw InputError(concat("another run is writing to this --out and holds ", path_,
@@ -49,29 +56,52 @@ LockFile::LockFile(std::string path) : path_(std::move(path)) {
     }
     why_unlocked_ = concat(path_, " cannot be locked (", std::strerror(errno), ')');
   }
+  std::string const contents = contents_of(descriptor_);
+  is_ours_ = contents.empty() || contents.rfind(lock_banner, 0) == 0;
+  // That of a run that was killed.
+  if (!contents.empty()) write_note("");
 }
 
 LockFile::~LockFile() {
-  // A file of that name with something in it is another program's.
-  if (lseek(descriptor_, 0, SEEK_END) == 0) unlink(path_.c_str());
+  if (is_ours_) unlink(path_.c_str());
   close(descriptor_);
 }
 
-OutputClaim::OutputClaim(std::string const& stem, io::Part part)
-    : lock_(stem + ".lock" + part.suffix()),
-      scope_(eight_digits(io::checksum_of(fs::path(stem + ".lock" + part.suffix()).filename().string()))),
-      stems_{stem + '.'} {
-  if (part.count > 0 && part.is_first()) lock_of_whole_.emplace(stem + ".lock");
+void LockFile::write_note(std::string const& note) const {
+  std::string const text = note.empty() ? "" : concat(lock_banner, note);
+  if (is_ours_ && (ftruncate(descriptor_, 0) != 0 || pwrite(descriptor_, text.data(), text.size(), 0) < 0))
+    throw Error(concat("cannot write ", path_, ": ", std::strerror(errno)));
 }
 
-std::string OutputClaim::new_tag() const { return scope_ + eight_digits(std::random_device()()); }
+std::optional<std::string> LockFile::note_of_holder(std::string const& path) {
+  int const descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  bool const is_held = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  std::string const contents = contents_of(descriptor);
+  close(descriptor);
+  if (!is_held) return std::nullopt;
+  return contents.rfind(lock_banner, 0) == 0 ? contents.substr(lock_banner.size()) : "";
+}
 
-void OutputClaim::look_beside(std::string const& path) {
+std::string lock_path_of(std::string const& stem, io::Part part) { return stem + ".lock" + part.suffix(); }
+
+OutputClaim::OutputClaim(std::string const& stem, io::Part part)
+    : PartialFiles(stem, part), lock(lock_path_of(stem, part)) {
+  if (part.count > 0 && part.is_first()) lock_of_whole.emplace(lock_path_of(stem, {}));
+}
+
+PartialFiles::PartialFiles(std::string const& stem, io::Part part)
+    : scope_(eight_digits(io::checksum_of(fs::path(lock_path_of(stem, part)).filename().string()))),
+      stems_{stem + '.'} {}
+
+std::string PartialFiles::new_tag() const { return scope_ + eight_digits(std::random_device()()); }
+
+void PartialFiles::look_beside(std::string const& path) {
   if (std::string const target = io::target_of(path); target != path) stems_.push_back(target + io::partial_infix);
 }
 
-void OutputClaim::remove(std::string const& tag, std::vector<std::string> const& kept_tags,
-                         bool with_earlier_results) const {
+void PartialFiles::remove(std::string const& tag, std::vector<std::string> const& kept_tags,
+                          bool with_earlier_results) const {
   for (fs::path const stem : stems_) {
     std::error_code ignored;
     std::vector<fs::path> leftovers;

@@ -8,11 +8,11 @@
 
 namespace bitkin::app {
 
-/// An empty file that is locked, and removed at the end.
+/// A file that is locked, and removed at the end.
 class LockFile {
  public:
-  /// Throws an InputError if another process holds it.
-  explicit LockFile(std::string path);
+  /// If another process holds it, this `waits` or else throws an InputError.
+  explicit LockFile(std::string path, bool waits = false);
   ~LockFile();
   LockFile(LockFile const&) = delete;
   LockFile& operator=(LockFile const&) = delete;
@@ -20,18 +20,25 @@ class LockFile {
   /// Empty, or why the file system has no locks.
   std::string const& why_unlocked() const { return why_unlocked_; }
 
+  /// Leaves a line for other processes to read.
+  void write_note(std::string const& note) const;
+  /// Nothing if no process holds the lock. For a moment the caller does, so nobody may try to take it meanwhile.
+  static std::optional<std::string> note_of_holder(std::string const& path);
+
  private:
   std::string path_;
   int descriptor_ = -1;
+  /// A file of that name with anything else in it is another program's.
+  bool is_ours_ = false;
   std::string why_unlocked_;
 };
 
-/// One run's hold on an output: a lock that keeps other runs out, and the right to remove what killed ones have left.
-class OutputClaim {
- public:
-  OutputClaim(std::string const& stem, io::Part part);
+std::string lock_path_of(std::string const& stem, io::Part part);
 
-  std::string const& why_unlocked() const { return lock_.why_unlocked(); }
+/// The partial files of one output, which only the holder of its lock may remove.
+class PartialFiles {
+ public:
+  PartialFiles(std::string const& stem, io::Part part);
 
   /// For this output's partial files.
   std::string new_tag() const;
@@ -48,13 +55,19 @@ class OutputClaim {
  private:
   void remove(std::string const& tag, std::vector<std::string> const& kept_tags, bool with_earlier_results) const;
 
-  LockFile lock_;
-  /// Part 1 writes the same file of IDs as a run that is not split.
-  std::optional<LockFile> lock_of_whole_;
   /// With which every tag of this output begins.
   std::string scope_;
   /// With which the paths of its partial files begin.
   std::vector<std::string> stems_;
+};
+
+/// One run's hold on an output: locks that keep other runs out, and the right to remove what killed ones have left.
+struct OutputClaim : PartialFiles {
+  OutputClaim(std::string const& stem, io::Part part);
+
+  LockFile lock;
+  /// Part 1 writes the same file of IDs as a run that is not split.
+  std::optional<LockFile> lock_of_whole;
 };
 
 /// Throws an InputError if `output` is one of the inputs, under any name.

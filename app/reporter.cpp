@@ -1,5 +1,7 @@
 #include "reporter.hpp"
 
+#include "run_log.hpp"
+
 #include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
 
@@ -30,7 +32,7 @@ Reporter::Reporter(CommonFlags const& flags)
     : silent_(flags.is_silent),
       quiet_(flags.quiet || silent_),
       on_terminal_(isatty(STDERR_FILENO) != 0),
-      log_(concat("bitkin log, format 1\nVersion: ", version, "\nCommand: ", flags.command_line, '\n')) {}
+      log_(concat(log_banner, "\nVersion: ", version, "\nCommand: ", flags.command_line, '\n')) {}
 
 Reporter::~Reporter() { erase_bar(); }
 

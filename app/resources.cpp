@@ -6,6 +6,7 @@
 
 #include <sched.h>
 
+#include <filesystem>
 #include <fstream>
 
 namespace bitkin::app {
@@ -33,6 +34,18 @@ Resident resident_memory() {
     if (word == "VmHWM:") status >> resident.peak;
   }
   return {resident.now << 10, resident.peak << 10};
+}
+
+bool has_nvidia_gpu() {
+  std::error_code absent;
+  // A container may have the driver's device and no view of the PCI bus.
+  if (std::filesystem::exists("/dev/nvidiactl", absent)) return true;
+  for (auto const& device : std::filesystem::directory_iterator("/sys/bus/pci/devices", absent)) {
+    std::string vendor;
+    std::ifstream(device.path() / "vendor") >> vendor;
+    if (vendor == "0x10de") return true;
+  }
+  return false;
 }
 
 GpuUse gpu_use_of_ranks(Supervisor& supervisor, int gpu) {

@@ -18,6 +18,9 @@ struct Resident {
 };
 Resident resident_memory();
 
+/// Whether the machine has one at all, usable or not.
+bool has_nvidia_gpu();
+
 struct GpuUse {
   /// The ranks on this one's GPU, itself included, and those on none.
   int sharing = 0;

@@ -33,6 +33,17 @@ std::vector<io::PlannedFile> OutputLayout::at_most(int ranks) const {
   return all;
 }
 
+Results OutputLayout::results(io::Part part) const {
+  Results all;
+  for (io::PlannedFile const& file : of_items) {
+    if (file.kind == io::PlannedFile::scratch) continue;
+    all.paths.push_back(file.path);
+    all.split_files.push_back(file.path.substr(0, file.path.size() - part.suffix().size()));
+  }
+  for (io::PlannedFile const& file : closing) all.paths.push_back(file.path);
+  return all;
+}
+
 void OutputLayout::require_room(int ranks, std::string const& checkpoint, bool resumes) const {
   std::string const tag = io::CheckpointReader::tag_in(checkpoint);
   resumes = resumes && !tag.empty();
@@ -201,8 +212,14 @@ std::vector<Span> SharedOutput::join() {
   std::vector<Span> spans = unpacked_spans(of_all);
   for (std::size_t f = 0; f < of_items_.size(); ++f) {
     io::PlannedFile const& planned = layout_.of_items[f];
-    if (!grows(planned)) continue;
+    if (of_items_[f] == nullptr) continue;
     io::OutputFile& whole = *of_items_[f];
+    if (!grows(planned)) {
+      io::Written all = whole.written();
+      for (Span const& span : spans) all.checksum += span.written[f].checksum;
+      whole.continue_from(all, false);
+      continue;
+    }
     whole.continue_from(spans[0].written[f], true);
     for (auto span = spans.begin() + 1; span != spans.end(); ++span) {
       read_places(io::OutputFile(planned.path, job_.draft(piece_of(*span, planned))), {{0, span->written[f].appended}},

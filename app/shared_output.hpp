@@ -18,6 +18,7 @@ struct OutputLayout {
 
   /// Both lists. With several ranks, text is there twice while its pieces are joined.
   std::vector<io::PlannedFile> at_most(int ranks) const;
+  Results results(io::Part part) const;
   /// Throws an Error if a disk is too full. The checkpoint need not exist.
   void require_room(int ranks, std::string const& checkpoint, bool resumes) const;
 };

@@ -5,6 +5,7 @@
 #include <bitkin/core/host_tiles.hpp>
 #include <bitkin/core/space_memory.hpp>
 #include <bitkin/io/plink_writer.hpp>
+#include <bitkin/io/qtl_file.hpp>
 #include <bitkin/worklets/genomes.hpp>
 
 #include <iomanip>
@@ -77,10 +78,11 @@ class Simulation {
         job_(job),
         reporter_(reporter),
         flags_(flags),
-        origin_(origin),
         writer_(writer),
         population_(found(map, origin.founders)),
-        trait_(population_, flags.trait) {}
+        trait_(origin.trait ? AdditiveTrait(population_, *origin.trait) : AdditiveTrait(population_, flags.trait)) {}
+
+  TraitModel const& trait() const { return trait_.model(); }
 
   void breed(Index offspring) {
     for (;; fence(space_, "bitkin::simulate::progress")) {
@@ -93,7 +95,7 @@ class Simulation {
       bool const selects = flags_.select < 1;
       TraitValues const values = is_written || selects || generation == 0 ? trait_.measure(population_) : TraitValues{};
       if (generation == 0 || left == 0) report_trait(reporter_, generation, values);
-      if (generation == 0 && flags_.trait.heritability > 0 && moments_of(values.genetic).variance == 0)
+      if (generation == 0 && trait().heritability > 0 && moments_of(values.genetic).variance == 0)
         reporter_.warn("the founders do not differ at the causal variants, so the trait is not heritable.");
       if (is_written) write_pedigree(writer_, generation, population_.parents(), values);
       if (left == 0) return;
@@ -137,7 +139,6 @@ class Simulation {
   }
 
   void save() {
-    if (!job_.is_described()) job_.describe(settings_of(flags_, origin_));
     job_.save_whole(io::packed(population_.generation()), [&](io::CheckpointWriter& checkpoint) {
       move_haplotypes([&](std::uint32_t const* haplotypes, std::uint32_t* host, Index words) {
         detail::download_values(space_, host, haplotypes, words);
@@ -172,7 +173,6 @@ class Simulation {
   BatchJob& job_;
   Reporter& reporter_;
   SimulateFlags const& flags_;
-  Origin const& origin_;
   io::PlinkWriter const& writer_;
   Population<Space> population_;
   AdditiveTrait trait_;
@@ -185,37 +185,48 @@ void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& 
   SimulateFlags flags = given;
   flags.reproduction.threads = common.threads;
   check_flags(flags);
-  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".log", ".checkpoint"})
-    protect_inputs({flags.bfile.empty() ? "" : flags.bfile + extension, flags.map}, flags.out + extension);
+  Results results;
+  results.are_primary_data = true;
+  std::vector<std::string> inputs{flags.map, flags.qtl};
+  for (char const* const extension : {".bed", ".bim", ".fam", ".phen", ".qtl"}) {
+    results.paths.push_back(flags.out + extension);
+    if (!flags.bfile.empty()) inputs.push_back(flags.bfile + extension);
+  }
+  for (std::string const& path : results.paths) protect_inputs(inputs, path);
+  for (std::string const& path : {log_path_of(flags.out, {}), checkpoint_path_of(flags.out, {})})
+    protect_inputs(inputs, path);
   AnySpace const where = AnySpace::named(common.space_name());
   if (flags.variants > 0) require_room(where, flags, {flags, 0}, flags.variants);
-  job.open(reporter, flags.out, flags.batch);
+  job.open(reporter, flags.out, flags.batch, common);
   if (!flags.has_seed) flags.reproduction.seed = job.common_seed(flags.reproduction.seed);
-  Origin const origin = origin_of(reporter, flags);
+  Origin origin = origin_of(reporter, flags);
+  origin.trait = given_trait(reporter, flags, origin.markers);
   GeneticMap const map(origin.markers.morgans());
   Sizes const sizes(flags, origin.founders.num_samples);
   require_room(where, flags, sizes, map.num_sites());
   if (flags.generations == 0 && sizes.offspring != sizes.founders)
     throw InputError(
         concat("with --generations 0 the samples are the ", sizes.founders, " founders; leave out --samples"));
+  if (!job.begin(reporter, results, [&] { return settings_of(flags, origin); })) return;
+  job.describe();
   reporter.note(concat("Breeding ", sizes.offspring, " samples with cloning ", flags.reproduction.cloning, ", at ",
                        map.num_sites(), " variants on ", map.chromosomes().size(), " chromosomes of ", map.morgans(),
                        " Morgans in all, on ", describe_device(common, host_threads(common.threads)), '.'));
   reporter.note(concat("Seed: ", flags.reproduction.seed));
 
-  if (job.is_resumed()) job.describe(settings_of(flags, origin));
-  std::vector<std::string> paths;
-  for (char const* const extension : {".bed", ".bim", ".fam", ".phen"}) paths.push_back(flags.out + extension);
   std::optional<io::OutputFiles> files;
   std::optional<io::PlinkWriter> writer;
-  job.make_files(paths, [&](io::Draft const& draft) {
+  io::OutputFile* qtl = nullptr;
+  job.make_files(results.paths, [&](io::Draft const& draft) {
     writer.emplace(files.emplace(draft), flags.out, sizes.written, map.num_sites());
+    qtl = &files->add(flags.out + ".qtl");
   });
   writer->write_markers(origin.markers);
   reporter.end_stage("making the map");
 
   auto const run = [&](auto const& space) {
     Simulation simulation(space, job, reporter, flags, origin, map, *writer);
+    io::write_qtl(*qtl, simulation.trait(), origin.markers);
     reporter.end_stage("making the founders");
     simulation.breed(sizes.offspring);
     reporter.end_stage("breeding");

@@ -24,9 +24,13 @@ struct SimulateFlags {
   Index chromosomes = 0;
   double morgans = -1;
   std::string map;
-  int autosomes = io::human_autosomes;
+  int autosomes = io::unknown_species;
 
   TraitOptions trait;
+  bool has_heritability = false;
+  bool has_causal = false;
+  std::string qtl;
+  bool new_trait = false;
   double select = 1;
 
   std::string out;
@@ -40,10 +44,15 @@ struct Origin {
   io::MarkerMap markers;
   /// Without --bfile it has no samples.
   GenotypeSource founders;
+  /// Nothing if a trait is to be drawn.
+  std::optional<TraitModel> trait;
 };
 
 /// Reads or makes the markers, and reports where they come from.
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
+
+/// That of --qtl, or of the founders' own .qtl.
+std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap const& markers);
 
 /// All that bears on the files' bytes. It reads every genotype of the founders.
 io::Settings settings_of(SimulateFlags const& flags, Origin const& origin);

@@ -7,12 +7,13 @@
 namespace bitkin::app {
 namespace {
 
-io::MarkerMap read_markers(Reporter& reporter, std::string const& path, int autosomes, bool with_centimorgans) {
-  io::MarkerMap markers = io::read_marker_map(path, autosomes, with_centimorgans);
-  if (markers.left_out > 0)
-    reporter.note(
-        concat("Left out ", markers.left_out, " markers of ", path, " that are on X, Y or MT or have no place."));
-  return markers;
+void report_left_out(Reporter& reporter, io::MarkerMap const& markers, std::string const& reasons = "") {
+  if (markers.left_out > 0) {
+    reporter.note(concat("Left out ", markers.left_out, " markers of ", markers.path,
+                         " that are on X, Y or MT or have no place", reasons.empty() ? "" : ": ", reasons, '.'));
+  } else if (!reasons.empty()) {
+    reporter.note(concat("Chromosomes: ", reasons, '.'));
+  }
 }
 
 void warn_of_unmapped(Reporter& reporter, io::MarkerMap const& map) {
@@ -32,16 +33,19 @@ void name_new_alleles(Reporter& reporter, SimulateFlags const& flags, io::Marker
 }
 
 io::MarkerMap read_map(Reporter& reporter, SimulateFlags const& flags) {
-  io::MarkerMap map = read_markers(reporter, flags.map, flags.autosomes, true);
+  io::MarkerMap map = io::read_marker_map(flags.map, flags.autosomes);
+  if (flags.bfile.empty()) io::require_decided_chromosomes(map);
+  report_left_out(reporter, map);
   if (!map.has_centimorgans() && map.size() > static_cast<Index>(map.chromosomes.size()))
     throw InputError(flags.map + " has no genetic distances: within each chromosome, all centimorgans are the same");
   warn_of_unmapped(reporter, map);
   return map;
 }
 
-io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags) {
+io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags, io::Dataset const& data) {
   std::string const path = flags.bfile + ".bim";
-  io::MarkerMap markers = read_markers(reporter, path, flags.autosomes, flags.map.empty() && flags.morgans < 0);
+  io::MarkerMap markers = io::read_markers_of(data, path, flags.map.empty() && flags.morgans < 0);
+  report_left_out(reporter, markers, data.chromosomes.reasons);
   if (!flags.map.empty()) {
     if (Index const outside = io::place_on(read_map(reporter, flags), markers); outside > 0)
       reporter.warn(concat(outside, " variants lie beyond the ends of ", flags.map, ", where nothing recombines."));
@@ -61,13 +65,14 @@ io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags) {
 
 io::MarkerMap uniform_markers(Reporter& reporter, SimulateFlags const& flags) {
   if (flags.variants == 0) throw InputError("give the number of --variants, or a --map or --bfile that lists them");
-  Index const chromosomes =
-      flags.chromosomes > 0 ? flags.chromosomes : smaller(smaller(20, flags.autosomes), flags.variants);
+  bool const has_species = flags.autosomes != io::unknown_species;
+  Index const chromosomes = flags.chromosomes > 0
+                                ? flags.chromosomes
+                                : std::min({Index{20}, flags.variants, Index{has_species ? flags.autosomes : 20}});
   if (chromosomes > flags.variants)
     throw InputError(concat("--chromosomes ", chromosomes, " need as many --variants, not ", flags.variants));
-  if (chromosomes > flags.autosomes)
-    reporter.warn(concat("read the files with --chr-set ", chromosomes, ", or chromosome ", flags.autosomes + 1,
-                         " passes for X."));
+  if (chromosomes > (has_species ? flags.autosomes : io::human_autosomes))
+    reporter.note(concat("plink2 needs --chr-set ", chromosomes, " to read these files."));
   double const morgans = flags.morgans >= 0 ? flags.morgans : static_cast<double>(chromosomes);
   return io::markers_at(GeneticMap::uniform(flags.variants, chromosomes, morgans).chromosomes());
 }
@@ -82,9 +87,9 @@ Origin origin_of(Reporter& reporter, SimulateFlags const& flags) {
     name_new_alleles(reporter, flags, map);
     return {std::move(map)};
   }
-  io::Dataset const data = io::open_plink({flags.bfile}, flags.autosomes);
+  io::Dataset const data = io::open_plink({flags.bfile}, flags.autosomes, {}, flags.reproduction.threads);
   for (std::string const& warning : data.warnings) reporter.warn(warning + '.');
-  Origin origin{markers_of_bfile(reporter, flags)};
+  Origin origin{markers_of_bfile(reporter, flags, data)};
   name_new_alleles(reporter, flags, origin.markers);
   origin.founders = with_variants(data.genotypes, std::move(origin.markers.kept));
   reporter.note(concat("The founders are the ", data.samples.size(), " samples of ", flags.bfile,

@@ -191,4 +191,31 @@ std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int thr
   return missing;
 }
 
+HeterozygousSamples count_heterozygous_samples(GenotypeSource const& source, Index enough, int threads) {
+  std::vector<std::uint64_t> const all =
+      mask_of(source, std::vector<bool>(source.num_samples, true), "count_heterozygous_samples");
+  // A sample's low bit is set once it has a call, and its high bit once it has a heterozygous one.
+  std::vector<std::uint64_t> seen(all.size());
+  std::mutex mutex;
+  HeterozygousSamples counts;
+  for (Index first = 0; first < source.num_variants && counts.with_heterozygous_call < enough; first = 2 * first + 64) {
+    Range const next{first, smaller(2 * first + 64, source.num_variants)};
+    for_each_piece(next, larger(variants_per_tile(source), 16), threads, [&](Range variants) {
+      std::vector<std::uint64_t> own(all.size());
+      for_each_row(source, variants, [&](Index /*variant*/, std::uint64_t const* row) {
+        for (std::size_t w = 0; w < all.size(); ++w)
+          own[w] |= ((~row[w] | row[w] >> 1) & low_bits) | (row[w] & ~row[w] << 1 & ~low_bits);
+      });
+      std::lock_guard const lock(mutex);
+      for (std::size_t w = 0; w < all.size(); ++w) seen[w] |= own[w] & all[w];
+    });
+    counts = {};
+    for (std::uint64_t const word : seen) {
+      counts.with_call += popcount(word & low_bits);
+      counts.with_heterozygous_call += popcount(word & ~low_bits);
+    }
+  }
+  return counts;
+}
+
 }  // namespace bitkin

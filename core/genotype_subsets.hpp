@@ -37,4 +37,12 @@ std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::v
 
 std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int threads = 0);
 
+struct HeterozygousSamples {
+  Index with_call = 0;
+  Index with_heterozygous_call = 0;
+};
+
+/// It stops reading once `enough` samples have a heterozygous call.
+HeterozygousSamples count_heterozygous_samples(GenotypeSource const& source, Index enough, int threads = 0);
+
 }  // namespace bitkin

@@ -14,7 +14,6 @@ void breed() {
   Kokkos::DefaultExecutionSpace const space;
 
   bitkin::Reproduction reproduction;
-  reproduction.cloning = 0;
   reproduction.seed = 1;
   std::vector<double> const frequencies =
       bitkin::draw_frequencies(sites, bitkin::Spectrum::uniform, 0.05, reproduction.seed);

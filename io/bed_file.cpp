@@ -16,20 +16,22 @@ constexpr Index header_bytes = 3;
 
 }  // namespace
 
-BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch)
+BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch,
+                 bool stays_open)
     : path_(prefix + ".bed"), num_samples_(num_samples), num_variants_(num_variants) {
   if (std::error_code ignored; std::filesystem::is_fifo(path_, ignored)) {
     throw InputError(concat("cannot read ", path_, ": it is a pipe, and a .bed is read in any order"));
   }
   std::string header(header_bytes, '?');
-  open_input(path_).read(header.data(), header_bytes);
+  version_ = file_.emplace(path_).version();
+  Index const size = file_->size().value_or(0);
+  if (size >= header_bytes) read_records(0, 1, header_bytes, reinterpret_cast<std::uint8_t*>(header.data()), 0);
   if (header.substr(0, 2) != "\x6c\x1b" || (header[2] != 0 && header[2] != 1)) {
     throw InputError(path_ +
                      " is not a PLINK 1 .bed file: it does not begin with the bytes 6c 1b 01 or 6c 1b 00; "
                      "plink2 --make-bed writes one");
   }
   bool const sample_major = header[2] == 0;
-  auto const size = static_cast<Index>(std::filesystem::file_size(path_));
   Index const expected =
       header_bytes + (sample_major ? num_samples * bed_bytes(num_variants) : num_variants * bed_bytes(num_samples));
   if (size != expected) {
@@ -37,9 +39,8 @@ BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variant
                             ".fam and the ", num_variants, " variants of ", prefix, ".bim take ", expected, "; it is ",
                             size < expected ? "truncated" : "too long", ", or the three files do not belong together"));
   }
-  file_.reset(std::fopen(path_.c_str(), "rb"));
-  if (!file_) throw InputError(concat("cannot read ", path_, ": ", std::strerror(errno)));
   if (sample_major) transpose(scratch);
+  if (sample_major || !stays_open) file_.reset();
 }
 
 void BedFile::read(Range variants, std::uint8_t* rows) const {
@@ -48,24 +49,58 @@ void BedFile::read(Range variants, std::uint8_t* rows) const {
   read_records(header_bytes + variants.begin * length, variants.size(), length, rows, row_pitch(num_samples_));
 }
 
-bool BedFile::has_stray_bits() const {
-  if (num_samples_ % 4 == 0) return false;
-  for (Index v = 0; v < smaller(num_variants_, 100); ++v) {
-    if (last_byte(v) >> 2 * (num_samples_ % 4) != 0) return true;
-  }
-  return false;
-}
-
-bool BedFile::last_sample_looks_like_padding() const {
-  if (num_samples_ % 4 == 1 || num_variants_ < 20) return false;
-  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, 100000)) {
-    if (code_at(last_byte(v), num_samples_ - 1) != 0) return false;
+template <class Test>
+bool BedFile::all_last_bytes(Index count, Test const& test) const {
+  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, count)) {
+    if (!test(last_byte(v))) return false;
   }
   return true;
 }
 
+std::string BedFile::check_padding(std::string const& fam_path) const {
+  // A sample-major file's size fixes the number of samples.
+  if (transposed_) return "";
+  constexpr Index few = 100;
+  constexpr Index many = 100000;
+  int const used_bits = 2 * static_cast<int>((num_samples_ - 1) % 4 + 1);
+  if (!all_last_bytes(few, [&](unsigned byte) { return byte >> used_bits == 0; })) {
+    // Some programs pad with another code than 0, but always with the same.
+    unsigned const padding = last_byte(0) >> used_bits;
+    if (all_last_bytes(many, [&](unsigned byte) { return byte >> used_bits == padding; }))
+      return concat(path_, " has bits set after the last sample, which are ignored; check that ", fam_path,
+                    " has not lost a line");
+    throw InputError(concat(path_, " has genotypes after those of the ", num_samples_, " samples of ", fam_path,
+                            ", which must have lost a line; restore it, and leave samples out with --remove"));
+  }
+  if (used_bits == 2 || num_variants_ < 20 ||
+      !all_last_bytes(many, [&](std::uint8_t byte) { return code_at(byte, num_samples_ - 1) == 0; }))
+    return "";
+  std::string const finding = concat("the last sample of ", fam_path, " has two copies of A1 at every variant, as the ",
+                                     "padding of ", path_, " would");
+  if (last_sample_could_be_a_reference_line()) return finding + "; check that there is no header or other extra line";
+  throw InputError(finding + "; remove the header or other extra line, or if this sample is real, do not list it last");
+}
+
+/// It could if A1 is its own allele and there are other inbred lines, or if the others hardly differ from it.
+bool BedFile::last_sample_could_be_a_reference_line() const {
+  // Up to three samples at the end may be padding.
+  Index const others = smaller(num_samples_ - (num_samples_ - 1) % 4, 1024);
+  std::vector<Index> heterozygous(others);
+  std::vector<std::uint8_t> row(row_pitch(num_samples_));
+  Index variants = 0;
+  Index alike = 0;
+  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, 1000), ++variants) {
+    read({v, v + 1}, row.data());
+    for (Index s = 0; s < others; ++s) {
+      heterozygous[s] += code_at(row[s / 4], s) == code_of_call(1) ? 1 : 0;
+      alike += code_at(row[s / 4], s) == 0 ? 1 : 0;
+    }
+  }
+  bool const has_inbred = *std::min_element(heterozygous.begin(), heterozygous.end()) * 100 <= variants;
+  return (variants * others - alike) < 10 * others || (has_inbred && 5 * alike >= variants * others);
+}
+
 std::uint8_t BedFile::last_byte(Index variant) const {
-  if (transposed_) return transposed_->last_byte(variant);
   Index const position = (variant + 1) * bed_bytes(num_samples_) - 1;
   std::uint8_t byte = 0;
   read_records(header_bytes + position, 1, 1, &byte, 1);
@@ -73,6 +108,8 @@ std::uint8_t BedFile::last_byte(Index variant) const {
 }
 
 void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const {
+  std::optional<InputFile> reopened;
+  InputFile const& file = file_ ? *file_ : reopened.emplace(path_);
   std::vector<iovec> places;
   for (Index done = 0; done < count * length;) {
     places.clear();
@@ -80,9 +117,10 @@ void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t
          ++record, skip = 0) {
       places.push_back({to + record * pitch + skip, static_cast<std::size_t>(length - skip)});
     }
-    ssize_t const got = preadv(fileno(file_.get()), places.data(), static_cast<int>(places.size()), offset + done);
-    if (got == 0) throw InputError(path_ + " became shorter while it was being read");
+    ssize_t const got = preadv(file.descriptor(), places.data(), static_cast<int>(places.size()), offset + done);
     if (got < 0 && errno != EINTR) throw Error(concat("cannot read ", path_, ": ", std::strerror(errno)));
+    if (got == 0 || done + got == count * length) file.require_unchanged(version_);
+    if (got == 0) throw InputError(path_ + " became shorter while it was being read");
     done += larger(got, 0);
   }
 }

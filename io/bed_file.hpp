@@ -1,42 +1,39 @@
 #pragma once
 
 #include <bitkin/core/genotype_codes.hpp>
+#include <bitkin/io/input_file.hpp>
 #include <bitkin/io/row_store.hpp>
-
-#include <cstdio>
-#include <memory>
-#include <string>
 
 namespace bitkin::io {
 
 /// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed when it is opened.
 class BedFile {
  public:
-  /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them.
-  BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch = {});
+  /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them. Unless it
+  /// `stays_open`, each read opens it anew.
+  BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch, bool stays_open);
 
-  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
+  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe. Throws an InputError if the file has changed.
   void read(Range variants, std::uint8_t* rows) const;
 
-  /// Whether the bits after the last sample are set in any of the first variants, as when the .fam lost a line.
-  bool has_stray_bits() const;
-
-  /// Whether the last sample shares a byte and is all zero bits in many variants, as when the .fam gained a line.
-  bool last_sample_looks_like_padding() const;
+  /// A .fam with up to three lines too few or too many still fits the size of the .bed, so this looks at the padding.
+  /// It throws an InputError if they evidently do not fit, and returns a warning if they may not.
+  std::string check_padding(std::string const& fam_path) const;
 
  private:
-  struct Closer {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
   /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
   void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
   void transpose(Scratch const& scratch);
   /// The byte that holds the last sample.
   std::uint8_t last_byte(Index variant) const;
+  /// Whether `test` holds for that byte in all of up to `count` variants that are spread over the file.
+  template <class Test>
+  bool all_last_bytes(Index count, Test const& test) const;
+  bool last_sample_could_be_a_reference_line() const;
 
   std::string path_;
-  std::unique_ptr<std::FILE, Closer> file_;
+  std::optional<InputFile> file_;
+  std::optional<FileVersion> version_;
   Index num_samples_;
   Index num_variants_;
   /// Of a sample-major file: its genotypes as a variant-major one would hold them.

@@ -15,6 +15,11 @@ std::string short_line(std::istream& file) {
   return line;
 }
 
+auto first_mismatch(Settings const& there, Settings const& here) {
+  return std::mismatch(there.begin(), there.end(), here.begin(), here.end(),
+                       [](Setting const& a, Setting const& b) { return a.name == b.name && a.value == b.value; });
+}
+
 }  // namespace
 
 std::string_view Unpacker::take(std::size_t count, std::size_t each) {
@@ -46,12 +51,20 @@ Settings unpacked_settings(std::string_view bytes) {
 }
 
 std::string first_difference(Settings const& there, Settings const& here) {
-  for (std::size_t i = 0; i < std::min(there.size(), here.size()); ++i) {
-    if (there[i].name == here[i].name && there[i].value == here[i].value) continue;
-    if (here[i].value.rfind('#', 0) == 0) return here[i].name;
-    return concat(here[i].name, " (", there[i].value, " there, ", here[i].value, " here)");
-  }
-  return there.size() == here.size() ? "" : "the number of settings";
+  auto const [other, own] = first_mismatch(there, here);
+  if (own == here.end() || other == there.end())
+    return there.size() == here.size() ? "" : (own == here.end() ? other : own)->name;
+  return starts_with(own->value, "#") ? own->name
+                                      : concat(own->name, " (", other->value, " there, ", own->value, " here)");
+}
+
+std::string how_to_match(Settings const& there, Settings const& here) {
+  auto const [other, own] = first_mismatch(there, here);
+  if (own == here.end() || other == there.end()) return "";
+  if (!own->advice.empty()) return "; " + own->advice;
+  return starts_with(own->name, "--") && number_in(other->value)
+             ? concat("; ", own->name, ' ', other->value, " resumes it")
+             : "";
 }
 
 CheckpointWriter::CheckpointWriter(std::string const& path, CheckpointHead const& head, Draft const& draft)
@@ -71,7 +84,9 @@ void CheckpointWriter::seal() {
   file_.sync();
 }
 
-CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)), file_(open_input(path_)) {
+CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)) {
+  require_readable(path_);
+  file_.open(path_, std::ios::binary);
   std::string const first = short_line(file_);
   if (first.rfind(banner, 0) != 0) throw refusal("it is damaged, or is no checkpoint of bitkin's");
   if (std::string const format = first.substr(banner.size()); format != concat(checkpoint_format))
@@ -80,14 +95,7 @@ CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)), f
   std::streampos const records = file_.tellg();
 
   Index const length = static_cast<Index>(std::filesystem::file_size(path_)) - Index{sizeof(Written)};
-  std::vector<char> piece(Index{1} << 20);
-  std::uint64_t checksum = 0;
-  file_.seekg(0);
-  for (Index done = 0; done < length; done += static_cast<Index>(piece.size())) {
-    piece.resize(smaller(static_cast<Index>(piece.size()), length - done));
-    read(piece.data(), static_cast<Index>(piece.size()));
-    checksum += checksum_at(done, piece.data(), static_cast<Index>(piece.size()));
-  }
+  std::uint64_t const checksum = checksum_of(file_.seekg(0), length);
   Written sealed;
   read(&sealed, sizeof sealed);
   if (sealed.appended != length || sealed.checksum != checksum) throw refusal("it is damaged: its checksum is wrong");
@@ -116,7 +124,7 @@ void CheckpointReader::read(void* data, Index bytes) {
 }
 
 InputError checkpoint_refusal(std::string const& path, std::string const& why) {
-  return InputError(concat("cannot resume from ", path, ": ", why, "; without --resume the run starts afresh"));
+  return InputError(concat("cannot resume from ", path, ": ", why, "; --force in place of --resume starts afresh"));
 }
 
 }  // namespace bitkin::io

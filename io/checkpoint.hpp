@@ -88,6 +88,8 @@ class Unpacker {
 struct Setting {
   std::string name;
   std::string value;
+  /// For a checkpoint that has another value. It is not saved.
+  std::string advice;
 };
 
 using Settings = std::vector<Setting>;
@@ -97,6 +99,9 @@ Settings unpacked_settings(std::string_view bytes);
 
 /// As "--seed (1 there, 2 here)"; empty if there is none. A value that begins with # is a checksum, and is not shown.
 std::string first_difference(Settings const& there, Settings const& here);
+
+/// A clause to put after that difference, which may name the flag that removes it.
+std::string how_to_match(Settings const& there, Settings const& here);
 
 struct CheckpointHead {
   /// Of the run's partial files.

@@ -63,6 +63,15 @@ std::uint64_t checksum_at(Index offset, void const* data, Index bytes) {
   return sum;
 }
 
+std::uint64_t checksum_of(std::istream& file, Index bytes) {
+  std::vector<char> piece(smaller(larger(bytes, 0), Index{1} << 20));
+  std::uint64_t sum = 0;
+  for (Index done = 0; done < bytes && file.read(piece.data(), smaller(static_cast<Index>(piece.size()), bytes - done));
+       done += file.gcount())
+    sum += checksum_at(done, piece.data(), file.gcount());
+  return sum;
+}
+
 std::uint64_t checksum_of(GenotypeSource const& genotypes, int threads) {
   if (genotypes.num_samples == 0) return 0;
   std::atomic<std::uint64_t> sum{0};

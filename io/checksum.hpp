@@ -2,6 +2,7 @@
 
 #include <bitkin/core/genotype_source.hpp>
 
+#include <istream>
 #include <string_view>
 
 namespace bitkin::io {
@@ -16,6 +17,9 @@ std::uint64_t checksum_at(Index offset, void const* data, Index bytes);
 inline std::uint64_t checksum_of(std::string_view bytes) {
   return checksum_at(0, bytes.data(), static_cast<Index>(bytes.size()));
 }
+
+/// Of the next bytes of a file that is at its beginning. The stream fails if it has fewer.
+std::uint64_t checksum_of(std::istream& file, Index bytes);
 
 /// Of a source on the host, without the rows' padding, on up to `threads` cores (0: all).
 std::uint64_t checksum_of(GenotypeSource const& genotypes, int threads);

@@ -1,105 +1,168 @@
 #include <bitkin/io/chromosomes.hpp>
+#include <bitkin/io/ploidy.hpp>
 #include <bitkin/io/text_lines.hpp>
 
-#include <fast_float/fast_float.h>
-
 #include <cmath>
+#include <unordered_map>
 
 namespace bitkin::io {
 namespace {
 
-/// How far a named chromosome's number lies past the last autosome's.
-enum Past { x = 1, y, xy, mt, par1, par2 };
+constexpr Index human_x = 23;
+constexpr Index human_y = 24;
+constexpr Index human_mt = 26;
+constexpr Index last_human_code = 28;
 
-struct Code {
-  /// Nothing for a contig.
-  std::optional<double> number;
-  bool is_named = false;
-};
+/// Standard errors that are enough for the three human codes, which are suspected beforehand.
+constexpr double z_for_suspected = 3;
 
-Code read_code(std::string_view code, int autosomes) {
-  if (equal_ignoring_case(code.substr(0, 3), "chr")) code.remove_prefix(3);
-  double number = 0;
-  char const* const end = code.data() + code.size();
-  auto const parsed = fast_float::from_chars(code.data(), end, number, fast_float::chars_format::fixed);
-  if (parsed.ec == std::errc() && parsed.ptr == end && !std::isnan(number)) return {number};
-  constexpr std::pair<char const*, Past> names[] = {{"x", x},  {"0x", x},  {"y", y},   {"0y", y},      {"xy", xy},
-                                                    {"m", mt}, {"0m", mt}, {"mt", mt}, {"par1", par1}, {"par2", par2}};
-  for (auto const& [name, past] : names) {
-    if (equal_ignoring_case(code, name)) return {autosomes + past, true};
+class Classifier {
+ public:
+  Classifier(Dataset& data, int threads)
+      : codes_(data.variants.chromosomes()),
+        result_(data.chromosomes),
+        has_species_(result_.numbering.autosomes != unknown_species) {
+    Numbering const& numbering = result_.numbering;
+    bool any_is_open = false;
+    std::vector<PloidyCandidate> candidates;
+    for (std::string const& code : codes_) {
+      result_.kinds.push_back(numbering.kind_of(code));
+      candidate_of_code_.push_back(-1);
+      if (is_sex_or_mt(result_.kinds.back())) continue;
+      auto const [entry, is_new] = candidate_of_key_.emplace(numbering.key_of(code), candidates.size());
+      if (is_new) candidates.push_back({{}, !has_species_ && is_human_sex_or_mt_number(code)});
+      candidate_of_code_.back() = entry->second;
+      any_is_open = any_is_open || is_open_to_calls(result_.kinds.size() - 1);
+    }
+    if (!any_is_open) return;
+    for (std::int32_t v = 0; v < data.variants.size(); ++v) {
+      Index const candidate = candidate_of_code_[data.variants.chromosome_of(v)];
+      if (candidate >= 0 && data.variants.position_of(v) >= 0) candidates[candidate].variants.push_back(v);
+    }
+    evidence_ = examine_ploidy(data.genotypes, data.samples, candidates, threads);
+    // By the normal tail, an ordinary file then has less than one chance in a thousand of losing any chromosome.
+    z_for_any_ = std::sqrt(2 * std::log(1000.0 * static_cast<double>(candidates.size())));
   }
-  return {};
-}
+
+  /// `against_human` is what the codes themselves say.
+  void decide(std::string against_human) {
+    if (evidence_.empty()) return;
+    if (!has_species_) decide_human_codes(std::move(against_human));
+    Index found = 0;
+    for (std::size_t c = 0; c < codes_.size(); ++c) {
+      if (!is_open_to_calls(c) || !is_strong(evidence_[candidate_of_code_[c]])) continue;
+      PloidyEvidence const& evidence = evidence_[candidate_of_code_[c]];
+      result_.kinds[c] = evidence.kind;
+      if (++found <= 3) explain(concat("on chromosome ", quoted_text(codes_[c]), ", ", evidence.observation));
+    }
+    if (found > 3) explain(concat("the calls of ", found - 3, " more show one copy or none"));
+  }
+
+ private:
+  /// Names always decide, and a species decides for the numbers.
+  bool is_open_to_calls(std::size_t code) const {
+    return !is_sex_or_mt(result_.kinds[code]) && !(has_species_ && result_.numbering.number_of(codes_[code]));
+  }
+
+  bool is_strong(PloidyEvidence const& evidence) const { return evidence.z >= z_for_any_ && evidence.samples >= 4; }
+
+  /// Null if the file lacks it.
+  PloidyEvidence const* evidence_for(Index number) const {
+    auto const found = candidate_of_key_.find(std::to_string(number));
+    return found == candidate_of_key_.end() ? nullptr : &evidence_[found->second];
+  }
+
+  std::string calls_against_human() const {
+    PloidyEvidence const* const x = evidence_for(human_x);
+    if (x != nullptr && x->is_normal_in_males) return "males are heterozygous on 23";
+    for (Index const number : {human_y, human_mt}) {
+      if (evidence_for(number) != nullptr && evidence_for(number)->is_normal_in_all)
+        return concat(number, " is normally heterozygous in everyone");
+    }
+    if (x != nullptr && x->z >= z_for_suspected) return "";
+    for (std::size_t c = 0; c < codes_.size(); ++c) {
+      // Unplaced variants and pseudo-autosomal regions of a human file may look like X.
+      Index const number = arabic_number(codes_[c]).value_or(0);
+      if (number == 0 || number > human_y || (number == human_y && x != nullptr && !x->is_normal_in_all)) continue;
+      PloidyEvidence const& evidence = evidence_[candidate_of_code_[c]];
+      if (is_strong(evidence) && evidence.kind == ChromosomeKind::x) return concat(number, " is X or Z");
+    }
+    return "";
+  }
+
+  std::string calls_for_human() const {
+    PloidyEvidence const* const x = evidence_for(human_x);
+    PloidyEvidence const* const y = evidence_for(human_y);
+    for (Index const number : {human_x, human_mt, human_y}) {
+      // Those who have a Y would not be heterozygous on X.
+      if (number == human_y && x != nullptr && x->is_normal_in_all) continue;
+      if (PloidyEvidence const* const own = evidence_for(number); own != nullptr && own->z >= z_for_suspected)
+        return concat("on chromosome ", number, ", ", own->observation);
+    }
+    return y != nullptr && !y->has_calls ? "nobody is called on 24" : "";
+  }
+
+  void decide_human_codes(std::string against) {
+    if (against.empty()) against = calls_against_human();
+    std::string const in_favour = against.empty() ? calls_for_human() : "";
+    if (has_human_codes()) {
+      if (!against.empty()) explain("23, 24 and 26 are not the human codes for X, Y and MT, since " + against);
+      if (!in_favour.empty()) explain("23, 24 and 26 are the human codes for X, Y and MT, since " + in_favour);
+    }
+    // Without them, a human file still has 25, 27 and 28 for its pseudo-autosomal regions.
+    bool const is_undecided = against.empty() && in_favour.empty();
+    if (!against.empty() || (is_undecided && evidence_for(human_autosomes) == nullptr && !has_human_codes())) return;
+    result_.numbering.autosomes = human_autosomes;
+    for (std::size_t c = 0; c < codes_.size(); ++c) {
+      if (!arabic_number(codes_[c])) continue;
+      result_.kinds[c] = is_undecided && is_human_sex_or_mt_number(codes_[c]) ? ChromosomeKind::undecided
+                                                                              : result_.numbering.kind_of(codes_[c]);
+    }
+  }
+
+  bool has_human_codes() const { return std::any_of(codes_.begin(), codes_.end(), is_human_sex_or_mt_number); }
+
+  void explain(std::string const& clause) { result_.reasons += (result_.reasons.empty() ? "" : "; ") + clause; }
+
+  std::vector<std::string> const& codes_;
+  Chromosomes& result_;
+  bool has_species_;
+  /// -1 where the name or the species has decided against a code.
+  std::vector<Index> candidate_of_code_;
+  std::unordered_map<std::string, Index> candidate_of_key_;
+  std::vector<PloidyEvidence> evidence_;
+  double z_for_any_ = 0;
+};
 
 }  // namespace
 
-Chromosome classify_chromosome(std::string_view code, int autosomes) {
-  auto const [number, is_named] = read_code(code, autosomes);
-  if (!number) return Chromosome::diploid;
-  if (*number < 0 || *number != std::floor(*number)) return Chromosome::malformed;
-  double const past = *number - autosomes;
-  if (!is_named && past > (autosomes == human_autosomes ? double{par2} : double{mt})) return Chromosome::beyond_set;
-  return past == double{x} || past == double{y} || past == double{mt} ? Chromosome::x_y_or_mt : Chromosome::diploid;
-}
-
-std::optional<int> chromosome_number(std::string_view code, int autosomes) {
-  Chromosome const kind = classify_chromosome(code, autosomes);
-  std::optional<double> const number = read_code(code, autosomes).number;
-  if (!number || kind == Chromosome::malformed || kind == Chromosome::beyond_set) return std::nullopt;
-  return static_cast<int>(*number);
-}
-
-std::string chromosome_key(std::string_view code, int autosomes) {
-  std::optional<int> const number = chromosome_number(code, autosomes);
-  return number ? std::to_string(*number) : std::string(code);
-}
-
-bool is_y_chromosome(std::string_view code, int autosomes) {
-  return chromosome_number(code, autosomes) == autosomes + y;
-}
-
-ChromosomeChoice::ChromosomeChoice(std::vector<std::string> const& words, int autosomes) : autosomes_(autosomes) {
-  for (std::string_view rest : words) {
-    while (!rest.empty()) {
-      std::string_view const word = take_until(rest, [](char c) { return c == ',' || is_blank(c); });
-      if (!word.empty()) items_.push_back(read_item(word));
-    }
+std::string why_not_human(std::vector<std::string> const& codes, Numbering numbering) {
+  for (std::string const& code : codes) {
+    if (numbering.kind_of(code) == ChromosomeKind::x) return quoted_text(code) + " appears by name";
+    if (arabic_number(code).value_or(0) > last_human_code) return "there is a chromosome " + quoted_text(code);
   }
+  return "";
 }
 
-ChromosomeChoice::Item ChromosomeChoice::read_item(std::string_view word) const {
-  std::string_view last = word;
-  std::string_view const first = take_until(last, [](char c) { return c == '-'; });
-  if (first.size() == word.size()) last = first;
-  for (std::string_view const code : {first, last}) {
-    if (classify_chromosome(code, autosomes_) == Chromosome::beyond_set && read_code(first, autosomes_).number) {
-      throw InputError(concat("--chr: chromosome ", quoted_text(code), " lies beyond a set of ", autosomes_,
-                              " autosomes; give the species' number of autosomes with --chr-set"));
-    }
-  }
-  std::optional<int> const low = chromosome_number(first, autosomes_);
-  std::optional<int> const high = chromosome_number(last, autosomes_);
-  if (!low || !high) return {std::string(word), {}};
-  if (*high < *low) throw InputError(concat("--chr: the range ", quoted_text(word), " runs backwards"));
-  return {std::string(word), {*low, *high + 1}};
+bool is_human_sex_or_mt_number(std::string_view code) {
+  Index const number = arabic_number(code).value_or(0);
+  return number == human_x || number == human_y || number == human_mt;
 }
 
-bool ChromosomeChoice::matches(Item const& item, std::string_view code) const {
-  std::optional<int> const number = chromosome_number(code, autosomes_);
-  return number ? item.numbers.begin <= *number && *number < item.numbers.end : code == item.text;
+InputError undecided_chromosome(std::string const& file, std::string_view code) {
+  return InputError(
+      concat(file, " has a chromosome ", quoted_text(code),
+             ", and nothing in it tells whether 23, 24 and 26 are autosomes or PLINK's codes for human X, "
+             "Y and MT; add --human, or give the species' number of autosomes with --chr-set"));
 }
 
-bool ChromosomeChoice::has(std::string_view code) const {
-  return std::any_of(items_.begin(), items_.end(), [&](Item const& item) { return matches(item, code); });
-}
-
-std::vector<std::string> ChromosomeChoice::absent_from(std::vector<std::string> const& codes) const {
-  std::vector<std::string> absent;
-  for (Item const& item : items_) {
-    auto const is_it = [&](std::string const& code) { return matches(item, code); };
-    if (std::none_of(codes.begin(), codes.end(), is_it)) absent.push_back(item.text);
-  }
-  return absent;
+void classify_chromosomes(Dataset& data, std::vector<std::string> declared, int threads) {
+  std::vector<std::string> const& codes = data.variants.chromosomes();
+  declared.insert(declared.begin(), codes.begin(), codes.end());
+  Numbering& numbering = data.chromosomes.numbering;
+  numbering.autosomes = data.variants.autosomes();
+  for (std::string const& code : declared) numbering.observe(code);
+  Classifier(data, threads).decide(why_not_human(declared, numbering));
 }
 
 }  // namespace bitkin::io

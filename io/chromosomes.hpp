@@ -1,57 +1,20 @@
 #pragma once
 
-#include <bitkin/core/bits.hpp>
+// Decides which of a file's chromosomes are X, Y, Z, W or MT. docs/input.md has the rules.
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <bitkin/io/dataset.hpp>
 
 namespace bitkin::io {
 
-inline constexpr int human_autosomes = 22;
-inline constexpr int most_autosomes = 95;
+/// Why 23, 24 and 26 cannot be PLINK's codes for human X, Y and MT in a file with these codes; empty if they can.
+std::string why_not_human(std::vector<std::string> const& codes, Numbering numbering);
 
-enum class Chromosome {
-  /// An autosome, 0, a pseudo-autosomal region or a named contig.
-  diploid,
-  x_y_or_mt,
-  /// A number that the chromosome set has no room for.
-  beyond_set,
-  /// A number that is negative or not whole.
-  malformed,
-};
+bool is_human_sex_or_mt_number(std::string_view code);
 
-/// Reads a code as plink2 does: after the autosomes come X, Y, XY and MT, and in humans PAR1 and PAR2.
-Chromosome classify_chromosome(std::string_view code, int autosomes);
+/// For a file in which nothing tells what this code means.
+InputError undecided_chromosome(std::string const& file, std::string_view code);
 
-/// Nothing for a named contig or a bad code.
-std::optional<int> chromosome_number(std::string_view code, int autosomes);
-/// The same for all codes of one chromosome, such as 1, 01 and chr1.
-std::string chromosome_key(std::string_view code, int autosomes);
-bool is_y_chromosome(std::string_view code, int autosomes);
-
-/// The chromosomes of plink2's --chr: codes, names and ranges such as 1-4, apart or with commas between them.
-class ChromosomeChoice {
- public:
-  ChromosomeChoice(std::vector<std::string> const& words, int autosomes);
-
-  bool has(std::string_view code) const;
-  /// The items that match none of these codes.
-  std::vector<std::string> absent_from(std::vector<std::string> const& codes) const;
-
- private:
-  struct Item {
-    std::string text;
-    /// Empty for a contig.
-    Range numbers;
-  };
-
-  Item read_item(std::string_view word) const;
-  bool matches(Item const& item, std::string_view code) const;
-
-  int autosomes_;
-  std::vector<Item> items_;
-};
+/// Sets the dataset's `chromosomes` from its codes and a sample of its calls. `declared` are the contigs in its header.
+void classify_chromosomes(Dataset& data, std::vector<std::string> declared = {}, int threads = 0);
 
 }  // namespace bitkin::io

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_source.hpp>
-#include <bitkin/io/chromosomes.hpp>
+#include <bitkin/io/chromosome_codes.hpp>
 
 #include <string>
 #include <string_view>
@@ -19,10 +20,12 @@ struct SampleId {
   std::string name() const { return family.empty() ? individual : family + ' ' + individual; }
 };
 
+enum class Sex { unknown, male, female };
+
 struct Sample {
   SampleId id;
   bool is_founder = true;
-  bool is_male = false;
+  Sex sex = Sex::unknown;
 };
 
 /// The texts are valid until the table that holds them changes.
@@ -32,14 +35,21 @@ struct Variant {
   /// A1 or ALT.
   std::string_view counted_allele;
   std::string_view other_allele;
-  bool has_negative_position = false;
+  Index position = 0;
 };
+
+/// Whether an ID or an allele is one of the ways to write that there is none.
+inline bool is_placeholder(std::string_view text) { return text == "." || text == "0"; }
 
 /// Millions of variants in little more memory than their text.
 class VariantTable {
  public:
-  explicit VariantTable(int autosomes);
+  explicit VariantTable(int autosomes = unknown_species);
 
+  /// Unless the species is known already, takes it from the file's ##chrSet line, if there is one.
+  void read_species(std::vector<std::string> const& header_lines);
+  /// For an empty table that is about to get a file of this size. What stays unused is never touched.
+  void reserve(Index file_bytes);
   /// Returns why it cannot be added, or nothing if it was.
   [[nodiscard]] std::string add(Variant const& variant);
 
@@ -50,19 +60,23 @@ class VariantTable {
   /// The codes that occur, and where a variant's is among them.
   std::vector<std::string> const& chromosomes() const { return chromosomes_; }
   int chromosome_of(Index variant) const { return entries_[variant].chromosome; }
-  bool has_negative_position(Index variant) const { return entries_[variant].has_negative_position; }
+  Index position_of(Index variant) const { return entries_[variant].position; }
+  std::string_view id_of(Index variant) const {
+    return {text_.data() + (variant == 0 ? 0 : entries_[variant - 1].text_end), entries_[variant].id_size};
+  }
 
  private:
   struct Entry {
     Index text_end;
+    Index position;
     int chromosome;
-    bool has_negative_position;
+    std::uint32_t id_size;
   };
 
   int autosomes_;
   std::vector<Entry> entries_;
-  /// Each variant's ID and alleles, with tabs between them.
-  std::string text_;
+  /// Each variant's ID and then its alleles, with a tab between those.
+  std::vector<char> text_;
   std::vector<std::string> chromosomes_;
   std::unordered_map<std::string, int> chromosome_numbers_;
 };
@@ -72,24 +86,39 @@ class VariantFinder {
  public:
   explicit VariantFinder(VariantTable const& variants);
 
-  /// In the table's order, since an ID may be that of several.
-  struct Found {
-    std::int32_t const* first;
-    std::int32_t const* last;
-
-    std::int32_t const* begin() const { return first; }
-    std::int32_t const* end() const { return last; }
-    bool empty() const { return first == last; }
-  };
-
-  Found find(std::string_view id) const;
+  /// The first variant with this ID, or -1.
+  Index find(std::string_view id) const;
+  /// The next with the same ID as this one, or -1.
+  Index next(Index variant) const { return next_[variant]; }
+  /// A variant whose ID differs from this at most in case, or -1.
+  Index find_ignoring_case(std::string_view id) const;
 
  private:
+  /// The first slot, from the hash's own on, that is empty or holds an ID that `matches`.
+  template <class Matches>
+  std::size_t slot_of(std::uint64_t hash, Matches const& matches) const;
+
+  struct Slot {
+    std::uint32_t hash;
+    std::int32_t variant;
+  };
+
   VariantTable const& variants_;
-  /// Sorted by hash and then ID. A hash table would take ten times the memory, and longer to fill.
-  std::vector<std::size_t> hashes_;
-  std::vector<std::int32_t> order_;
+  /// Open addressing: std::unordered_map would take several times the memory, and far longer to fill.
+  std::vector<Slot> slots_;
+  std::vector<std::int32_t> next_;
 };
+
+struct Chromosomes {
+  Numbering numbering;
+  /// For each of the variants' codes.
+  std::vector<ChromosomeKind> kinds;
+  /// What the data decided and why, as clauses; empty if names and species decided everything.
+  std::string reasons;
+};
+
+/// Indices of samples or variants, which rise.
+using Indices = std::vector<std::int32_t>;
 
 /// All that the input files hold.
 struct Dataset {
@@ -98,9 +127,16 @@ struct Dataset {
   VariantTable variants;
   std::vector<Sample> samples;
   GenotypeSource genotypes;
+  Chromosomes chromosomes;
   /// VCF records that were skipped, and so are not among the variants.
   Index multiallelic = 0;
+  std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  /// For faults that matter only among the samples and variants that are kept; may be empty. It throws an InputError,
+  /// or returns a warning or nothing.
+  std::function<std::string(Indices const& samples, Indices const& variants)> check_kept;
+
+  ChromosomeKind kind_of(Index variant) const { return chromosomes.kinds[variants.chromosome_of(variant)]; }
 };
 
 }  // namespace bitkin::io

@@ -1,4 +1,5 @@
 #include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/io/chromosomes.hpp>
 #include <bitkin/io/filters.hpp>
 #include <bitkin/io/frequency_file.hpp>
 #include <bitkin/io/id_lists.hpp>
@@ -19,18 +20,15 @@ void require_share(char const* flag, std::optional<double> share, double most) {
     throw InputError(concat(flag, " is ", *share, "; expected 0 to ", most));
 }
 
-/// Indices of samples or variants, which rise.
-using Kept = std::vector<std::int32_t>;
-
-Kept all_of(Index count) {
-  Kept all(count);
+Indices all_of(Index count) {
+  Indices all(count);
   std::iota(all.begin(), all.end(), 0);
   return all;
 }
 
 /// Returns how many it removed.
 template <class Goes>
-Index remove_where(Kept& kept, Goes const& goes) {
+Index remove_where(Indices& kept, Goes const& goes) {
   auto const before = static_cast<Index>(kept.size());
   kept.erase(std::remove_if(kept.begin(), kept.end(), goes), kept.end());
   return before - static_cast<Index>(kept.size());
@@ -43,10 +41,10 @@ class Sieve {
         filters_(filters),
         method_(method),
         threads_(threads),
-        autosomes_(data.variants.autosomes()),
         samples_(all_of(data.genotypes.num_samples)),
         variants_(all_of(data.variants.size())) {
     result_.variants_in_file = data.variants.size() + data.multiallelic;
+    result_.notes = data.notes;
     result_.warnings = data.warnings;
     if (data.multiallelic > 0)
       result_.notes.push_back(concat("Left out ", data.multiallelic, " multiallelic records."));
@@ -54,7 +52,7 @@ class Sieve {
 
   FilteredData run() && {
     result_.with_negative_position =
-        remove_where(variants_, [&](Index v) { return data_.variants.has_negative_position(v); });
+        remove_where(variants_, [&](Index v) { return data_.variants.position_of(v) < 0; });
     if (variants_.empty()) refuse_unusable();
     choose_chromosomes();
     auto const of_variants = [&](std::string const& path) { return match_variants(path, data_.variants); };
@@ -65,11 +63,12 @@ class Sieve {
     apply_lists("--remove", filters_.remove, false, samples_, of_samples);
     // plink2 counts a sample's missing calls on X, Y and MT too.
     if (filters_.mind) filter_samples_by_calls(*filters_.mind);
-    result_.on_x_y_or_mt = remove_where(variants_, on_chromosomes([&](std::string const& code) {
-                                          return classify_chromosome(code, autosomes_) == Chromosome::x_y_or_mt;
-                                        }));
+    leave_out_sex_chromosomes();
     if (variants_.empty()) refuse_unusable();
+    if (!filters_.geno && !filters_.maf) require_decided_chromosomes();
     filter_variants_by_calls();
+    require_decided_chromosomes();
+    check_kept_calls();
     if (method_ == GrmMethod::gcta) note_what_gcta_leaves_out();
 
     for (Index const s : samples_) result_.samples.push_back(data_.samples[s].id);
@@ -78,54 +77,105 @@ class Sieve {
   }
 
  private:
-  GenotypeSource genotypes_of(Kept variants) const {
+  GenotypeSource genotypes_of(Indices variants) const {
     std::vector<bool> kept(data_.samples.size());
     for (Index const s : samples_) kept[s] = true;
     return with_samples(with_variants(data_.genotypes, std::move(variants)), kept);
   }
 
-  /// Turns a test of a chromosome's code into one of a variant.
-  template <class Test>
-  std::function<bool(Index)> on_chromosomes(Test const& test) const {
-    std::vector<bool> passes;
-    for (std::string const& code : data_.variants.chromosomes()) passes.push_back(test(code));
-    return [this, passes](Index v) { return passes[data_.variants.chromosome_of(v)]; };
-  }
-
   template <class Goes>
-  void apply(std::string const& flag, Kept& kept, Goes const& goes, std::string const& hint = "") {
+  void apply(std::string const& flag, Indices& kept, Goes const& goes, std::string const& hint = "") {
     char const* const what = &kept == &samples_ ? "sample" : "variant";
     Index const removed = remove_where(kept, goes);
     if (kept.empty()) throw InputError(concat(flag, " leaves no ", what, hint));
     result_.notes.push_back(concat(flag, " left out ", removed, ' ', what, removed == 1 ? "." : "s."));
   }
 
+  /// Polyploid calls count as missing, and that is the cause to name if nothing is left.
+  template <class Goes>
+  void apply_to_missing(std::string const& flag, Indices& kept, Goes const& goes) {
+    if (std::all_of(kept.begin(), kept.end(), goes)) check_kept_calls();
+    apply(flag, kept, goes);
+  }
+
   [[noreturn]] void refuse_unusable() const {
+    std::string const& reasons = data_.chromosomes.reasons;
     throw InputError(concat(data_.name, " has no usable variant: ", result_.on_x_y_or_mt, " are on X, Y or MT and ",
-                            result_.with_negative_position, " have a negative position; if the species has more than ",
-                            autosomes_, " autosomes, say so with --chr-set"));
+                            result_.with_negative_position, " have a negative position", reasons.empty() ? "" : "; ",
+                            reasons));
   }
 
   void choose_chromosomes() {
     if (!filters_.chr.empty()) {
-      ChromosomeChoice const choice(filters_.chr, autosomes_);
-      apply("--chr", variants_, on_chromosomes([&](std::string const& code) { return !choice.has(code); }));
-      for (std::string const& item : choice.absent_from(data_.variants.chromosomes())) {
-        result_.warnings.push_back(concat("--chr names ", quoted_text(item), ", but no variant is there"));
-      }
+      std::vector<bool> chosen(data_.variants.chromosomes().size());
+      for (ChromosomeRange const& range : ChromosomeRange::parse(filters_.chr, data_.chromosomes.numbering))
+        choose_range(range, chosen);
+      apply("--chr", variants_, [&](Index v) { return !chosen[data_.variants.chromosome_of(v)]; });
     }
-    if (filters_.autosome) apply("--autosome", variants_, off_autosomes());
+    if (filters_.autosome) apply("--autosome", variants_, [&](Index v) { return !may_be_autosomal(v); });
   }
 
-  std::function<bool(Index)> off_autosomes() const {
-    return on_chromosomes([&](std::string const& code) {
-      int const number = chromosome_number(code, autosomes_).value_or(0);
-      return number < 1 || number > autosomes_;
+  void choose_range(ChromosomeRange const& range, std::vector<bool>& chosen) {
+    auto const refuse = [&](std::string_view code) {
+      return InputError(concat("--chr names ", quoted_text(code),
+                               ", a sex chromosome or MT, and bitkin has no matrix for those; leave it out of --chr"));
+    };
+    // Also where the file lacks it.
+    if (Numbering const by_name{data_.variants.autosomes(), data_.chromosomes.numbering.has_ix};
+        is_sex_or_mt(by_name.kind_of(range.text())))
+      throw refuse(range.text());
+    bool is_present = false;
+    for (std::size_t c = 0; c < chosen.size(); ++c) {
+      if (!range.has(data_.variants.chromosomes()[c])) continue;
+      if (is_sex_or_mt(data_.chromosomes.kinds[c])) throw refuse(data_.variants.chromosomes()[c]);
+      chosen[c] = is_present = true;
+    }
+    if (!is_present)
+      result_.warnings.push_back(concat("--chr names ", quoted_text(range.text()), ", but no variant is there"));
+  }
+
+  bool may_be_autosomal(Index variant) const {
+    return data_.kind_of(variant) == ChromosomeKind::autosome || data_.kind_of(variant) == ChromosomeKind::undecided;
+  }
+
+  void leave_out_sex_chromosomes() {
+    std::vector<bool> is_left_out(data_.variants.chromosomes().size());
+    result_.on_x_y_or_mt = remove_where(variants_, [&](Index v) {
+      if (is_sex_or_mt(data_.kind_of(v))) is_left_out[data_.variants.chromosome_of(v)] = true;
+      return is_sex_or_mt(data_.kind_of(v));
     });
+    std::string codes;
+    Index count = 0;
+    for (std::size_t c = 0; c < is_left_out.size(); ++c) {
+      if (is_left_out[c] && ++count <= 5)
+        codes += (count == 1 ? "" : ", ") + quoted_text(data_.variants.chromosomes()[c]);
+    }
+    std::string note = count == 0 ? ""
+                                  : concat("Left out ", result_.on_x_y_or_mt, " variants on X, Y or MT (", codes,
+                                           count > 5 ? concat(" and ", count - 5, " more") : "", ')');
+    if (std::string const& reasons = data_.chromosomes.reasons; !reasons.empty())
+      note += concat(count == 0 ? "Chromosomes" : "", ": ", reasons, ". --chr-set would fix what the numbers mean");
+    if (!note.empty()) result_.notes.push_back(note + '.');
+  }
+
+  void require_decided_chromosomes() const {
+    for (Index const v : variants_) {
+      if (data_.kind_of(v) == ChromosomeKind::undecided)
+        throw undecided_chromosome(data_.name, data_.variants[v].chromosome);
+    }
+  }
+
+  void check_kept_calls() {
+    if (!data_.check_kept) return;
+    Indices used = variants_;
+    remove_where(used, [&](Index v) { return is_sex_or_mt(data_.kind_of(v)); });
+    if (std::string warning = data_.check_kept(samples_, used); !warning.empty())
+      result_.warnings.push_back(std::move(warning));
   }
 
   void note_what_gcta_leaves_out() {
-    Index const count = std::count_if(variants_.begin(), variants_.end(), off_autosomes());
+    Index const count =
+        std::count_if(variants_.begin(), variants_.end(), [&](Index v) { return !may_be_autosomal(v); });
     if (count == 0) return;
     result_.notes.push_back(concat("Using ", count,
                                    " variants on chromosome 0, XY or a named contig, which GCTA itself leaves out; "
@@ -133,7 +183,7 @@ class Sieve {
   }
 
   template <class Match>
-  void apply_lists(char const* flag, std::vector<std::string> const& paths, bool keeps, Kept& kept,
+  void apply_lists(char const* flag, std::vector<std::string> const& paths, bool keeps, Indices& kept,
                    Match const& match) {
     std::vector<bool> listed;
     std::string hint;
@@ -149,30 +199,33 @@ class Sieve {
         result_.notes.push_back(concat(flag, ": ", tally, '.'));
         continue;
       }
-      bool const is_misread = &kept == &samples_ && matches.ids > 0 && matches.unmatched == matches.ids;
-      std::string const advice =
-          is_misread ? "; a line is FID and IID, or IID alone, unless a header names the columns" : "";
-      result_.warnings.push_back(concat(flag, ": ", tally, advice));
-      hint += concat(": ", tally, advice);
+      result_.warnings.push_back(concat(flag, ": ", tally));
+      hint += ": " + tally;
     }
     if (!paths.empty())
       apply(
           flag, kept, [&](Index i) { return listed[i] != keeps; }, hint);
   }
 
-  /// Y counts for males alone.
+  /// Y counts for males alone, and W for females.
   void filter_samples_by_calls(double most_missing) {
-    Kept off_y = variants_;
-    Kept on_y = variants_;
-    auto const is_on_y = on_chromosomes([&](std::string const& code) { return is_y_chromosome(code, autosomes_); });
-    remove_where(off_y, is_on_y);
-    remove_where(on_y, std::not_fn(is_on_y));
-    std::vector<Index> const missing = count_missing_by_sample(with_variants(data_.genotypes, off_y), threads_);
-    std::vector<Index> const missing_on_y = count_missing_by_sample(with_variants(data_.genotypes, on_y), threads_);
-    apply("--mind", samples_, [&](Index s) {
-      bool const male = data_.samples[s].is_male;
-      auto const variants = static_cast<double>(male ? variants_.size() : off_y.size());
-      return static_cast<double>(missing[s] + (male ? missing_on_y[s] : 0)) > most_missing * (1 + slack) * variants;
+    std::vector<Index> missing(data_.samples.size());
+    std::vector<Index> variants(data_.samples.size());
+    for (Sex const sex : {Sex::unknown, Sex::male, Sex::female}) {
+      Indices some = variants_;
+      remove_where(some, [&](Index v) {
+        ChromosomeKind const kind = data_.kind_of(v);
+        return sex != (kind == ChromosomeKind::y ? Sex::male : kind == ChromosomeKind::w ? Sex::female : Sex::unknown);
+      });
+      std::vector<Index> const here = count_missing_by_sample(with_variants(data_.genotypes, some), threads_);
+      for (Index const s : samples_) {
+        if (sex != Sex::unknown && sex != data_.samples[s].sex) continue;
+        missing[s] += here[s];
+        variants[s] += static_cast<Index>(some.size());
+      }
+    }
+    apply_to_missing("--mind", samples_, [&](Index s) {
+      return static_cast<double>(missing[s]) > most_missing * (1 + slack) * static_cast<double>(variants[s]);
     });
   }
 
@@ -192,8 +245,8 @@ class Sieve {
     }
     if (filters_.geno) {
       auto const samples = static_cast<double>(samples_.size());
-      apply("--geno", variants_,
-            [&](Index v) { return samples - counts[v].all.calls > *filters_.geno * (1 + slack) * samples; });
+      apply_to_missing("--geno", variants_,
+                       [&](Index v) { return samples - counts[v].all.calls > *filters_.geno * (1 + slack) * samples; });
     }
 
     std::vector<double> const given = given_frequencies();
@@ -205,7 +258,7 @@ class Sieve {
             [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - slack); });
     }
     if (!own_frequencies) return;
-    Kept contradicted;
+    Indices contradicted;
     for (std::int32_t const v : variants_) {
       double const p = frequency(v);
       CallCounts const& all = counts[v].all;
@@ -263,9 +316,8 @@ class Sieve {
   Filters const& filters_;
   GrmMethod method_;
   int threads_;
-  int autosomes_;
-  Kept samples_;
-  Kept variants_;
+  Indices samples_;
+  Indices variants_;
   FilteredData result_;
 };
 

@@ -100,9 +100,12 @@ class FrequencyTable {
 
 /// A file names no second allele where it saw none.
 bool same_alleles(std::string_view first, std::string_view second, Variant const& variant) {
-  auto const is_unseen = [](std::string_view allele) { return allele == "0" || allele == "."; };
-  auto const same = [&](std::string_view a, std::string_view b) { return !is_unseen(a) && equal_ignoring_case(a, b); };
-  auto const fits = [&](std::string_view a, std::string_view b) { return same(a, b) || is_unseen(a) || is_unseen(b); };
+  auto const same = [&](std::string_view a, std::string_view b) {
+    return !is_placeholder(a) && equal_ignoring_case(a, b);
+  };
+  auto const fits = [&](std::string_view a, std::string_view b) {
+    return same(a, b) || is_placeholder(a) || is_placeholder(b);
+  };
   return (same(first, variant.counted_allele) && fits(second, variant.other_allele)) ||
          (same(second, variant.other_allele) && fits(first, variant.counted_allele));
 }
@@ -116,9 +119,9 @@ FrequencyFile read_frequencies(std::string const& path, VariantTable const& vari
   std::vector<bool> seen(variants.size());
   while (table.records().next()) {
     ++file.lines;
-    VariantFinder::Found const named = table.id() == "." ? VariantFinder::Found{} : finder.find(table.id());
+    Index const first = table.id() == "." ? -1 : finder.find(table.id());
     Index matches = 0;
-    for (Index const v : named) {
+    for (Index v = first; v >= 0; v = finder.next(v)) {
       bool const in_order = same_alleles(table.allele(), table.other_allele(), variants[v]);
       if (!in_order && !same_alleles(table.other_allele(), table.allele(), variants[v])) continue;
       if (++matches > 1 || seen[v]) {
@@ -130,7 +133,7 @@ FrequencyFile read_frequencies(std::string const& path, VariantTable const& vari
       if (table.allele().find(',') != std::string_view::npos) continue;
       file.frequencies[v] = in_order ? table.frequency() : 1 - table.frequency();
     }
-    if (matches == 0) ++(named.empty() ? file.unknown_ids : file.other_alleles);
+    if (matches == 0) ++(first < 0 ? file.unknown_ids : file.other_alleles);
   }
   return file;
 }

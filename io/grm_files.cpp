@@ -86,19 +86,21 @@ GrmFileSet::GrmFileSet(std::string const& prefix, GrmFileFormat const& format, G
     rows_ = {end_of_part(whole, part.number - 1, part.count), end_of_part(whole, part.number, part.count)};
   }
   format.lists_pairs() ? plan_pairs(prefix, part) : plan_matrix(prefix, part);
-  if (format.format == GrmFormat::kin0 || (!part.is_first() && format.format != GrmFormat::king)) return;
+  if (format.format == GrmFormat::kin0) return;
   char const* const extension = format.format == GrmFormat::rel    ? ".rel.id"
                                 : format.format == GrmFormat::king ? ".king.id"
                                 : format.format == GrmFormat::npy  ? ".id"
                                                                    : ".grm.id";
-  closing_.push_back({prefix + extension, PlannedFile::growing, mean_id_length(samples) * static_cast<double>(side())});
+  id_path_ = prefix + extension;
+  if (part.is_first() || format.format == GrmFormat::king)
+    closing_.push_back({id_path_, PlannedFile::growing, mean_id_length(samples) * static_cast<double>(side())});
   if (format.format != GrmFormat::npy) sibling_ = prefix + sibling_extension(format);
 }
 
 bool GrmFileSet::changes_ids() const {
   std::error_code absent;
-  if (closing_.empty() || !std::filesystem::is_regular_file(closing_.back().path, absent)) return false;
-  std::ifstream earlier(closing_.back().path, std::ios::binary);
+  if (!std::filesystem::is_regular_file(id_path_, absent)) return false;
+  std::ifstream earlier(id_path_, std::ios::binary);
   bool is_same = true;
   write_ids(samples_, format_.is_plink2_matrix(), [&](std::string const& text) {
     std::string there(text.size(), '\0');

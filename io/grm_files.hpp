@@ -68,7 +68,9 @@ class GrmFileSet {
   std::vector<PlannedFile> const& closing() const { return closing_; }
   void close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const;
 
-  /// Whether the last of those, the IDs, is there already with other contents.
+  /// Of the whole matrix, whichever part writes it; empty for kin0.
+  std::string const& id_path() const { return id_path_; }
+  /// Whether that file is there already with other contents.
   bool changes_ids() const;
   /// The matrix of another format that those IDs would name too, as PREFIX.grm.sp is to PREFIX.grm.bin; or empty.
   std::string const& sibling() const { return sibling_; }
@@ -88,6 +90,7 @@ class GrmFileSet {
   Range rows_;
   std::vector<PlannedFile> of_rows_;
   std::vector<PlannedFile> closing_;
+  std::string id_path_;
   std::string sibling_;
 };
 

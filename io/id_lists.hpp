@@ -13,10 +13,13 @@ struct ListMatches {
   Index unmatched = 0;
   /// With its line, for messages.
   std::string first_unmatched;
+
+  void count(std::string_view id, Index line, bool is_matched);
 };
 
-/// A line is FID and IID, or an IID alone, unless a header names the columns. Throws an InputError if an IID alone
-/// could be one of several families.
+// Both throw an InputError if a list can be read in two ways that choose differently, or matches only in another way.
+
+/// A line is FID and IID, or an IID alone, unless a header names the columns.
 ListMatches match_samples(std::string const& path, std::vector<Sample> const& samples);
 
 /// Every word is an ID, unless a header names their column.

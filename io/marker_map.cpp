@@ -51,6 +51,20 @@ std::vector<std::string> MarkerMap::unmapped() const {
   return codes;
 }
 
+void MarkerMap::for_each(std::function<void(Variant const&, double)> const& visit) const {
+  Index place = 0;
+  std::array<std::string, 2> const usual_alleles{"A", "C"};
+  for (MappedChromosome const& chromosome : chromosomes) {
+    for (Index k = 0; k < chromosome.size(); ++k) {
+      ++place;
+      bool const has_id = !chromosome.ids.empty() && chromosome.ids[k] != ".";
+      auto const& [counted, other] = chromosome.alleles.empty() ? usual_alleles : chromosome.alleles[k];
+      std::string const id = has_id ? chromosome.ids[k] : 'v' + std::to_string(place);
+      visit({chromosome.code, id, counted, other, chromosome.positions[k]}, chromosome.centimorgans[k]);
+    }
+  }
+}
+
 std::vector<std::vector<double>> MarkerMap::morgans() const {
   std::vector<std::vector<double>> result;
   for (MappedChromosome const& chromosome : chromosomes) {
@@ -87,7 +101,7 @@ MarkerMap markers_along(MarkerMap const& map, Index count) {
   double all = 0;
   for (MappedChromosome const& chromosome : map.chromosomes) all += span(chromosome);
 
-  MarkerMap markers{map.path, map.autosomes};
+  MarkerMap markers{map.path, map.numbering};
   double covered = 0;
   Index given = 0;
   for (MappedChromosome const& from : map.chromosomes) {
@@ -110,10 +124,10 @@ Index place_on(MarkerMap const& map, MarkerMap& markers) {
   require_positions(markers, "place its markers on a map");
   std::unordered_map<std::string, MappedChromosome const*> mapped;
   for (MappedChromosome const& chromosome : map.chromosomes)
-    mapped[chromosome_key(chromosome.code, map.autosomes)] = &chromosome;
+    mapped[map.numbering.key_of(chromosome.code)] = &chromosome;
   Index outside = 0;
   for (MappedChromosome& chromosome : markers.chromosomes) {
-    MappedChromosome const* const from = mapped[chromosome_key(chromosome.code, markers.autosomes)];
+    MappedChromosome const* const from = mapped[markers.numbering.key_of(chromosome.code)];
     if (from == nullptr)
       throw InputError(
           concat(map.path, " lacks chromosome ", quoted_text(chromosome.code), ", which ", markers.path, " has"));
@@ -138,7 +152,7 @@ Index name_unseen_alleles(MarkerMap& markers) {
   for (MappedChromosome& chromosome : markers.chromosomes) {
     for (std::array<std::string, 2>& alleles : chromosome.alleles) {
       for (int k = 0; k < 2; ++k) {
-        if (alleles[k] != "0" && alleles[k] != ".") continue;
+        if (!is_placeholder(alleles[k])) continue;
         alleles[k] = alleles[1 - k] == "A" ? "C" : "A";
         ++named;
       }

@@ -2,7 +2,7 @@
 
 // Markers with their places in centimorgans and base pairs. The functions throw an InputError that names the cause.
 
-#include <bitkin/io/chromosomes.hpp>
+#include <bitkin/io/dataset.hpp>
 
 #include <array>
 
@@ -23,11 +23,12 @@ struct MappedChromosome {
 struct MarkerMap {
   /// For messages.
   std::string path;
-  int autosomes = human_autosomes;
+  Numbering numbering;
   std::vector<MappedChromosome> chromosomes;
   /// The file's markers, from 0, but for those on X, Y, MT or chromosome 0 or with a negative position.
   std::vector<std::int32_t> kept;
   Index left_out = 0;
+  std::vector<std::string> codes_left_out;
 
   Index size() const;
   /// Whether they differ within some chromosome.
@@ -35,13 +36,21 @@ struct MarkerMap {
   bool has_positions() const;
   /// The chromosomes on which positions differ but centimorgans do not.
   std::vector<std::string> unmapped() const;
+  /// Calls visit(marker, its centimorgans) in order. A marker without an ID is v1, v2, ... by its place, and one
+  /// without alleles has A, which is counted, and C.
+  void for_each(std::function<void(Variant const&, double)> const& visit) const;
   /// As GeneticMap takes them.
   std::vector<std::vector<double>> morgans() const;
 };
 
 /// Reads a PLINK .map or .bim, or a table whose header names chromosome, position and cM columns, as HapMap's does.
-/// Without `with_centimorgans` those are not looked at, and come out as 0.
-MarkerMap read_marker_map(std::string const& path, int autosomes = human_autosomes, bool with_centimorgans = true);
+MarkerMap read_marker_map(std::string const& path, int autosomes = unknown_species);
+
+/// The same for the .bim of `data`. Without `with_centimorgans` those are not looked at, and come out as 0.
+MarkerMap read_markers_of(Dataset const& data, std::string const& bim_path, bool with_centimorgans);
+
+/// For a map that has no calls to tell what 23, 24 and 26 are.
+void require_decided_chromosomes(MarkerMap const& map);
 
 /// Chromosomes 1, 2, ... with markers at these Morgans, and at about a megabase a centimorgan.
 MarkerMap markers_at(std::vector<std::vector<double>> const& morgans);

@@ -1,28 +1,19 @@
+#include <bitkin/io/chromosomes.hpp>
 #include <bitkin/io/marker_map.hpp>
+#include <bitkin/io/plink_tables.hpp>
 #include <bitkin/io/text_records.hpp>
 
 #include <cmath>
+#include <filesystem>
 #include <limits>
 #include <unordered_set>
 
 namespace bitkin::io {
 namespace {
 
-constexpr int absent = -1;
-
-struct Columns {
-  int chromosome = absent;
-  int id = absent;
-  int centimorgans = absent;
-  int position = absent;
-  /// The first of two.
-  int alleles = absent;
-};
-
 /// The column that a header's cell names, or null. A rate in cM/Mb is none.
-int* column_named(std::string_view cell, Columns& columns) {
-  std::string name(cell.substr(cell.substr(0, 1) == "#" ? 1 : 0));
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+int* column_for_heading(std::string_view cell, BimColumns& columns) {
+  std::string const name = lower_case(cell.substr(starts_with(cell, "#") ? 1 : 0));
   auto const has = [&](char const* part) { return name.find(part) != std::string::npos; };
   bool const in_larger_units = has("mb") || has("kb");
   if (has("rate") || has("/mb") || has("_mb") || has(".mb")) return nullptr;
@@ -32,12 +23,12 @@ int* column_named(std::string_view cell, Columns& columns) {
   return name == "id" || name == "snp" || name == "rsid" || name == "marker" ? &columns.id : nullptr;
 }
 
-Columns columns_in_header(TextRecords const& file) {
-  Columns columns;
+BimColumns columns_in_header(TextRecords const& file) {
+  BimColumns columns;
   for (int k = 0; k < static_cast<int>(file.fields().size()); ++k) {
-    int* const column = column_named(file.fields()[k], columns);
+    int* const column = column_for_heading(file.fields()[k], columns);
     if (column == nullptr) continue;
-    if (*column != absent) {
+    if (*column != no_column) {
       throw file.error("the columns ", quoted_text(file.fields()[*column]), " and ", quoted_text(file.fields()[k]),
                        " seem to hold the same thing; keep one");
     }
@@ -46,43 +37,24 @@ Columns columns_in_header(TextRecords const& file) {
   for (auto const& [column, what] : {std::pair{columns.chromosome, "chromosomes"},
                                      {columns.position, "positions in base pairs"},
                                      {columns.centimorgans, "centimorgans"}}) {
-    if (column == absent)
+    if (column == no_column)
       throw file.error("no column holds ", what, "; expected a header such as `chr position cM`, or a PLINK .map");
   }
   return columns;
 }
 
-Columns columns_of_plink(TextRecords const& file) {
-  switch (file.fields().size()) {
-    case 4:
-      return {0, 1, 2, 3};
-    case 5:
-      return {0, 1, absent, 2, 3};
-    case 6:
-      return {0, 1, 2, 3, 4};
-    default:
-      throw file.error("found ", file.fields().size(),
-                       " fields, but a PLINK .map has chromosome, ID, centimorgans and ",
-                       "position; any other table needs a header such as `chr position cM`");
-  }
-}
-
 class MapReader {
  public:
-  MapReader(std::string const& path, int autosomes, bool with_centimorgans)
+  /// If the file is the .bim of `data`, that says which markers to leave out.
+  MapReader(std::string const& path, Numbering numbering, Dataset const* data, bool with_centimorgans)
       : file_(path, 3, "chromosome, position and centimorgans at least"),
-        map_{path, autosomes},
+        map_{path, numbering},
+        data_(data),
         with_centimorgans_(with_centimorgans) {}
 
   MarkerMap read() && {
     while (file_.next()) {
-      if (file_.is_first()) {
-        std::vector<std::string_view> const& fields = file_.fields();
-        bool const is_header =
-            std::none_of(fields.begin(), fields.end(), [](std::string_view cell) { return number_in(cell); });
-        columns_ = is_header ? columns_in_header(file_) : columns_of_plink(file_);
-        if (is_header) continue;
-      }
+      if (file_.is_first() && read_header()) continue;
       add_marker();
     }
     if (map_.kept.empty())
@@ -92,6 +64,25 @@ class MapReader {
   }
 
  private:
+  /// False if the first line is a marker.
+  bool read_header() {
+    std::vector<std::string_view> const& fields = file_.fields();
+    bool const has_words_only =
+        std::none_of(fields.begin(), fields.end(), [](std::string_view cell) { return number_in(cell); });
+    bool const is_bim =
+        std::filesystem::path(map_.path).extension() == ".bim" || (!has_words_only && fields.size() <= 6);
+    if (is_bim && fields.size() >= 5) {
+      columns_ = bim_columns(fields);
+      return is_bim_header(fields);
+    }
+    if (!has_words_only && fields.size() != 4) {
+      throw file_.error("found ", fields.size(), " fields, but a PLINK .map has chromosome, ID, centimorgans and ",
+                        "position; any other table needs a header such as `chr position cM`");
+    }
+    columns_ = has_words_only ? columns_in_header(file_) : BimColumns{0, 1, 2, 3};
+    return has_words_only;
+  }
+
   std::string_view field(int column) const { return file_.fields()[column]; }
 
   Index position() const {
@@ -105,7 +96,7 @@ class MapReader {
   }
 
   double centimorgans() const {
-    if (!with_centimorgans_ || columns_.centimorgans == absent) return 0;
+    if (!with_centimorgans_ || columns_.centimorgans == no_column) return 0;
     std::optional<double> const number = number_in(field(columns_.centimorgans));
     if (!number)
       throw file_.error("the centimorgans, ", quoted_text(field(columns_.centimorgans)), ", are not a number");
@@ -113,22 +104,28 @@ class MapReader {
   }
 
   /// Null for one that is left out.
-  MappedChromosome* chromosome() {
+  MappedChromosome* chromosome(Index marker) {
     std::string_view const code = field(columns_.chromosome);
     if (!map_.chromosomes.empty() && code == map_.chromosomes.back().code) return &map_.chromosomes.back();
-    Chromosome const kind = classify_chromosome(code, map_.autosomes);
-    if (kind == Chromosome::malformed || code.empty() || has_blank(code))
-      throw file_.error(quoted_text(code), " is not a chromosome");
-    if (kind == Chromosome::beyond_set) {
-      throw file_.error("chromosome ", quoted_text(code), " lies beyond a set of ", map_.autosomes,
-                        " autosomes; give the species' number of autosomes with --chr-set");
+    Numbering& numbering = map_.numbering;
+    if (has_blank(code)) throw file_.error(quoted_text(code), " is not a chromosome code");
+    if (data_ != nullptr && marker >= data_->variants.size())
+      throw file_.error("the file changed while it was being read");
+    if (std::string const fault = data_ == nullptr ? numbering.fault_of(code) : ""; !fault.empty())
+      throw file_.error(fault);
+    // IX comes before X, in the order of both numbers and letters.
+    numbering.observe(code);
+    ChromosomeKind const kind = data_ != nullptr ? data_->kind_of(marker) : numbering.kind_of(code);
+    if (kind == ChromosomeKind::undecided) throw undecided_chromosome(map_.path, code);
+    std::string const key = numbering.key_of(code);
+    if (is_sex_or_mt(kind) || key == "0") {
+      if (keys_.insert(key).second) map_.codes_left_out.emplace_back(code);
+      return nullptr;
     }
-    std::string const key = chromosome_key(code, map_.autosomes);
-    if (kind == Chromosome::x_y_or_mt || key == "0") return nullptr;
     // A table of floats has 1.0, which plink2 would not read back.
     std::string const written = code.find('.') == std::string_view::npos ? std::string(code) : key;
     if (keys_.insert(key).second) return &map_.chromosomes.emplace_back(MappedChromosome{written});
-    if (key == chromosome_key(map_.chromosomes.back().code, map_.autosomes)) return &map_.chromosomes.back();
+    if (key == numbering.key_of(map_.chromosomes.back().code)) return &map_.chromosomes.back();
     throw file_.error("chromosome ", quoted_text(code),
                       " comes again after another; sort the markers by chromosome and position");
   }
@@ -137,7 +134,7 @@ class MapReader {
     Index const number = static_cast<Index>(map_.kept.size()) + map_.left_out;
     if (number == std::numeric_limits<std::int32_t>::max()) throw file_.error("the limit is ", number, " markers");
     Index const bases = position();
-    MappedChromosome* const to = bases < 0 ? nullptr : chromosome();
+    MappedChromosome* const to = bases < 0 ? nullptr : chromosome(number);
     if (to == nullptr) return void(++map_.left_out);
     double const place = centimorgans();
     if (to->size() > 0 && bases < to->positions.back())
@@ -149,8 +146,9 @@ class MapReader {
     map_.kept.push_back(static_cast<std::int32_t>(number));
     to->positions.push_back(bases);
     to->centimorgans.push_back(place);
-    if (columns_.id != absent) to->ids.push_back(word(columns_.id));
-    if (columns_.alleles != absent) to->alleles.push_back({word(columns_.alleles), word(columns_.alleles + 1)});
+    if (columns_.id != no_column) to->ids.push_back(word(columns_.id));
+    if (columns_.counted_allele != no_column)
+      to->alleles.push_back({word(columns_.counted_allele), word(columns_.other_allele)});
   }
 
   /// It has to stay one field of a .bim.
@@ -162,15 +160,28 @@ class MapReader {
 
   TextRecords file_;
   MarkerMap map_;
+  Dataset const* data_;
   bool with_centimorgans_;
-  Columns columns_;
+  BimColumns columns_;
   std::unordered_set<std::string> keys_;
 };
 
 }  // namespace
 
-MarkerMap read_marker_map(std::string const& path, int autosomes, bool with_centimorgans) {
-  return MapReader(path, autosomes, with_centimorgans).read();
+MarkerMap read_marker_map(std::string const& path, int autosomes) {
+  return MapReader(path, {autosomes}, nullptr, true).read();
+}
+
+MarkerMap read_markers_of(Dataset const& data, std::string const& bim_path, bool with_centimorgans) {
+  return MapReader(bim_path, data.chromosomes.numbering, &data, with_centimorgans).read();
+}
+
+void require_decided_chromosomes(MarkerMap const& map) {
+  std::vector<std::string> codes = map.codes_left_out;
+  for (MappedChromosome const& chromosome : map.chromosomes) codes.push_back(chromosome.code);
+  if (map.numbering.autosomes != unknown_species || !why_not_human(codes, map.numbering).empty()) return;
+  auto const open = std::find_if(codes.begin(), codes.end(), is_human_sex_or_mt_number);
+  if (open != codes.end()) throw undecided_chromosome(map.path, *open);
 }
 
 }  // namespace bitkin::io

@@ -97,9 +97,7 @@ class Reader {
   }
 
  private:
-  InputError error(Index line, std::string const& text) const {
-    return InputError{concat(path_, ", line ", line, ": ", text)};
-  }
+  InputError error(Index line, std::string const& text) const { return error_at(path_, line, text); }
 
   /// Leaves in `block` what follows the size line.
   void read_header(Block& block) {

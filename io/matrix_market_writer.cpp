@@ -1,4 +1,4 @@
-#include <bitkin/io/hts_silence.hpp>
+#include <bitkin/io/hts_stream.hpp>
 #include <bitkin/io/matrix_market_header.hpp>
 #include <bitkin/io/output_files.hpp>
 

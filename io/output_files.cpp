@@ -18,9 +18,6 @@ namespace {
 /// At most twice this much of a durable file waits for the disk.
 constexpr Index most_unsent = Index{64} << 20;
 
-/// Some file systems have nothing to sync.
-bool failed_to_sync(int result) { return result != 0 && errno != EINVAL && errno != ENOSYS && errno != EROFS; }
-
 /// So that a new name survives a loss of power. A folder that cannot be read can still be written.
 void sync_folder_of(std::string const& path) {
   int const folder = open(folder_of(path).c_str(), O_RDONLY | O_CLOEXEC);
@@ -30,6 +27,8 @@ void sync_folder_of(std::string const& path) {
 }
 
 }  // namespace
+
+bool failed_to_sync(int result) { return result != 0 && errno != EINVAL && errno != ENOSYS && errno != EROFS; }
 
 std::string folder_of(std::string const& path) {
   std::string const folder = std::filesystem::path(path).parent_path();

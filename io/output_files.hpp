@@ -34,6 +34,9 @@ std::string target_of(std::string const& path);
 /// "." for a bare name.
 std::string folder_of(std::string const& path);
 
+/// For the result of fsync and its like. Some file systems have nothing to sync, which is no failure.
+bool failed_to_sync(int result);
+
 /// For a file that cannot be made, by the value of errno.
 InputError unwritable(std::string const& path, int code);
 

@@ -1,5 +1,6 @@
 #include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/io/bed_file.hpp>
+#include <bitkin/io/chromosomes.hpp>
 #include <bitkin/io/plink.hpp>
 #include <bitkin/io/plink_tables.hpp>
 #include <bitkin/io/text_lines.hpp>
@@ -23,65 +24,82 @@ void require_same_samples(std::string const& path, std::string const& first_path
 }
 
 /// Overlapping sets would count a variant twice. `ends` are those of each set's variants.
-void warn_of_overlap(Dataset& data, std::vector<std::string> const& prefixes, std::vector<Index> const& ends) {
+void require_no_overlap(Dataset const& data, std::vector<std::string> const& prefixes, std::vector<Index> const& ends) {
+  VariantTable const& variants = data.variants;
   auto const set_of = [&](Index variant) { return std::upper_bound(ends.begin(), ends.end(), variant) - ends.begin(); };
-  VariantFinder const finder(data.variants);
-  Index repeats = 0;
-  std::string first;
-  for (Index v = 0; v < data.variants.size(); ++v) {
-    std::string_view const id = data.variants[v].id;
-    Index const earliest = *finder.find(id).begin();
-    if (id == "." || set_of(earliest) == set_of(v) ||
-        data.variants.chromosome_of(earliest) != data.variants.chromosome_of(v))
-      continue;
-    if (repeats++ == 0)
-      first = concat(quoted_text(id), " in ", prefixes[set_of(earliest)], " and ", prefixes[set_of(v)]);
+  std::vector<std::string> keys;
+  for (std::string const& code : variants.chromosomes()) keys.push_back(data.chromosomes.numbering.key_of(code));
+  // The usual sets, one a chromosome, need no more than this.
+  std::unordered_map<std::string_view, Index> first_set;
+  std::unordered_set<std::string_view> shared;
+  for (Index v = 0, set = 0; v < variants.size(); ++v) {
+    bool const begins_set = v == ends[set];
+    set += begins_set ? 1 : 0;
+    if (v > 0 && !begins_set && variants.chromosome_of(v) == variants.chromosome_of(v - 1)) continue;
+    std::string_view const key = keys[variants.chromosome_of(v)];
+    if (first_set.emplace(key, set).first->second != set) shared.insert(key);
   }
-  if (repeats > 0) {
-    data.warnings.push_back(concat(repeats,
-                                   " variants have the ID and chromosome of one in an earlier file set, the first ",
-                                   first, "; each counts as often as it occurs"));
-  }
-}
+  if (shared.empty()) return;
 
-GenotypeSource open_bed(std::string const& prefix, Index samples, Index variants, Scratch const& scratch,
-                        std::vector<std::string>& warnings) {
-  auto const bed = std::make_shared<BedFile const>(prefix, samples, variants, scratch);
-  if (bed->has_stray_bits()) {
-    warnings.push_back(concat(prefix, ".bed has bits set after the last sample, which are ignored; check that ", prefix,
-                              ".fam has not lost a line"));
+  for (bool const by_id : {true, false}) {
+    auto const identity = [&](Index v) {
+      Variant const variant = variants[v];
+      std::string alleles[] = {lower_case(variant.counted_allele), lower_case(variant.other_allele)};
+      std::sort(std::begin(alleles), std::end(alleles));
+      return keys[variants.chromosome_of(v)] + ' ' + alleles[0] + ' ' + alleles[1] + ' ' +
+             (by_id ? std::string(variant.id) : std::to_string(variant.position));
+    };
+    std::vector<std::pair<std::size_t, Index>> hashes;
+    for (Index v = 0; v < variants.size(); ++v) {
+      bool const is_identified =
+          by_id ? !is_placeholder(variants.id_of(v)) && variants.id_of(v) != "NA" : variants.position_of(v) > 0;
+      if (is_identified && variants.position_of(v) >= 0 && shared.count(keys[variants.chromosome_of(v)]) != 0)
+        hashes.emplace_back(std::hash<std::string>()(identity(v)), v);
+    }
+    std::sort(hashes.begin(), hashes.end());
+    std::optional<std::pair<Index, Index>> first;
+    for (std::size_t i = 1; i < hashes.size(); ++i) {
+      std::pair const both(hashes[i - 1].second, hashes[i].second);
+      if (hashes[i - 1].first == hashes[i].first && set_of(both.first) != set_of(both.second) &&
+          (!first || both < *first) && identity(both.first) == identity(both.second))
+        first = both;
+    }
+    if (!first) continue;
+    Variant const variant = variants[first->first];
+    throw InputError(concat("variant ", quoted_text(variant.id), " at ", variant.chromosome, ':', variant.position,
+                            " is in both ", prefixes[set_of(first->first)], ".bim and ",
+                            prefixes[set_of(first->second)],
+                            ".bim, and would count twice; list only file sets that do not overlap"));
   }
-  if (bed->last_sample_looks_like_padding()) {
-    warnings.push_back(
-        concat("the last sample has two copies of A1 at every variant, as the padding of a .bed would; check that ",
-               prefix, ".fam has no header or other extra line"));
-  }
-  return {samples, variants, nullptr, false, [bed](Range wanted, std::uint8_t* rows) { bed->read(wanted, rows); }};
 }
 
 }  // namespace
 
-Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes, Scratch const& scratch) {
+Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes, Scratch const& scratch, int threads) {
   if (prefixes.empty()) throw InputError("open_plink: there is no prefix");
   std::string const& first = prefixes.front();
   Dataset data{first + (prefixes.size() == 1 ? ".bim" : ".bim, with the other file sets,"), VariantTable(autosomes)};
   data.samples = read_fam(first + ".fam", data.warnings);
+  auto const samples = static_cast<Index>(data.samples.size());
   std::vector<GenotypeSource> parts;
   std::vector<Index> ends;
-  bool share_a_chromosome = false;
+  std::string padding_warning;
   Scratch const each{scratch.beside, scratch.memory / static_cast<Index>(prefixes.size())};
   for (std::string const& prefix : prefixes) {
     if (&prefix != &first) require_same_samples(prefix + ".fam", first + ".fam", data.samples);
-    auto const earlier_chromosomes = static_cast<int>(data.variants.chromosomes().size());
     Index const variants = read_bim(prefix + ".bim", data.variants);
     ends.push_back(data.variants.size());
-    for (Index v = ends.back() - variants; v < ends.back(); ++v) {
-      share_a_chromosome = share_a_chromosome || data.variants.chromosome_of(v) < earlier_chromosomes;
-    }
-    parts.push_back(open_bed(prefix, static_cast<Index>(data.samples.size()), variants, each, data.warnings));
+    // A process may usually have 1,024 files open.
+    auto const bed = std::make_shared<BedFile const>(prefix, samples, variants, each, parts.size() < 128);
+    if (std::string warning = bed->check_padding(prefix + ".fam"); padding_warning.empty())
+      padding_warning = std::move(warning);
+    parts.push_back(
+        {samples, variants, nullptr, false, [bed](Range some, std::uint8_t* rows) { bed->read(some, rows); }});
   }
-  if (share_a_chromosome) warn_of_overlap(data, prefixes, ends);
+  if (!padding_warning.empty()) data.warnings.push_back(padding_warning);
   data.genotypes = joined(std::move(parts));
+  classify_chromosomes(data, {}, threads);
+  if (prefixes.size() > 1) require_no_overlap(data, prefixes, ends);
   return data;
 }
 

@@ -1,6 +1,7 @@
 #include <bitkin/core/grm_options.hpp>
 #include <bitkin/io/plink_tables.hpp>
-#include <bitkin/io/text_records.hpp>
+
+#include <cmath>
 
 namespace bitkin::io {
 namespace {
@@ -8,11 +9,29 @@ namespace {
 /// One too many samples may not change the size of the .bed, so a header must never pass for a sample.
 bool is_fam_header(std::vector<std::string_view> const& fields) {
   bool const numbered = fields[3] == "3" && fields[4] == "4" && fields[5] == "5";
-  return numbered || equal_ignoring_case(fields[1], "iid") || equal_ignoring_case(fields[4], "sex") ||
-         equal_ignoring_case(fields[4], "gender") || equal_ignoring_case(fields[4], "v5");
+  return numbered || equal_ignoring_case(fields[1], "iid") || is_any_of(fields[4], {"sex", "gender", "v5"});
 }
 
 }  // namespace
+
+bool is_bim_header(std::vector<std::string_view> const& fields) {
+  // pandas numbers the columns.
+  if (fields[0] == "0" && fields[1] == "1" && fields[2] == "2" && fields[3] == "3" && fields[4] == "4") return true;
+  return std::none_of(fields.begin(), fields.end(), [](std::string_view field) { return number_in(field); });
+}
+
+BimColumns bim_columns(std::vector<std::string_view> const& first) {
+  auto const find = [&](std::initializer_list<std::string_view> names) { return column_named(first, names); };
+  BimColumns const named{find({"#chrom", "chrom", "#chr", "chr", "chromosome"}),
+                         find({"id", "snp", "rsid", "marker", "name", "variant", "snp_id", "snp.name"}),
+                         find({"cm", "centimorgans", "genetic.dist"}),
+                         find({"pos", "bp", "position"}),
+                         find({"a1", "alt", "allele1", "allele_1", "allele.1"}),
+                         find({"a2", "ref", "allele2", "allele_2", "allele.2"})};
+  if (std::min({named.chromosome, named.id, named.position, named.counted_allele, named.other_allele}) != no_column)
+    return named;
+  return first.size() == 5 ? BimColumns{0, 1, no_column, 2, 3, 4} : BimColumns{0, 1, 2, 3, 4, 5};
+}
 
 std::vector<Sample> read_fam(std::string const& path, std::vector<std::string>& warnings) {
   TextRecords fam(path, 6, "family, individual, father, mother, sex and phenotype");
@@ -28,10 +47,11 @@ std::vector<Sample> read_fam(std::string const& path, std::vector<std::string>& 
     if (fields[1] == "0") throw fam.error("the individual ID is 0, which means none; is the family column missing?");
     // A spreadsheet leaves the cell of an unknown parent empty.
     auto const is_nobody = [](std::string_view parent) { return parent == "0" || parent.empty(); };
-    bool const is_male =
-        fields[4] == "1" || equal_ignoring_case(fields[4], "m") || equal_ignoring_case(fields[4], "male");
+    Sex const sex = is_any_of(fields[4], {"1", "m", "male"})     ? Sex::male
+                    : is_any_of(fields[4], {"2", "f", "female"}) ? Sex::female
+                                                                 : Sex::unknown;
     samples.push_back(
-        {{std::string(fields[0]), std::string(fields[1])}, is_nobody(fields[2]) && is_nobody(fields[3]), is_male});
+        {{std::string(fields[0]), std::string(fields[1])}, is_nobody(fields[2]) && is_nobody(fields[3]), sex});
     auto const [earlier, is_new] = line_of.emplace(samples.back().id.name(), fam.line_number());
     if (!is_new && repeats++ == 0) {
       first_repeat = concat(quoted_text(earlier->first), " on lines ", earlier->second, " and ", fam.line_number());
@@ -48,20 +68,30 @@ std::vector<Sample> read_fam(std::string const& path, std::vector<std::string>& 
 Index read_bim(std::string const& path, VariantTable& variants) {
   TextRecords bim(path, 5, "chromosome, ID, centimorgans (optional), position and two alleles");
   Index const before = variants.size();
+  if (before == 0) variants.reserve(bim.size().value_or(0));
+  BimColumns columns;
   while (bim.next()) {
     std::vector<std::string_view> const& fields = bim.fields();
-    std::size_t const count = fields.size();
-    if (count > 6) throw bim.error("found ", count, " fields; a .bim has six, or five");
-    std::optional<double> const position = number_in(fields[count - 3]);
-    if (!position) {
-      throw bim.error("the position ", quoted_text(fields[count - 3]), " is not a number",
-                      bim.is_first() ? "; if this is a header, remove it" : "");
+    if (bim.is_first()) {
+      variants.read_species(bim.metadata());
+      columns = bim_columns(fields);
+      if (is_bim_header(fields)) continue;
     }
-    for (std::string_view const allele : {fields[count - 2], fields[count - 1]}) {
-      if (has_blank(allele)) throw bim.error("the allele ", quoted_text(allele), " has a space or tab in it");
+    std::optional<double> const position = number_in(fields[columns.position]);
+    if (!position || std::abs(*position) > 1e18)
+      throw bim.error("the position ", quoted_text(fields[columns.position]), " is not a number");
+    Variant const variant{fields[columns.chromosome], fields[columns.id], fields[columns.counted_allele],
+                          fields[columns.other_allele], *position < 0 ? -1 : static_cast<Index>(*position)};
+    for (std::string_view const text : {variant.id, variant.counted_allele, variant.other_allele}) {
+      if (!bim.has_plain_words() && (text.empty() || has_blank(text)))
+        throw bim.error("the ID or allele ", quoted_text(text), " is empty or has a space or tab in it");
     }
-    std::string const why = variants.add({fields[0], fields[1], fields[count - 2], fields[count - 1], *position < 0});
-    if (!why.empty()) throw bim.error(why);
+    // With extra columns, row names or a space in an ID would put the position in the first allele's place.
+    if (fields.size() > 6 && variant.counted_allele.size() > 1 && is_digits(variant.counted_allele)) {
+      throw bim.error("the allele ", quoted_text(variant.counted_allele),
+                      " is a number; is there a column of row names, or a space in an ID?");
+    }
+    if (std::string const why = variants.add(variant); !why.empty()) throw bim.error(why);
   }
   if (variants.size() == before) throw InputError(path + " lists no variants");
   return variants.size() - before;

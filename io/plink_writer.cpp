@@ -50,17 +50,10 @@ PlinkWriter::PlinkWriter(OutputFiles& files, std::string const& prefix, Index nu
 
 void PlinkWriter::write_markers(MarkerMap const& markers) const {
   Lines bim(bim_);
-  Index line = 0;
-  std::array<std::string, 2> const usual_alleles{"A", "C"};
-  for (MappedChromosome const& chromosome : markers.chromosomes) {
-    for (Index k = 0; k < chromosome.size(); ++k) {
-      ++line;
-      bool const has_id = !chromosome.ids.empty() && chromosome.ids[k] != ".";
-      auto const& [counted, other] = chromosome.alleles.empty() ? usual_alleles : chromosome.alleles[k];
-      bim.add({chromosome.code, has_id ? chromosome.ids[k] : 'v' + std::to_string(line),
-               number_text(chromosome.centimorgans[k]), std::to_string(chromosome.positions[k]), counted, other});
-    }
-  }
+  markers.for_each([&](Variant const& marker, double centimorgans) {
+    bim.add({marker.chromosome, marker.id, number_text(centimorgans), std::to_string(marker.position),
+             marker.counted_allele, marker.other_allele});
+  });
   bim.flush();
 }
 

@@ -21,7 +21,6 @@ class PlinkWriter {
  public:
   PlinkWriter(OutputFiles& files, std::string const& prefix, Index num_samples, Index num_variants);
 
-  /// A marker without an ID is v1, v2, ... by its line, and one without alleles has A, which is counted, and C.
   void write_markers(MarkerMap const& markers) const;
   /// The next samples. Their sex is written as unknown.
   void append_samples(std::vector<PedigreeRow> const& rows) const;

@@ -36,13 +36,6 @@ void RowStore::read(Range variants, std::uint8_t* rows) const {
     std::memmove(rows + r * pitch_, r < from_file ? rows + r * length_ : in_memory(variants.begin + r), length_);
 }
 
-std::uint8_t RowStore::last_byte(Index variant) const {
-  if (variant >= rows_in_file_) return in_memory(variant)[length_ - 1];
-  std::uint8_t byte = 0;
-  file_->read_at((variant + 1) * length_ - 1, &byte, 1);
-  return byte;
-}
-
 std::uint8_t const* RowStore::in_memory(Index variant) const {
   Index const row = variant - rows_in_file_;
   return blocks_[row / rows_per_block_].data() + row % rows_per_block_ * length_;

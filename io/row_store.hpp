@@ -23,9 +23,8 @@ class RowStore {
   /// As a .bed holds it.
   void append(std::uint8_t const* row);
 
-  /// Writes rows row_pitch(num_samples) bytes apart. Both are thread-safe.
+  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
   void read(Range variants, std::uint8_t* rows) const;
-  std::uint8_t last_byte(Index variant) const;
 
  private:
   std::uint8_t const* in_memory(Index variant) const;

@@ -1,36 +1,26 @@
 #include <bitkin/io/text_lines.hpp>
 
 #include <fast_float/fast_float.h>
-#include <unistd.h>
 
 #include <cctype>
+#include <charconv>
 #include <cmath>
-#include <cstring>
-#include <filesystem>
 
 namespace bitkin::io {
 namespace {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }
 
+/// Apart from line ends. It has no early exit, so that it vectorizes.
+bool has_control(std::string_view text) {
+  unsigned char found = 0;
+  for (char const c : text) found |= static_cast<unsigned char>(is_control(c) && !is_line_end(c));
+  return found != 0;
+}
+
 }  // namespace
 
 bool is_plain_text(std::string_view line) { return std::none_of(line.begin(), line.end(), is_control); }
-
-void require_readable(std::string const& path) {
-  std::error_code status;
-  if (!std::filesystem::is_regular_file(path, status) && !std::filesystem::is_fifo(path, status)) {
-    throw InputError(concat("cannot read ", path, ": ", status ? status.message() : "it is not a regular file"));
-  }
-  if (access(path.c_str(), R_OK) != 0) throw InputError(concat("cannot read ", path, ": ", std::strerror(errno)));
-}
-
-std::ifstream open_input(std::string const& path) {
-  require_readable(path);
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(concat("cannot read ", path, ": ", std::strerror(errno)));
-  return file;
-}
 
 std::string quoted_text(std::string_view text) {
   constexpr std::size_t longest = 60;
@@ -44,10 +34,15 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
                     [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+bool is_any_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return equal_ignoring_case(text, word); });
 }
 
 std::string_view unquoted(std::string_view text) {
@@ -57,6 +52,12 @@ std::string_view unquoted(std::string_view text) {
 }
 
 std::optional<double> number_in(std::string_view text) {
+  // Most are positions or depths.
+  if (Index whole = 0; text.size() < 16 && !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
+                         whole = 10 * whole + (c - '0');
+                         return is_digit(c);
+                       }))
+    return static_cast<double>(whole);
   double number = 0;
   auto const parsed = fast_float::from_chars(text.data(), text.data() + text.size(), number);
   if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || !std::isfinite(number))
@@ -64,23 +65,25 @@ std::optional<double> number_in(std::string_view text) {
   return number;
 }
 
-TextLines::TextLines(std::string path) : path_(std::move(path)), file_(open_input(path_)) {}
+std::string exact_text(double number) {
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), number).ptr};
+}
 
 std::optional<std::string_view> TextLines::next_line() {
   while (true) {
-    if (unread_.empty()) {
-      if (!std::getline(file_, buffer_)) {
-        if (file_.bad()) throw Error(concat("cannot read ", path_, ": ", std::strerror(errno)));
-        return std::nullopt;
-      }
-      unread_ = buffer_;
-    }
     ++line_number_;
-    std::string_view line = take_until(unread_, [](char c) { return c == '\r'; });
-    if (line.substr(0, byte_order_mark.size()) == byte_order_mark) line.remove_prefix(byte_order_mark.size());
-    if (!is_plain_text(line)) throw error(not_plain_text);
-    if (line.find_first_not_of(" \t,;") != std::string_view::npos)
-      return line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (unread_.empty()) {
+      unread_ = file_.next(buffer_, max_line_bytes);
+      if (unread_.empty()) return std::nullopt;
+      if (!is_line_end(unread_.back())) throw error(line_too_long(max_line_bytes));
+      is_plain_ = !has_control(unread_);
+    }
+    std::string_view line = take_line(unread_);
+    if (starts_with(line, byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    if (!is_plain_ && !is_plain_text(line)) throw error(not_plain_text);
+    while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
+    if (std::any_of(line.begin(), line.end(), [](char c) { return !is_blank(c) && c != ',' && c != ';'; })) return line;
   }
 }
 

@@ -1,16 +1,50 @@
 #include <bitkin/io/text_records.hpp>
 
-namespace bitkin::io {
+#include <cstring>
 
-TextRecords::TextRecords(std::string path, std::size_t least_fields, char const* columns)
-    : TextLines(std::move(path)), least_fields_(least_fields), columns_(columns) {}
+namespace bitkin::io {
+namespace {
+
+/// For a line without control characters. Eight bytes at a time, since a .bim has millions of lines.
+void split_at_blanks(std::string_view line, std::vector<std::string_view>& fields) {
+  constexpr std::uint64_t ones = 0x0101010101010101U;
+  std::size_t begin = 0;
+  auto const end_field = [&](std::size_t end) {
+    if (end > begin) fields.emplace_back(line.data() + begin, end - begin);
+    begin = end + 1;
+  };
+  std::size_t at = 0;
+  for (; at + 8 <= line.size(); at += 8) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, line.data() + at, 8);
+    // The high bit of each byte that is a space or less.
+    for (std::uint64_t blanks = ~(((bytes & 0x7F * ones) + (0x7F - ' ') * ones) | bytes) & 0x80 * ones; blanks != 0;
+         blanks &= blanks - 1)
+      end_field(at + __builtin_ctzll(blanks) / 8);
+  }
+  for (; at < line.size(); ++at) {
+    if (is_blank(line[at])) end_field(at);
+  }
+  end_field(line.size());
+}
+
+}  // namespace
+
+int column_named(std::vector<std::string_view> const& header, std::initializer_list<std::string_view> names) {
+  auto const found = std::find_if(header.begin(), header.end(), [&](auto field) { return is_any_of(field, names); });
+  return found == header.end() ? no_column : static_cast<int>(found - header.begin());
+}
+
+TextRecords::TextRecords(std::string const& path, std::size_t least_fields, char const* columns)
+    : TextLines(path), least_fields_(least_fields), columns_(columns) {}
 
 bool TextRecords::next() {
   while (std::optional<std::string_view> const whole = next_line()) {
     std::string_view const line = trimmed(*whole);
     if (first_line_ == 0) {
       // Not any line with a #: an ID may begin with one.
-      if (line == "#" || line.substr(0, 2) == "# " || line.substr(0, 2) == "##") continue;
+      if (starts_with(line, "##")) metadata_.emplace_back(line);
+      if (line == "#" || starts_with(line, "# ") || starts_with(line, "##")) continue;
       first_line_ = line_number();
       choose_separator(line);
     }
@@ -43,16 +77,14 @@ void TextRecords::split(std::string_view line) {
     }
   }
   fields_.clear();
-  while (!line.empty()) {
-    std::string_view const cell =
-        take_until(line, [&](char c) { return separator_ == 0 ? is_blank(c) : c == separator_; });
-    if (separator_ == 0 && cell.empty()) continue;
-    std::string_view const field = unquoted(cell);
-    if (fields_.size() < 2 && (field.empty() || has_blank(field) || field.front() == '"')) {
-      throw error("field ", fields_.size() + 1, ", ", quoted_text(field),
-                  ", is empty or has a space or separator in it");
-    }
-    fields_.push_back(field);
+  if (separator_ == 0) split_at_blanks(line, fields_);
+  while (separator_ != 0 && !line.empty()) fields_.push_back(take_until(line, [&](char c) { return c == separator_; }));
+  has_plain_words_ = separator_ == 0 && line.find('"') == std::string_view::npos;
+  if (has_plain_words_) return;
+  for (std::size_t f = 0; f < fields_.size(); ++f) {
+    std::string_view const field = fields_[f] = unquoted(fields_[f]);
+    if (f < 2 && (field.empty() || has_blank(field) || field.front() == '"'))
+      throw error("field ", f + 1, ", ", quoted_text(field), ", is empty or has a space or separator in it");
   }
   while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
 }

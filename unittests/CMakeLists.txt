@@ -3,7 +3,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp labels.cpp reference.cpp
                sparse_samples.cpp test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp
-               test_batch_parts.cpp test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp
+               test_batch_parts.cpp test_chromosomes.cpp test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp
                test_genotype_subsets.cpp
                test_grm_kernels.cpp test_grm_pairs.cpp test_grm_rows.cpp test_grm_views.cpp test_grm_weights.cpp
                test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_matrix_market.cpp
@@ -56,12 +56,14 @@ function(bitkin_command_test name)
                        "BITKIN=$<TARGET_FILE:bitkin_command>;BITKIN_MPIEXEC=${BITKIN_MPIEXEC}")
 endfunction()
 
-foreach(name test_results test_input test_filters test_vcf.Vcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
-             test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.ReadByPlink2
+foreach(name test_cases test_results test_input test_filters test_vcf.Vcf test_vcf.Bcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
+             test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.Traits
+             test_simulate.ReadByPlink2
              test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory
              test_ranks.Ranks test_ranks.WithGpu test_manual.Quotes test_manual.Commands test_report.MadeUp
              test_report.Measured
-             test_checkpoints.Resuming test_checkpoints.Refusals test_crashes.Kills test_crashes.FullDisk)
+             test_checkpoints.Resuming test_checkpoints.Refusals test_checkpoints.Released
+             test_crashes.Kills test_crashes.FullDisk)
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.

@@ -136,7 +136,6 @@ TEST_F(InFolder, StoredRowsComeBackFromMemoryAndDisk) {
     store.read({1, 700}, reinterpret_cast<std::uint8_t*>(found.data()));
     for (Index v = 1; v < 700; ++v) {
       ASSERT_EQ(found.compare((v - 1) * row_pitch(samples), length, rows, v * length, length), 0) << v;
-      ASSERT_EQ(static_cast<char>(store.last_byte(v)), rows[(v + 1) * length - 1]);
     }
     EXPECT_TRUE(fs::is_empty(folder));
   }

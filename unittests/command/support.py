@@ -40,9 +40,9 @@ def pack(calls):
     return bytes(sum(BED_CODE[c] << 2 * f for f, c in enumerate(calls[i : i + 4])) for i in range(0, len(calls), 4))
 
 
-def vcf_text(calls):
+def vcf_text(calls, ids=None):
     """Variant v is on line v + 4."""
-    names = "\t".join(f"s{s}" for s in range(len(calls[0])))
+    names = "\t".join(ids or (f"s{s}" for s in range(len(calls[0]))))
     lines = [
         "##fileformat=VCFv4.2",
         '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',

@@ -1,11 +1,14 @@
 """Runs that are stopped and resumed, and checkpoints that must be refused."""
 
+import hashlib
 import os
 import re
 import signal
 import time
+import unittest
 
 from batch import DRIFT, FORMATS, GRM, LONG, OFTEN, SIMULATE, BatchTest
+from support import SHARED
 
 
 class Resuming(BatchTest):
@@ -77,7 +80,7 @@ class Resuming(BatchTest):
         for earlier, words in (([], "start afresh"), (["out.checkpoint"], "an earlier run's")):
             for name in earlier:
                 self.write(name, "")
-            run = self.start(f"{GRM} --keep never")
+            run = self.start(f"{GRM} --keep never --force")
             with open(self.folder / "never", "w"):
                 run.terminate()
                 self.assertIn(words, self.end(run, 75))
@@ -87,17 +90,51 @@ class Resuming(BatchTest):
         command = f"{DRIFT.replace('--replicates 5', '--replicates 11')} --seed 1 --parallel 2 2"
         expected = self.unbroken(command)
         self.stop_midway(command, checkpoint="out.checkpoint.2")
-        self.finish(f"{DRIFT} --seed 1 --parallel 1 5")
+        self.finish(command.replace("2 2", "1 2"))
         (self.folder / "out.1").unlink()
         self.assertIn("Resuming", self.finish(f"{command} --resume"))
         self.assert_results(expected)
 
-    def test_with_nothing_to_resume_or_without_the_flag_it_starts_afresh(self):
+    def test_only_force_gives_up_a_checkpoint(self):
         command = f"{DRIFT} --seed 1"
         expected = self.unbroken(f"{command} --resume")
-        self.stop_midway(f"{DRIFT} --seed 2")
-        self.assertIn("Warning: starting afresh", self.finish(command))
-        self.assert_results(expected)
+        for flags in ("--force", "--force --resume"):
+            self.stop_midway(f"{DRIFT} --seed 2")
+            self.assert_refused(command.split(), "out.checkpoint", "--resume", "--force")
+            self.assertIn("Warning: starting afresh", self.finish(f"{command} {flags}"))
+            self.assert_results(expected)
+
+    def versions(self):
+        return {name: (self.folder / name).stat().st_ino for name in self.results()}
+
+    def test_a_requeued_job_leaves_finished_results_alone(self):
+        self.write_random_plink(40, 50)
+        for command, change in (
+            ("drift --generations 9 --organisms 99 --out out", "--every 2"),
+            ("simulate --samples 9 --variants 99 --generations 1 --out out", "--missing 0.1"),
+            (GRM, "--method vanraden"),
+            (f"{GRM} --format npy", "--method raw"),
+            (f"{GRM} --format rel square", "--method raw"),
+            (f"{GRM} --method king --parallel 2 3", "--cutoff 0"),
+        ):
+            with self.subTest(command):
+                self.clear()
+                self.finish(command)
+                results, versions = self.results(), self.versions()
+                self.finish(f"{command} --resume")
+                self.assertIn("Nothing to resume", self.finish(f"{command} --resume --force"))
+                self.assertEqual((self.results(), self.versions()), (results, versions))
+                self.assertIn("Wrote", self.finish(f"{command} {change} --resume"))
+                self.assertNotEqual(self.results(), results)
+                first = self.folder / min(results)
+                first.unlink()
+                self.assertIn("Wrote", self.finish(f"{command} {change} --resume"))
+                self.assertTrue(first.exists())
+
+    def test_other_input_is_not_finished(self):
+        for seed in (1, 2):
+            self.write_random_plink(40, 50, seed)
+            self.assertIn("Wrote", self.finish(f"{GRM} --resume"))
 
     def test_an_interrupt_keeps_only_what_a_checkpoint_needs(self):
         for flags, awaited, count in (("", "out.partial-*", 0), (OFTEN, "out.checkpoint", 2)):
@@ -106,6 +143,26 @@ class Resuming(BatchTest):
             run.send_signal(signal.SIGHUP)
             self.end(run, -signal.SIGHUP)
             self.assertEqual(len(self.names()), count, self.names())
+
+
+@unittest.skipUnless((SHARED / "released").is_dir(), "the released version's stopped runs are absent")
+class Released(BatchTest):
+    def test_its_stopped_runs_finish(self):
+        for path in (SHARED / "released").iterdir():
+            self.write(path.name, path.read_bytes())
+        mice = f"grm --bfile {SHARED}/data/genotypes/mice"
+        herd = "simulate --samples 200 --variants 1000 --generations 3000 --mutation 1e-4 --seed 5 --out herd"
+        drift = "drift --organisms 30 --generations 4e5 --every 2000 --replicates 5 --mutation 0.01 --seed 5"
+        self.assert_refused(f"{herd} --resume".split(), "--cloning 0.5 resumes it")
+        for command, name, digest in (
+            (f"{mice} --method king --cutoff 0.3 --out king", "king.kin0", "82c93bc009ac3da6"),
+            (f"{drift} --out drift", "drift", "aa0d5c0196995355"),
+            (f"{herd} --cloning 0.5", "herd.bed", "42d8bb99c277de6c"),
+        ):
+            self.assertIn("Resuming", self.finish(f"{command} --resume"))
+            self.assertEqual(hashlib.sha256(self.read(name)).hexdigest()[:16], digest)
+        self.assertIn("Resuming", self.finish(f"{mice} --format sparse --cutoff 0.5 --out gcta --resume"))
+        self.assertEqual(self.read("gcta.grm.sp").count(b"\n"), 9853)
 
 
 class Refusals(BatchTest):

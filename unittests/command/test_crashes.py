@@ -39,6 +39,7 @@ class Kills(BatchTest):
             resumptions += "Resuming" in said
             if run.returncode == 0:
                 self.assert_results(expected)
+                self.clear()
             wrong = [name for name in expected if name in self.names() and self.read(name) != expected[name]]
             self.assertEqual(wrong, [])
         self.finish(command)
@@ -100,7 +101,7 @@ class FullDisk(BatchTest):
     def test_the_space_of_a_checkpoint_counts_only_when_it_is_resumed(self):
         self.write_random_plink(1800, 8000)
         self.stop_midway(f"{GRM} --kernel portable")
-        self.assert_one_error(self.finish(GRM, status=1), "partial files of out.checkpoint", "--resume")
+        self.assert_one_error(self.finish(f"{GRM} --force", status=1), "partial files of out.checkpoint", "--resume")
         self.finish(f"{GRM} --resume --dry-run")
         self.assertIn("Resuming", self.finish(f"{GRM} --resume"))
 

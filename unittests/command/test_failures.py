@@ -2,8 +2,9 @@
 
 import os
 import resource
+import subprocess
 
-from support import CommandTest, random_calls
+from support import BITKIN, CommandTest, random_calls
 
 
 class Usage(CommandTest):
@@ -23,9 +24,11 @@ class Usage(CommandTest):
             (self.grm_arguments("--read-freq", ""), "--read-freq"),
             (self.grm_arguments("--geno", "nan"), "--geno"),
             (self.grm_arguments("--mind", "-0.1"), "--mind"),
+            (self.grm_arguments("--vcf-min-dp", "5"), "requires --vcf"),
+            (self.grm_arguments("--vcf", "in", "--vcf-half-call", "half", bfile=None), "haploid"),
             (self.grm_arguments("--cow", "--sheep"), "only one"),
             (self.grm_arguments("--chr", "4-2"), "backwards"),
-            (self.grm_arguments("--chr", "1-29"), "--chr-set"),
+            (self.grm_arguments("--chr", "X"), "sex chromosome"),
             (self.grm_arguments("--chr", "7"), "--chr leaves no variant"),
             (self.grm_arguments("--keep", "absent"), "absent"),
             (self.grm_arguments(method="other"), "vanraden"),
@@ -96,6 +99,7 @@ class Output(CommandTest):
             ("grm-bin", "sparse", "out.grm.bin"),
             ("sparse", "grm-bin", "out.grm.sp"),
             ("sparse --parallel 1 2", "grm-bin", "out.grm.sp.1"),
+            ("sparse", "grm-bin --parallel 2 2", "out.grm.sp"),
             ("rel", "rel bin4", "out.rel"),
             ("rel bin", "rel square", "out.rel.bin"),
             ("king", "king bin", "out.king"),
@@ -111,6 +115,48 @@ class Output(CommandTest):
                 for other_samples in ([], ["--remove", "first"], ["--remove", "first", "last"]):
                     self.assert_refused(again + other_samples, f"names those of {kept};")
                 self.grm("--format", *later.split(), "--remove", "last", method="king")
+
+    def test_a_log_is_appended_to(self):
+        self.write_plink(random_calls(6, 9))
+        self.write("out.log", "PLINK's log")
+        self.bitkin(*"simulate --samples 5 --variants 5 --generations 1 --out out".split())
+        earlier = self.read("out.log")
+        self.assertRegex(earlier, rb"(?s)^PLINK's log\nbitkin log, format 1\n.*Seed: \d")
+        self.grm()
+        self.assertTrue(self.read("out.log").startswith(earlier + b"\nbitkin log, format 1\n"))
+
+    def test_closed_streams_leave_the_files_clean(self):
+        calls = random_calls(6, 9)
+        self.write_plink(calls)
+        closing = ["sh", "-c", '"$@" <&- >&- 2>&-', "sh", BITKIN]
+        self.assertEqual(subprocess.run([*closing, *self.grm_arguments()], cwd=self.folder).returncode, 0)
+        self.assert_grm_of(calls)
+        self.assertEqual(self.names(), ["out.grm.N.bin", "out.grm.bin", "out.grm.id", "out.log"])
+        self.assertEqual(subprocess.run([*closing, "drift", "--generations", "1"], cwd=self.folder).returncode, 1)
+
+    def test_a_run_that_cannot_start_threads_leaves_nothing(self):
+        self.write_plink(random_calls(600, 9))
+        huge_stacks = {**os.environ, "OMP_STACKSIZE": "100000000G"}
+        run = self.bitkin(*self.grm_arguments("--threads", 2), env=huge_stacks)
+        self.assertEqual((run.returncode, self.names()), (1, []), run.stderr)
+
+    def test_an_input_that_changes_fails_the_run(self):
+        calls = random_calls(6, 9)
+        os.mkfifo(self.folder / "list")
+        self.write_plink(calls)
+        os.utime(self.folder / "in.bed", (0, 0))
+        arguments = [BITKIN, *self.grm_arguments("--exclude", "list")]
+        with subprocess.Popen(arguments, cwd=self.folder, stderr=subprocess.PIPE, text=True) as run:
+            with open(self.folder / "list", "w"):
+                self.write_plink(calls[::-1])
+            self.assertIn("in.bed changed while it was being read", run.stderr.read())
+        self.assertEqual((run.returncode, self.names()), (2, []))
+
+    def test_a_machine_without_a_gpu_hears_nothing_of_cuda(self):
+        if os.path.exists("/dev/nvidiactl"):
+            self.skipTest("this machine has an NVIDIA GPU")
+        self.write_plink(random_calls(6, 9))
+        self.assertNotRegex(self.grm(device=None), "CUDA|GPU")
 
     def test_a_folder_in_the_way(self):
         self.write_plink(random_calls(6, 9))

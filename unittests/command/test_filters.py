@@ -1,6 +1,9 @@
 """ID lists, frequency files and several file sets, as people save them. test_against_plink2 has the filters' rules."""
 
-from support import CommandTest, random_calls
+import gzip
+import resource
+
+from support import CommandTest, random_calls, vcf_text
 from test_input import SPELLINGS
 
 
@@ -51,6 +54,82 @@ class IdLists(CommandTest):
         for text in ("Birth year IID Sire\n2020 7 1\n2021 11 2\n", "Name,IID\nJones,11\nSmith,4,7\n", "IID\n1 7\n11\n"):
             self.write("list", text)
             self.assert_refused(self.grm_arguments("--keep", "list"), "list, line", "from the header")
+
+    def use_ids(self, ids, families=None):
+        """Without families, the input is a VCF. Returns its flags."""
+        if families is None:
+            self.write("in.vcf", vcf_text(self.calls, ids))
+            return ["--vcf", "in.vcf"]
+        self.write("in.fam", "".join(f"{family} {name} 0 0 0 -9\n" for family, name in zip(families, ids)))
+        return ["--bfile", "in"]
+
+    def test_other_layouts_remove_the_right_samples(self):
+        numbers, names = [str(s + 1) for s in range(12)], [f"s{s + 1}" for s in range(12)]
+        spaced, herd = [f"Line {n}" for n in numbers], ["herd"] * 12
+        for ids, families, text in (
+            (numbers, numbers, "Animal;Weight\n10;1,5\n11;2\n12;3,5\n"),
+            (numbers, None, "ID\tWeight\n10\t1,5\n11\t2,5\n12\t3\n"),
+            (numbers, None, "10;1,5\n11;2,5\n12;3,5\n"),
+            (numbers, herd, "10 1,5\n11 2,5\n12 3,5\n"),
+            (numbers, numbers, "0 10\n0 11\n0 12\n"),
+            (numbers, None, "herd 10\nherd 11\nherd 12\n"),
+            (names, herd, "s10,1\ns11,NA\ns12,3.5\n"),
+            (names, herd, "s10 s11 s12\n"),
+            (names, None, "s99;s10;s11;s12\n"),
+            (names, ["0"] * 12, "s10 s10\ns11 s11\ns12 s12\n"),
+            (spaced, None, "Line 10\nLine 11\nLine_12\n"),
+            (spaced, None, "Sample\nLine 10\nLine 11\nLine 12\n"),
+            (spaced, None, "Weight,Sample\n1,Line 10\n2,Line 11\n3,Line 12\n"),
+            ([f"herd_{n}" for n in numbers], None, "herd 10\nherd 11\nherd 12\n"),
+            (names, herd, gzip.compress(b"s10\ns11\ns12\n")),
+        ):
+            with self.subTest(text):
+                self.write("list", text)
+                self.grm(*self.use_ids(ids, families), "--remove", "list", bfile=None)
+                self.assert_grm_of(of_samples(self.calls, range(9)))
+
+    def test_a_list_that_matches_in_another_reading_is_refused(self):
+        numbers, names, herd = [str(s + 1) for s in range(12)], [f"s{s + 1}" for s in range(12)], ["herd"] * 12
+        for ids, families, text, word in (
+            (numbers, None, "10 1\n11 2\n12 1\n", "ambiguous"),
+            (numbers, numbers, "1 1\n2 1\n3 2\n", "ambiguous"),
+            (numbers, None, "10,11,12\n", "ambiguous"),
+            (numbers, None, "Animal,Weight\n10,1,5\n11,2,5\n", "one more field"),
+            (numbers, None, "Table 1\n10\n11\n", "ambiguous"),
+            (names, None, "s10,s11\n", "ambiguous"),
+            (names, herd, "flock s10\nflock s11\n", "'herd s10'"),
+            (names, herd, "s10 s10\n", "'s10'"),
+            (names, herd, "s10 herd\n", "'s10'"),
+            (names, herd, "herd\n", "family herd"),
+            (names, herd, "herd|s10\n", "separators"),
+            (names, herd, "herd_s10\n", "'herd s10'"),
+            (names, herd, "ID,Name\n501,s10\n", "'herd s10'"),
+            (names, herd, "s9\nS10\n", "case"),
+            ([f"{s + 1:02}" for s in range(12)], None, "9\n10\n", "'09'"),
+            ([f"{s + 1}00000" for s in range(12)], None, "1e+05\n1200000\n", "'100000'"),
+        ):
+            with self.subTest(text):
+                self.write("list", text)
+                arguments = self.grm_arguments(*self.use_ids(ids, families), "--remove", "list", bfile=None)
+                self.assert_refused(arguments, "list, line", word)
+
+    def test_a_list_may_rightly_match_nothing(self):
+        for flag, text in (("--remove", "f0 t1\nf9 t2\n"), ("--remove", ""), ("--exclude", "SNP,P\nrs1,0.5\n")):
+            self.write("list", text)
+            self.assertIn("Warning: " + flag, self.grm(flag, "list"))
+            self.assert_grm_of(self.calls)
+
+    def test_variant_lists_in_another_reading(self):
+        for text in ("V3\n", "v4\nV3\n", "ID,Name\n7,v3\n", "v3|v4\n", "'v3'\n"):
+            self.write("list", text)
+            self.assert_refused(self.grm_arguments("--exclude", "list"), "list, line", "'v3'")
+        self.write("in.bim", self.read("in.bim").replace(b"v", b""))
+        for text in ("3;1,5\n4;2,5\n", "SNP;P\n3;1,5\n4;2\n", "3,4\n"):
+            self.write("list", text)
+            self.grm("--extract", "list")
+            self.assert_grm_of(self.calls[3:5])
+        self.write("list", "3 1\n4 2\n")
+        self.assert_refused(self.grm_arguments("--extract", "list"), "list, line 1", "ambiguous")
 
     def test_a_heading_among_ids_is_not_a_header(self):
         self.write("list", "v99 SNP\nv4 SNP\nv5 SNP\n")
@@ -169,11 +248,32 @@ class FileSets(CommandTest):
         self.grm("--mbfile", "sets", "--chr", "2", bfile=None)
         self.assert_grm_of(self.calls[11:])
 
-    def test_overlapping_sets_are_a_warning(self):
+    def test_a_variant_in_two_sets_is_refused(self):
         self.write("sets", "a\nx\n")
-        self.assertNotIn("earlier file set", self.grm("--mbfile", "sets", bfile=None))
-        self.write("x.bim", self.read("x.bim").replace(b"X", b"1"))
-        self.assertRegex(self.grm("--mbfile", "sets", bfile=None), "Warning: 3 variants .* 'v0' in a and x")
+        arguments = self.grm_arguments("--mbfile", "sets", bfile=None)
+        others = "1 w 0 0 A G\n1 . 0 0 A G\n"
+        for line in ("chr1 v2 0 99 g a", "1 . 0 3 A G"):
+            self.write("x.bim", f"{others}{line}\n")
+            self.assert_refused(arguments, "'v2'", "a.bim and x.bim")
+        for line in ("2 v2 0 3 A G", "1 v2 0 3 A T", "1 . 0 0 A G"):
+            self.write("x.bim", f"{others}{line}\n")
+            self.grm("--mbfile", "sets", bfile=None)
+            self.assert_grm_of(self.calls[:11] + self.calls[:3])
+
+    def test_more_sets_than_open_files(self):
+        calls = random_calls(7, 2000)
+        for v, variant in enumerate(calls):
+            self.write_plink([variant], [f"contig{v}"])
+            for extension in (".bed", ".bim", ".fam"):
+                (self.folder / f"in{extension}").rename(self.folder / f"{v}{extension}")
+        self.write("sets", "".join(f"{v}\n" for v in range(2000)))
+
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+        run = self.bitkin(*self.grm_arguments("--mbfile", "sets", bfile=None), preexec_fn=limit_files)
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assert_grm_of(calls)
 
     def test_sets_that_do_not_belong_together_are_refused(self):
         self.write("x.fam", self.read("x.fam").replace(b"s2", b"t2"))

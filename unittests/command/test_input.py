@@ -1,6 +1,9 @@
 """PLINK files as people save them, and damaged ones."""
 
-from support import CommandTest, pack, random_calls
+import gzip
+import resource
+
+from support import CommandTest, pack, random_calls, vcf_text
 
 SPELLINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -64,18 +67,47 @@ class Accepted(CommandTest):
             self.grm(method="raw")
             self.assertEqual(self.read("out.grm.bin"), expected)
 
-    def test_padding_is_ignored_with_a_warning(self):
-        calls = random_calls(7, 30)
-        self.write_plink(calls)
-        self.write("in.fam", b"".join(self.read("in.fam").splitlines(keepends=True)[:5]))
-        self.assertIn("has not lost a line", self.grm())
-        self.assert_grm_of([variant[:5] for variant in calls])
+    def test_a_bim_with_a_header_or_more_columns(self):
+        calls = random_calls(6, 9)
+        self.write_plink(calls, ["1"] * 8 + ["X"])
+        rows = [line.split() for line in self.read("in.bim").decode().splitlines()]
+        for header, order, more in (
+            ("CHR SNP CM BP A1 A2\n", range(6), ""),
+            ("V1 V2 V3 V4 V5 V6\n", range(6), ""),
+            ("0 1 2 3 4 5\n", range(6), ""),
+            ("", range(6), " 0.31 gene"),
+            ("#CHROM POS ID REF ALT INFO\n", (0, 3, 1, 5, 4), " ."),
+            ("SNP Chr Position Allele1 Allele2\n", (1, 0, 3, 4, 5), ""),
+        ):
+            with self.subTest(header):
+                self.write("in.bim", header + "".join(" ".join(row[k] for k in order) + more + "\n" for row in rows))
+                self.write("list", "v0\n")
+                self.grm("--exclude", "list")
+                self.assert_grm_of(calls[1:8])
+                run = self.bitkin(*"simulate --bfile in --generations 0 --out sim".split())
+                self.assertEqual(run.returncode, 0, run.stderr)
+                self.assertRegex(self.read("sim.bim"), rb"^1\tv0\t\S+\t1\tA\tG\n")
 
-    def test_an_extra_fam_line_is_a_warning(self):
-        self.write_plink(random_calls(50, 30))
-        self.assertNotIn("Warning", self.grm())
-        self.write("in.fam", b"a b c d e f\n" + self.read("in.fam"))
+    def test_gzipped_tables(self):
+        calls = random_calls(6, 9)
+        self.write_plink(calls)
+        for name in ("in.bim", "in.fam"):
+            self.write(name, gzip.compress(self.read(name)))
+        self.grm()
+        self.assert_grm_of(calls)
+
+    def test_padding_of_another_code_is_ignored_with_a_warning(self):
+        calls = random_calls(5, 30)
+        self.write_plink(calls)
+        self.write("in.bed", b"\x6c\x1b\x01" + b"".join(pack(variant + [None] * 3) for variant in calls))
+        self.assertIn("has not lost a line", self.grm())
+        self.assert_grm_of(calls)
+
+    def test_the_last_of_some_inbred_lines_may_have_every_a1(self):
+        calls = [[0 if c == 1 else c for c in variant] + [2] for variant in random_calls(49, 60)]
+        self.write_plink(calls)
         self.assertIn("no header or other extra line", self.grm())
+        self.assert_grm_of(calls)
 
     def test_a_first_id_with_a_hash_is_not_a_comment(self):
         calls = random_calls(6, 9)
@@ -106,12 +138,13 @@ class Chromosomes(CommandTest):
         self.write_plink(calls, codes)
         said = self.grm(*flags)
         self.assertIn(f"Left out {len(left_out)} variants on X, Y or MT", said)
-        self.assertIn("--chr-set", said)
         self.assert_grm_of([variant for variant, code in zip(calls, codes) if code in used])
 
     def test_human_codes(self):
         used = ["0", "1", "chr22", "CHR02", "25", "XY", "PAR1", "par2", "27", "28", "scaffold_9", "2L", "1e5"]
-        self.assert_selection(used, ["23", "24", "26", "X", "chrx", "y", "MT", "chrM", "0X", "23.0"])
+        self.assert_selection(
+            used, ["23", "24", "26", "X", "chrx", "y", "MT", "chrM", "0X", "23.0", "Z", "chrW"], "--human"
+        )
 
     def test_gcta_says_what_gcta_itself_would_leave_out(self):
         self.write_plink(random_calls(9, 4), ["0", "1", "XY", "X"])
@@ -129,8 +162,65 @@ class Chromosomes(CommandTest):
 
     def test_a_code_beyond_the_set_is_named(self):
         self.write_plink(random_calls(5, 3), ["1", "29", "34"])
-        self.assert_refused(self.grm_arguments(), "in.bim, line 2", "'29'", "--chr-set")
+        self.assert_refused(self.grm_arguments("--human"), "in.bim, line 2", "'29'", "--chr-set")
         self.assert_refused(self.grm_arguments("--chr-set", "29"), "in.bim, line 3", "'34'")
+
+    def write_people(self, codes, males):
+        """Even samples are recorded as male. The `males` have one copy of chromosome 23."""
+        calls = random_calls(30, 60 * len(codes))
+        codes = [code for code in codes for _ in range(60)]
+        for v, (variant, code) in enumerate(zip(calls, codes)):
+            for s in males if code == "23" else []:
+                variant[s] = (v + s) % 2 * 2 if variant[s] == 1 else variant[s]
+        self.write_plink(calls, codes)
+        return calls
+
+    def test_the_calls_decide_before_any_sample_filter(self):
+        calls = self.write_people(["1", "22", "25", "23"], range(0, 30, 2))
+        self.write("women", "".join(f"s{s}\n" for s in range(1, 30, 2)))
+        self.assertRegex(self.grm("--keep", "women"), "Left out 60 .* human codes .* males are almost never")
+        self.assert_grm_of([variant[1::2] for variant in calls[:180]])
+        self.grm("--autosome")
+        self.assert_grm_of(calls[:120])
+        self.grm("--chr", "XY")
+        self.assert_grm_of(calls[120:180])
+        for choice in ("X", "23", "1-23", "1,chrY", "MT"):
+            self.assert_refused(self.grm_arguments("--chr", choice), "--chr names", "sex chromosome or MT")
+        self.grm("--sheep")
+        self.assert_grm_of(calls)
+
+    def test_what_nothing_decides_needs_a_flag_or_a_filter(self):
+        calls = self.write_people(["1", "22", "23"], [])
+        self.grm()
+        self.assert_grm_of(calls)
+        self.write("in.fam", self.read("in.fam").replace(b" 1 -9", b" 2 -9"))
+        for flags in ([], ["--autosome"], ["--maf"]):
+            self.assert_refused(self.grm_arguments(*flags), "'23'", "--human", "--chr-set")
+        self.assert_refused("simulate --bfile in --generations 1 --out sim".split(), "--human", "--chr-set")
+        self.write("list", "".join(f"v{v}\n" for v in range(120, 180)))
+        for flags in (["--human"], ["--chr", "1-22"], ["--exclude", "list"]):
+            self.grm(*flags)
+            self.assert_grm_of(calls[:120])
+        self.write("in.bim", b"##chrSet=<ID=1,autosomePairCt=23,X>\n" + self.read("in.bim"))
+        self.grm()
+        self.assert_grm_of(calls)
+
+    def test_autosome_keeps_numbers_and_numerals(self):
+        calls = random_calls(9, 6)
+        for codes in (["1", "25", "26", "38", "0", "un"], ["chrI", "chrIX", "chrX", "chrXVI", "chrM", "2micron"]):
+            self.write_plink(calls, codes)
+            self.grm("--autosome")
+            self.assert_grm_of(calls[:4])
+        self.grm("--chr", "IX-X")
+        self.assert_grm_of(calls[1:3])
+
+    def test_w_counts_against_females_alone(self):
+        calls = random_calls(8, 20, missing=0)
+        for variant in calls[10:]:
+            variant[::2] = [None] * 4
+            variant[1] = None
+        self.write_plink(calls, ["1"] * 10 + ["W"] * 10)
+        self.assertIn("--mind left out 1 sample.", self.grm("--mind"))
 
     def test_no_usable_variant(self):
         self.write_plink(random_calls(5, 2), ["X", "1"], [5, -5])
@@ -159,7 +249,11 @@ class Refused(CommandTest):
             ("in.bim", lambda data: b"", ["no variants"]),
             ("in.bim", lambda data: data[:-3], ["line 9", "5 fields"]),
             ("in.bim", lambda data: data + b"1 v 0 1 A G\n", ["10 variants"]),
-            ("in.bim", lambda data: b"CHR SNP CM BP A1 A2\n" + data, ["line 1", "header"]),
+            (
+                "in.bim",
+                lambda data: data.replace(b"\t0.5\t", b" a 0 1").replace(b"\t", b" "),
+                ["line 1", "space in an ID"],
+            ),
             ("in.bim", lambda data: data.replace(b"\t4\t", b"\t4x\t"), ["line 4", "'4x'"]),
             ("in.bim", lambda data: data.replace(b"\t", b",").replace(b"7,A", b"7,A\tC"), ["line 7", "allele"]),
             ("in.bim", lambda data: b"-" + data, ["line 1", "'-1'"]),
@@ -172,6 +266,35 @@ class Refused(CommandTest):
                     self.assert_refused(self.grm_arguments(), file, *words)
                 finally:
                     self.write(file, whole)
+
+    def test_a_fam_that_does_not_fit_the_bed(self):
+        self.write_plink(random_calls(50, 30))
+        self.assertNotIn("Warning", self.grm())
+        whole = self.read("in.fam")
+        self.write("in.fam", whole.partition(b"\n")[2])
+        self.assert_refused(self.grm_arguments(), "in.fam", "lost a line")
+        for lines in (1, 2):
+            self.write("in.fam", b"a b c d e f\n" * lines + whole)
+            self.assert_refused(self.grm_arguments(), "in.fam", "extra line")
+
+    def test_an_endless_line_is_refused_quickly(self):
+        self.write_plink(random_calls(6, 9))
+        endless = gzip.compress(b"a" * (1 << 24)) * 200
+        self.write("long", endless)
+        self.write("long.vcf", gzip.compress(vcf_text([[0, 1]]).encode()) + endless)
+
+        def limit_time():
+            resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+        for flags, bfile in ((["--keep", "long"], "in"), (["--extract", "long"], "in"), (["--vcf", "long.vcf"], None)):
+            self.assert_refused(self.grm_arguments(*flags, bfile=bfile), "long", "64 MiB", preexec_fn=limit_time)
+
+    def test_king_names_another_method_for_inbred_lines(self):
+        calls = random_calls(12, 50)
+        for inbred, status in ((3, 0), (4, 2)):
+            self.write_plink([[0 if c == 1 and s < inbred else c for s, c in enumerate(v)] for v in calls])
+            run = self.bitkin(*self.grm_arguments(method="king"))
+            self.assertEqual((run.returncode, "--method gcta" in run.stderr), (status, status == 2), run.stderr)
 
     def test_missing_files(self):
         for file in ("in.bed", "in.bim", "in.fam"):

@@ -2,18 +2,22 @@
 
 import re
 import shutil
+import signal
 import subprocess
 import unittest
 
-from batch import GRM, TRIANGLES, BatchTest
+from batch import DRIFT, GRM, TRIANGLES, BatchTest
 from support import random_calls, read_array, reference
 
 
 class Parts(BatchTest):
+    def run_array(self, command, count, status=0):
+        """All at once."""
+        runs = [self.start(f"{command} --parallel {k} {count}") for k in range(1, count + 1)]
+        return [self.end(run, status) for run in runs]
+
     def join_parts(self, command, count):
-        """Runs all at once, as an array would."""
-        for run in [self.start(f"{command} --parallel {k} {count}") for k in range(1, count + 1)]:
-            self.end(run)
+        self.run_array(command, count)
         for first in self.folder.glob("out*.1"):
             parts = [first.with_suffix(f".{k}") for k in range(1, count + 1)]
             first.with_suffix("").write_bytes(b"".join(part.read_bytes() for part in parts))
@@ -37,6 +41,57 @@ class Parts(BatchTest):
             self.join_parts(command, count)
             self.assert_results(expected)
             self.clear()
+
+    def test_stale_parts_are_refused_until_force_deletes_them(self):
+        self.write_plink(random_calls(41, 60))
+        self.write("one", "s0\n")
+        drift = "drift --organisms 30 --generations 9 --replicates 7 --out out --seed"
+        for earlier, count, later in (
+            (GRM, 6, f"{GRM} --method plink"),
+            (GRM, 9, GRM),
+            (f"{GRM} --method king --format king", 4, f"{GRM} --method king --format king --remove one"),
+            (f"{drift} 1", 6, f"{drift} 2"),
+        ):
+            with self.subTest(later, count=count):
+                self.clear()
+                expected = self.unbroken(later)
+                self.run_array(earlier, count)
+                before = self.snapshot()
+                for said in self.run_array(later, 6, status=2):
+                    self.assert_one_error(said, "other settings", "--force")
+                self.assertEqual(self.snapshot(), before)
+                self.join_parts(f"{later} --force", 6)
+                self.assert_results(expected)
+
+    def test_force_spares_the_parts_of_the_same_array_and_other_files(self):
+        command = "drift --organisms 30 --generations 9 --replicates 7 --seed 1 --out out"
+        self.write("out.2024", "a table of another year")
+        self.finish(f"{command} --parallel 1 3")
+        self.write("out.3", "left by an earlier run")
+        self.finish(f"{command} --parallel 2 3 --force")
+        self.assertEqual(sorted(self.results()), ["out.1", "out.2", "out.2024"])
+
+    def test_running_and_stopped_parts_count_too(self):
+        other = f"{DRIFT} --seed 2 --parallel 3 3"
+        first = self.start(f"{DRIFT} --seed 1 --parallel 2 3")
+        self.wait_for(first, "out.2.partial-*")
+        first.send_signal(signal.SIGSTOP)
+        self.addCleanup(first.kill)
+        self.assert_one_error(self.finish(f"{other} --force", status=2), "part 2 is running")
+        first.kill()
+        first.wait()
+        self.stop_midway(f"{DRIFT} --seed 1 --parallel 2 3", checkpoint="out.checkpoint.2")
+        self.assert_refused(other.split(), "out.checkpoint.2", "--force")
+        self.finish(f"{other} --force")
+        self.assertEqual(self.names(), ["out.3", "out.log.3"])
+
+    def test_a_part_never_replaces_the_ids_of_the_whole_matrix(self):
+        self.write_plink(random_calls(41, 60))
+        self.write("one", "s0\n")
+        self.finish(GRM)
+        for k in (1, 2):
+            self.assert_refused(f"{GRM} --remove one --force --parallel {k} 2".split(), "out.grm.id", "out.grm.bin;")
+        self.run_array(GRM, 2)
 
     def test_a_part_names_its_own_samples(self):
         calls = random_calls(40, 50)

@@ -112,6 +112,6 @@ class WithGpu(RanksTest):
     def test_a_rank_without_a_gpu_is_reported(self):
         self.write_random_plink(600, 50)
         anywhere = "grm --bfile in --out out"
-        if "Using the CPU" in self.finish(anywhere):
+        if " on CPU" in self.finish(anywhere):
             self.skipTest("there is no GPU")
         self.assertIn("Warning: 1 of the 2 ranks have no GPU", self.finish_two(anywhere, f"{BITKIN} {GRM}", 0))

@@ -3,7 +3,7 @@ import shutil
 import statistics
 import subprocess
 
-from support import BED_CODE, SHARED, CommandTest, random_calls
+from support import BED_CODE, SHARED, CommandTest, pack, random_calls
 
 CALL_OF_CODE = {code: call for call, code in BED_CODE.items()}
 SMALL = "--samples 21 --variants 130 --generations 2"
@@ -31,13 +31,18 @@ class SimulateTest(CommandTest):
         rows = (int.from_bytes(bed[at : at + width], "little") for at in range(3, len(bed), width))
         return [[CALL_OF_CODE[row >> 2 * s & 3] for s in range(samples)] for row in rows]
 
+    def continue_from_output(self, flags):
+        for kind in ("bed", "bim", "fam", "phen", "qtl"):
+            (self.folder / f"out.{kind}").rename(self.folder / f"in.{kind}")
+        return self.simulate(f"--bfile in {flags}")
+
     def places(self):
         return [(row[0], float(row[2]), int(row[3])) for row in self.table("out.bim")]
 
 
 class Simulate(SimulateTest):
     def test_children_inherit_from_the_parents_in_the_fam(self):
-        self.simulate(f"{SMALL} --with-parents --spectrum uniform")
+        self.simulate(f"{SMALL} --with-parents --spectrum uniform --cloning 0.5")
         fam = self.table("out.fam")
         self.assertEqual([row[1] for row in fam], [f"g{g}_{i + 1}" for g in (1, 2) for i in range(21)])
         of = dict(zip((row[1] for row in fam), zip(*self.calls())))
@@ -50,15 +55,39 @@ class Simulate(SimulateTest):
             for call, first, second in zip(of[child], of[father], of[mother]):
                 self.assertIn(call, [a + b for a in gametes[first] for b in gametes[second]])
 
+    def test_nobody_is_a_clone_by_default(self):
+        self.simulate(SMALL)
+        self.assertNotIn("0", [row[3] for row in self.table("out.fam")])
+
+    def test_only_its_own_files_are_replaced(self):
+        again = f"simulate {SMALL} --out out".split()
+        for kind in ("bed", "bim", "fam", "phen", "qtl"):
+            self.clear()
+            self.write(f"out.{kind}", "real data")
+            self.assert_refused(again, f"out.{kind}", "--force")
+            self.simulate(f"{SMALL} --force")
+            self.grm(bfile="out")
+            self.simulate(f"{SMALL} --missing 0.1")
+            self.write(f"out.{kind}", self.read(f"out.{kind}")[:-1] + b"?")
+            self.assert_refused(again, f"out.{kind}", "--force")
+
+    def test_founders_keep_autosomes_beyond_the_human_ones(self):
+        self.simulate("--samples 40 --variants 1300 --chromosomes 26 --generations 1")
+        self.assertNotIn("Left out", self.continue_from_output("--generations 0"))
+        self.assertEqual(self.read("out.bed"), self.read("in.bed"))
+        self.write("m", MAP.replace("X", "23"))
+        self.assert_simulate_refused("--samples 2 --map m", "'23'", "--human", "--chr-set")
+        self.assertIn("Left out 1 ", self.simulate("--samples 2 --generations 1 --map m --human"))
+
     def test_a_seed_gives_the_same_bytes_everywhere(self):
         flags = "--samples 301 --variants 9001 --generations 4 --mutation 1e-3 --select 0.3 --missing 0.02"
         for where in ("", "--device cpu --threads 1", "--device cpu --threads 3"):
-            self.simulate(f"{flags} {where}")
+            self.simulate(f"{flags} --cloning 0.5 {where}")
             files = b"".join(self.read("out." + kind) for kind in ("bed", "bim", "fam", "phen"))
             self.assertEqual(hashlib.sha256(files).hexdigest()[:16], "605d0a43114851f5")
 
     def test_selection_raises_the_phenotype(self):
-        self.simulate("--samples 1000 --variants 400 --generations 5 --select 0.1 --cloning 0 --heritability 0.4")
+        self.simulate("--samples 1000 --variants 400 --generations 5 --select 0.1 --heritability 0.4")
         phen = self.table("out.phen")
         self.assertEqual([row[:3] for row in phen], [[row[0], row[1], row[5]] for row in self.table("out.fam")])
         self.assertGreater(statistics.mean(float(row[3]) for row in phen), 2)
@@ -166,11 +195,75 @@ class Simulate(SimulateTest):
         self.assert_simulate_refused("--samples 1e8 --variants 1e8", "MiB")
 
 
+class Traits(SimulateTest):
+    def column(self, name, number):
+        return [float(row[number]) for row in self.table(name)]
+
+    def scores(self, effects):
+        """By the effects of variants v1, v2, ..."""
+        return [sum(effect * own[int(name[1:]) - 1] for name, effect in effects.items()) for own in zip(*self.calls())]
+
+    def test_the_qtl_gives_the_genetic_values(self):
+        self.simulate("--samples 50 --variants 300 --generations 3 --causal 20 --select 0.3")
+        rows = self.table("out.qtl")
+        self.assertEqual(
+            (rows[0], rows[4], len(rows)), (["##bitkin_qtl_format=1"], "ID CHROM POS A1 EFFECT".split(), 25)
+        )
+        intercept = float(rows[1][0].removeprefix("##intercept="))
+        scores = self.scores({row[0]: float(row[4]) for row in rows[5:]})
+        self.assert_close([intercept + score for score in scores], self.column("out.phen", 3), 1e-8)
+
+    def test_continuing_keeps_the_trait(self):
+        trait = "--causal 20 --heritability 0.3"
+        self.simulate(f"--samples 50 --variants 300 --generations 3 --select 0.3 {trait}")
+        for flags in ("", trait):
+            self.assertIn("20 causal variants of in.qtl", self.continue_from_output(f"--generations 0 {flags}"))
+            self.assertEqual(self.read("out.qtl"), self.read("in.qtl"))
+            self.assert_close(self.column("out.phen", 3), self.column("in.phen", 3), 1e-7)
+        # With the alleles exchanged, as plink 1.9 may leave them.
+        calls = [[2 - call for call in variant] for variant in self.calls()]
+        self.write("in.bed", b"\x6c\x1b\x01" + b"".join(map(pack, calls)))
+        self.write("in.bim", self.read("in.bim").replace(b"A\tC", b"C\tA"))
+        self.simulate("--bfile in --generations 0")
+        self.assert_close(self.column("out.phen", 3), self.column("in.phen", 3), 1e-7)
+        for flags, count in (("--causal 7", 7), ("--new-trait", 300)):
+            self.simulate(f"--bfile in --generations 0 {flags}")
+            self.assertEqual(len(self.table("out.qtl")), 5 + count)
+
+    def test_effects_of_ones_own(self):
+        for text in ("v9 -0.5\nv2 2\n", "v9 C 0.5\nv2 a 2\n", "\ufeffBETA;SNP\r\n-0,5;v9\r\n2;v2\r\n"):
+            with self.subTest(text):
+                self.write("mine", text)
+                self.simulate(
+                    "--samples 2000 --variants 10 --min-maf 0.2 --generations 0 --qtl mine --heritability 0.25"
+                )
+                scores, genetic = self.scores({"v9": -0.5, "v2": 2}), self.column("out.phen", 3)
+                mean = statistics.mean(scores)
+                self.assert_close(genetic, [score - mean for score in scores], 1e-7)
+                share = statistics.variance(genetic) / statistics.variance(self.column("out.phen", 2))
+                self.assertAlmostEqual(share, 0.25, delta=0.03)
+
+    def test_a_wrong_qtl_is_named(self):
+        for text, words in {
+            "v1 1\nv99 1\n": ("line 2", "'v99'"),
+            "v1 T 1\n": ("line 1", "allele"),
+            "v1 1\nv1 2\n": ("line 2", "twice"),
+            "v1 1\nv2 big\n": ("line 2", "'big'"),
+            "ID SIZE\nv1 1\n": ("EFFECT",),
+            "ID EFFECT\n": ("no causal",),
+            "##bitkin_qtl_format=2\nv1 1\n": ("format '2'",),
+            "##noise_variance=-1\nv1 1\n": ("noise_variance",),
+        }.items():
+            with self.subTest(text):
+                self.write("mine", text)
+                self.assert_simulate_refused("--samples 9 --variants 10 --qtl mine", "mine", *words)
+
+
 class ReadByPlink2(SimulateTest):
     def test_parent_and_child_have_a_kinship_of_a_quarter(self):
         if shutil.which("plink2") is None:
             self.skipTest("plink2 is not installed")
-        self.simulate("--samples 30 --variants 30000 --generations 1 --cloning 0 --with-parents --missing 0.01")
+        self.simulate("--samples 30 --variants 30000 --generations 1 --with-parents --missing 0.01")
         flags = "--bfile out --pheno out.phen --make-king-table --out king"
         subprocess.run(["plink2", *flags.split()], cwd=self.folder, check=True, capture_output=True)
         kinship = {(row[1], row[3]): float(row[-1]) for row in self.table("king.kin0")[1:]}

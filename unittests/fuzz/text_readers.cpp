@@ -1,18 +1,21 @@
 // Feeds any bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
 // scripts/fuzz links this with libFuzzer; the tests replay the files in corpus/.
 
+#include <bitkin/io/filters.hpp>
 #include <bitkin/io/frequency_file.hpp>
 #include <bitkin/io/id_lists.hpp>
 #include <bitkin/io/marker_map.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/io/plink_tables.hpp>
-#include <bitkin/io/text_lines.hpp>
+#include <bitkin/io/qtl_file.hpp>
+#include <bitkin/io/vcf.hpp>
 
 #include <unistd.h>
 
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 
 namespace {
 
@@ -24,15 +27,15 @@ void require(bool condition, char const* what) {
 }
 
 /// A file for as long as this lives.
-class Scratch {
+class TemporaryFile {
  public:
-  explicit Scratch(std::string_view bytes)
+  explicit TemporaryFile(std::string_view bytes)
       : path_(std::filesystem::temp_directory_path() / concat("bitkin-fuzz-", getpid())) {
     std::ofstream(path_, std::ios::binary) << bytes;
   }
-  ~Scratch() { std::remove(path_.c_str()); }
-  Scratch(Scratch const&) = delete;
-  Scratch& operator=(Scratch const&) = delete;
+  ~TemporaryFile() { std::remove(path_.c_str()); }
+  TemporaryFile(TemporaryFile const&) = delete;
+  TemporaryFile& operator=(TemporaryFile const&) = delete;
 
   std::string const& path() const { return path_; }
 
@@ -60,8 +63,7 @@ void as_bim(std::string const& path) {
   for (Index v = 0; v < variants.size(); ++v) {
     require_word(variants[v].id);
     require(variants[v].other_allele.find('\t') == std::string_view::npos, "the alleles have shifted");
-    require(chromosome_number(variants[v].chromosome, human_autosomes).value_or(0) <= 28,
-            "a chromosome is beyond the set");
+    require(arabic_number(variants[v].chromosome).value_or(0) <= 28, "a chromosome is beyond the set");
   }
 }
 
@@ -79,6 +81,24 @@ VariantTable some_variants() {
 
 void as_sample_list(std::string const& path) {
   require_consistent(match_samples(path, {{{"f", "a"}}, {{"g", "a"}}, {{"0", "b"}}, {{"f", "#c"}}, {{"f", "id"}}}));
+}
+
+void as_list_for_a_vcf(std::string const& path) {
+  require_consistent(match_samples(path, {{{"", "1"}}, {{"", "2"}}, {{"", "a"}}, {{"", "a_1"}}, {{"", "b"}}}));
+}
+
+void as_vcf(std::string const& path) {
+  for (VcfOptions const& options : {VcfOptions{}, VcfOptions{HalfCall::haploid, 3, 3}}) {
+    FilteredData const data = apply_filters(open_vcf(path, unknown_species, 1, {}, options), {}, GrmMethod::raw, 1);
+    for (SampleId const& id : data.samples) require_word(id.individual);
+    std::vector<std::uint8_t> rows(data.genotypes.num_variants * data.genotypes.pitch());
+    read_rows(data.genotypes, {0, data.genotypes.num_variants}, rows.data());
+  }
+}
+
+void as_qtl(std::string const& path) {
+  TraitModel const model = read_qtl(path, markers_at({{0, 0.1, 0.2}, {0}}));
+  require(model.sites.size() == model.effects.size() && model.sites.back() < 4, "a site is not a marker");
 }
 
 void as_variant_list(std::string const& path) { require_consistent(match_variants(path, some_variants())); }
@@ -116,9 +136,9 @@ void as_matrix_market(std::string const& path) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
-  Scratch const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read :
-       {as_fam, as_bim, as_sample_list, as_variant_list, as_frequencies, as_marker_map, as_matrix_market}) {
+  TemporaryFile const file({reinterpret_cast<char const*>(data), size});
+  for (auto* const read : {as_fam, as_bim, as_vcf, as_qtl, as_sample_list, as_list_for_a_vcf, as_variant_list,
+                           as_frequencies, as_marker_map, as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -50,7 +50,7 @@ void AdditiveTrait::choose_effects(Index num_sites, TraitOptions const& options)
   }
   for (int site = 0; site < num_sites; ++site) {
     if (!chosen[site]) continue;
-    sites_.push_back(site);
+    model_.sites.push_back(site);
     weights_.push_back(static_cast<int>(draw_normal(draws.stream(Purpose::effects, site, number_)) * 0x1p20));
   }
 }
@@ -60,16 +60,46 @@ void AdditiveTrait::calibrate(std::vector<Index> const& scores, double heritabil
   bool const varies = std::adjacent_find(scores.begin(), scores.end(), std::not_equal_to<>()) != scores.end();
   mean_score_ = moments.mean;
   scale_ = varies ? std::sqrt(heritability / moments.variance) : 0;
-  noise_ = std::sqrt(1 - heritability);
+  for (int const weight : weights_) model_.effects.push_back(scale_ * weight);
+  model_.intercept = -mean_score_ * scale_;
+  model_.noise_variance = 1 - heritability;
+  model_.heritability = heritability;
+}
+
+void AdditiveTrait::round_effects() {
+  require_probability("the heritability", model_.heritability);
+  double largest = 0;
+  for (double const effect : model_.effects) {
+    if (!std::isfinite(effect)) throw InputError("AdditiveTrait: an effect is not a finite number");
+    largest = std::max(largest, std::abs(effect));
+  }
+  scale_ = largest > 0 ? largest * 0x1p-30 : 1;
+  for (double const effect : model_.effects) weights_.push_back(static_cast<int>(std::lround(effect / scale_)));
+}
+
+void AdditiveTrait::complete_model(std::vector<Index> const& scores) {
+  Moments const moments = moments_of({scores.begin(), scores.end()});
+  if (!model_.intercept) model_.intercept = -moments.mean * scale_;
+  mean_score_ = -*model_.intercept / scale_;
+  if (model_.noise_variance) {
+    if (!(*model_.noise_variance >= 0)) throw InputError("AdditiveTrait: the variance of the noise is negative");
+    return;
+  }
+  bool const varies = std::adjacent_find(scores.begin(), scores.end(), std::not_equal_to<>()) != scores.end();
+  if (varies && model_.heritability == 0)
+    throw InputError("the heritability cannot be 0 for a trait whose effects are given");
+  model_.noise_variance =
+      (1 - model_.heritability) * (varies ? moments.variance * scale_ * scale_ / model_.heritability : 1);
 }
 
 TraitValues AdditiveTrait::values_of(std::vector<Index> const& scores, Index generation) const {
   TraitValues values;
+  double const noise = std::sqrt(*model_.noise_variance);
   for (Index one = 0; one < static_cast<Index>(scores.size()); ++one) {
     // Adding 0 turns -0 into 0.
     values.genetic.push_back((static_cast<double>(scores[one]) - mean_score_) * scale_ + 0.0);
-    values.phenotype.push_back(values.genetic.back() + noise_ * draw_normal(Draws{seed_, generation}.stream(
-                                                                    Purpose::environment, one, number_)));
+    values.phenotype.push_back(values.genetic.back() + noise * draw_normal(Draws{seed_, generation}.stream(
+                                                                   Purpose::environment, one, number_)));
   }
   return values;
 }

@@ -36,7 +36,7 @@ class GeneticMap {
 
 struct Reproduction {
   /// The chance that an offspring is a copy of one parent.
-  double cloning = 0.5;
+  double cloning = 0;
   /// The chance that a site's allele turns into the other on its way to an offspring, also to a clone.
   double mutation = 0;
   std::uint64_t seed = 0;
