@@ -49,11 +49,13 @@ bool checkpoint_is_of_same_array(OwnPart const& own, std::string const& path) {
 std::map<Index, std::vector<std::string>> stale_files(OwnPart const& own) {
   std::map<Index, std::vector<std::string>> stale;
   for (std::string const& whole : own.split_files) {
+    Index last_part = own.part.count;
     for (Index const number : part_numbers_of(whole)) {
       io::Part const other{number, own.part.count};
       std::vector<LoggedRun> const log = read_log(log_path_of(own.stem, other));
-      // Without an extension or a log, the name may well be that of something else, such as table.2024.
-      if (whole == own.stem && log.empty() && number > own.part.count) continue;
+      // Without a log or a part before it, the name is that of something else, such as a backup with its date.
+      if (log.empty() && number > last_part + 1) continue;
+      last_part = larger(last_part, number);
       if (!is_of_same_array(own, log, whole + other.suffix())) stale[number].push_back(whole + other.suffix());
     }
   }

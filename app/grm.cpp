@@ -89,8 +89,12 @@ void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
     others.push_back(files.sibling());
     for (Index const number : part_numbers_of(files.sibling())) others.push_back(concat(files.sibling(), '.', number));
   }
-  // A part does not replace the whole matrix, or the parts that were joined into it.
-  if (flags.batch.part.count > 0) others.push_back(layout_of(files).results(flags.batch.part).split_files.front());
+  // A part does not replace the whole matrix, nor a whole run the parts that have yet to be joined.
+  for (std::string const& whole : layout_of(files).results(flags.batch.part).split_files) {
+    if (flags.batch.part.count > 0) others.push_back(whole);
+    if (std::error_code absent; flags.batch.part.count == 0 && !std::filesystem::exists(whole, absent))
+      others.push_back(whole + ".1");
+  }
   for (std::string const& other : others) {
     if (std::error_code absent; std::filesystem::exists(other, absent)) {
       throw InputError(concat("--out would put other samples into ", ids, ", which names those of ", other,

@@ -172,6 +172,9 @@ void report_result(Reporter& reporter, GrmFlags const& flags, io::FilteredData c
   if (flags.method() == GrmMethod::raw && is_float && most > (1 << 24)) {
     reporter.warn("this format holds float32, which rounds the integers above 16777216; npy and rel keep them exact.");
   }
+  if (flags.method() == GrmMethod::king && survey.least < -2) {
+    reporter.warn("some kinships are far below 0, because KING is not meant for inbred samples; --method gcta is.");
+  }
   reporter.note(concat("Diagonal: ", range_text(least, most),
                        ". Off the diagonal: ", range_text(survey.least, survey.most), '.'));
   Index const pairs = triangle_size(rows.end - 1) - triangle_size(rows.begin - 1);

@@ -18,6 +18,10 @@ std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& f
     reporter.warn(concat("drawing a new trait, since --causal differs from the ", causal, " variants of ", path, '.'));
     return std::nullopt;
   }
+  if (flags.qtl.empty() && model.heritability == 0 && flags.has_heritability && flags.trait.heritability > 0) {
+    reporter.warn(concat("drawing a new trait, since that of ", path, " is not heritable."));
+    return std::nullopt;
+  }
   if (flags.has_heritability && flags.trait.heritability != model.heritability) {
     model.heritability = flags.trait.heritability;
     model.noise_variance.reset();

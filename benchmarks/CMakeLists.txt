@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_library(bench_support STATIC cases.cpp cohort.cpp cohort_pairs.cpp grm_batch.cpp grm_commands.cpp
+add_library(bench_support STATIC cases.cpp cohort.cpp cohort_pairs.cpp grm_batch.cpp grm_commands.cpp grm_input.cpp
             processes.cpp)
 set_source_files_properties(grm_batch.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_MPIEXEC="${BITKIN_MPIEXEC}")
 bitkin_target(bench_support)

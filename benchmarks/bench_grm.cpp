@@ -22,7 +22,7 @@ class GrmProgram final : public Program {
     app.add_option("--samples", bench_.samples, "Samples (10000)")->check(CLI::Range(Index{2}, grm_max_samples));
     app.add_option("--variants", bench_.variants, "Variants (1000000)")->check(CLI::Range(Index{1}, grm_max_variants));
     app.add_option("--only", only_, "One part alone; batch, which takes long, runs only so")
-        ->check(CLI::IsMember({"targets", "commands", "sweep", "batch"}));
+        ->check(CLI::IsMember({"targets", "commands", "input", "sweep", "batch"}));
     auto const axis = [&](char const* name, auto& values, char const* help) {
       return app.add_option(name, values, help)->delimiter(',')->group("Axes of the sweep, as comma-separated lists");
     };
@@ -51,6 +51,7 @@ class GrmProgram final : public Program {
 
     if (only_.empty() || only_ == "targets") add_targets(bench_);
     if (only_.empty() || only_ == "commands") add_commands(bench_);
+    if (only_.empty() || only_ == "input") add_inputs(bench_);
     if (only_.empty() || only_ == "sweep") add_sweep(bench_, axes_);
     if (only_ == "batch") add_batch(bench_);
     cases = std::move(bench_.cases);
@@ -68,9 +69,8 @@ class GrmProgram final : public Program {
         double const ms = median_ms_of(cases, ours);
         if (ms > 0) std::cout << ours << " is " << peer_ms / ms << " times as fast as " << peer << '\n';
       };
-      std::string const of_plink2 = "command/plink2/";
-      if (one.name.rfind(of_plink2, 0) == 0)
-        compare("command/cpu/" + one.name.substr(of_plink2.size()), one.median_ms(), "plink2");
+      if (std::size_t const at = one.name.find("/plink2/"); at != std::string::npos)
+        compare(std::string(one.name).replace(at, 8, "/cpu/"), one.median_ms(), "plink2");
       if (one.counters.count("syrk_ms") != 0)
         compare("device/gcta/missing", one.counters.at("syrk_ms"), "cuBLAS's SYRK");
     }

@@ -19,6 +19,16 @@ inline std::string bitkin_command() {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bitkin");
 }
 
+/// Empty if it runs.
+inline std::string why_no_plink2() {
+  try {
+    execute({"plink2", "--version"}, "/dev/null");
+  } catch (Error const&) {
+    return "no working plink2 on PATH";
+  }
+  return "";
+}
+
 /// A folder with a cohort's PLINK files.
 class Files : public ScratchFolder {
  public:

@@ -178,7 +178,7 @@ class BatchCases {
         bool const is_king = method == GrmMethod::king;
         add(
             concat("part_of_", parts, is_king ? "/king" : "/gcta"), size,
-            concat("--parallel ", parts, ' ', parts,
+            concat("--force --parallel ", parts, ' ', parts,
                    is_king ? concat(" --method king --cutoff ", king_cutoff) : " --format sparse"),
             [=](Input& input) { check_relatives(input, method, parts); }, 0);
       }

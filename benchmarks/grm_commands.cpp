@@ -54,12 +54,6 @@ void add_commands(GrmBench& bench) {
   on_gpu("vanraden", GrmMethod::vanraden, 0, 2500);
   on_gpu("gcta", GrmMethod::gcta, 0.01, 3000);
 
-  std::string no_plink2;
-  try {
-    execute({"plink2", "--version"}, "/dev/null");
-  } catch (Error const&) {
-    no_plink2 = "no working plink2 on PATH";
-  }
   auto const cohort =
       bench.quick ? std::make_shared<Cohort>(100, 2000, 0.01) : std::make_shared<Cohort>(3000, 40000, 0.01);
   auto const compare = [&](char const* name, char const* format, FileCheck const& check_ours, Words peer,
@@ -69,7 +63,8 @@ void add_commands(GrmBench& bench) {
     bench.cases.push_back({"command/cpu/" + job, [cohort, ours = bitkin("cpu", name, format), check_ours] {
                              return command(*cohort, ours, check_ours);
                            }});
-    bench.cases.push_back({"command/plink2/" + job, [=] { return command(*cohort, peer, check_peer); }, no_plink2});
+    bench.cases.push_back(
+        {"command/plink2/" + job, [=] { return command(*cohort, peer, check_peer); }, why_no_plink2()});
   };
   compare("vanraden", "grm-bin", grm_bin_of(GrmMethod::vanraden),
           {"--make-rel", "cov", "meanimpute", "triangle", "bin4"}, check_plink2_covariances);

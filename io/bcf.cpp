@@ -1,3 +1,6 @@
+// BCF's values have no alignment, and htslib would otherwise load them as if they had.
+#define HTS_ALLOW_UNALIGNED 0
+
 #include <bitkin/io/hts_stream.hpp>
 #include <bitkin/io/vcf_calls.hpp>
 

@@ -173,8 +173,10 @@ class Comparison {
     if (total().het_ratio() <= 0.1)
       return std::max({y, w, is_suspected_ || calls_.polymorphic >= 10 ? haploid_in_all() : Shortfall{}});
     bool const records_contradict = has_normal_hets(males_) && has_normal_hets(females_);
+    // Some programs give everyone the same sex.
+    bool const records_tell_nothing = males_.size() == all_.size() || females_.size() == all_.size();
     return std::max({y, w, haploid_sex(males_, females_, "males"), haploid_sex(females_, males_, "females"),
-                     records_contradict ? Shortfall{} : split(unrecorded_)});
+                     records_contradict ? Shortfall{} : split(records_tell_nothing ? all_ : unrecorded_)});
   }
 
   bool is_normal_in_all() const { return is_normal(all_) && total().call_ratio() >= 0.7; }
@@ -241,6 +243,11 @@ class Comparison {
     return sum_of_squares * pairs / (sum * sum) - 1;
   }
 
+  /// Two haplotypes that never meet, among samples that are short of heterozygotes elsewhere too, are two populations.
+  bool could_be_fixed_differences(double variation) const {
+    return !is_suspected_ && variation > 0.5 && total_of(rest_).het_ratio() < 0.95;
+  }
+
   /// Of the group's ratio of observed to expected heterozygous calls. Inbreeding is taken to make a sample homozygous
   /// for a whole chromosome at a time, which is the worst case.
   double standard_error(Group const& group, double variation) const {
@@ -261,7 +268,8 @@ class Comparison {
     Counts const others = sum_of(other_sex);
     bool const others_are_diploid = others.expected_hets > 0 && others.het_ratio() >= 0.5;
     // The limit leaves room for a pseudo-autosomal region and for a few wrong records.
-    if (group.empty() || sum_of(group).het_ratio() > 0.2 || (others.expected_hets > 0 && !others_are_diploid))
+    if (group.empty() || sum_of(group).het_ratio() > (others_are_diploid ? others.het_ratio() / 3 : 0.2) ||
+        (others.expected_hets > 0 && !others_are_diploid))
       return {};
     std::optional<double> variation = variation_among(group);
     // The sons of inbred lines share their X. At worst all variants are then as one.
@@ -274,7 +282,7 @@ class Comparison {
   Shortfall haploid_in_all() const {
     Group const group = informative(all_);
     std::optional<double> const variation = variation_among(group);
-    if (!variation) return {};
+    if (!variation || could_be_fixed_differences(*variation)) return {};
     return {total().call_ratio() < 0.8 ? ChromosomeKind::y : ChromosomeKind::mt, 1 - sum_of(group).het_ratio(),
             standard_error(group, *variation), static_cast<Index>(group.size()), "almost no call is heterozygous"};
   }
@@ -292,10 +300,10 @@ class Comparison {
     if (sum_of(low).het_ratio() > (share_low > 0.9 ? 0.1 : 0.15) || share_low < 0.05 || share < share_low / 2)
       return {};
     std::optional<double> const variation = variation_among(low);
-    if (!variation) return {};
-    return {
-        ChromosomeKind::x, share, standard_error(group, *variation), static_cast<Index>(low.size()),
-        concat(std::lround(100 * share_low), "% of the samples without a recorded sex are almost never heterozygous")};
+    // Samples that are homozygous for one of just two haplotypes are lines, and not males.
+    if (!variation || (!is_suspected_ && *variation > 0.7)) return {};
+    return {ChromosomeKind::x, share, standard_error(group, *variation), static_cast<Index>(low.size()),
+            concat(std::lround(100 * share_low), "% of the samples of unknown sex are almost never heterozygous")};
   }
 
   Shortfall uncalled_sex(Group const& sex, Group const& other_sex, ChromosomeKind kind, char const* name) const {

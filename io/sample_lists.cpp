@@ -179,6 +179,7 @@ class SampleList {
                                 "; give every column a heading, and write numbers with a decimal point");
     }
     record(id);
+    last_id_ = id.individual;
   }
 
   void read_words() {
@@ -256,7 +257,14 @@ class SampleList {
     Cells fragments = list_.fragments();
     for (std::string_view rest = list_.line(); !rest.empty();)
       fragments.push_back(take_until(rest, [](char c) { return c == ':' || c == '/'; }));
+    Cells const& words = list_.words();
     for (std::string_view const fragment : fragments) {
+      // Sex, phenotypes and parents are often IDs too.
+      bool const is_other_column =
+          individual_ ? fragment != last_id_ : words.size() > 2 && fragment.data() >= words[2].data();
+      bool const is_pedigree = family_ || words.size() >= 6;
+      if (is_other_column && (is_pedigree || number_in(fragment))) continue;
+      if (finder_.with_individual(fragment).size() > 1) continue;
       SampleId const* const alike = finder_.find_alike("", fragment);
       bool const is_family = list_.words().size() == 1 && finder_.has_family(fragment);
       if (alike == nullptr && !is_family) continue;
@@ -272,6 +280,7 @@ class SampleList {
   /// From the header.
   Column family_;
   Column individual_;
+  std::string last_id_;
 
   /// As plink2 or the header has it, and two other ways for a list without a header.
   Reading usual_;

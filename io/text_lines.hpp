@@ -13,7 +13,7 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// Whether a line is free of control characters other than tabs, and what to say if it is not.
 bool is_plain_text(std::string_view line);
 inline constexpr char const* not_plain_text =
-    "this is not plain text; if it is an archive, unpack it, and if it is UTF-16, save it as UTF-8";
+    "this is not plain text; if it is compressed or an archive, unpack it, and if it is UTF-16, save it as UTF-8";
 
 /// Text from a file as it may stand in a message: in quotes, short, and without control characters.
 std::string quoted_text(std::string_view text);

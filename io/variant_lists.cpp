@@ -89,6 +89,8 @@ class VariantList {
 
   void look_for_other_reading() {
     for (std::string_view const fragment : list_.fragments()) {
+      // Below a header, a number in another column is a position or a statistic.
+      if (column_ && number_in(fragment)) continue;
       std::string const text(fragment);
       std::string with_colons = text;
       std::string with_underscores = text;

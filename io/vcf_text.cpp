@@ -117,7 +117,7 @@ class RecordParser {
                       columns < fixed_columns + samples_ ? "; is the file damaged or truncated?" : "");
       }
     }
-    std::optional<double> const position = number_in(fixed[1]);
+    std::optional<double> const position = fixed[1] == "." ? 0 : number_in(fixed[1]);
     if (!position || std::abs(*position) > 1e18)
       return concat("the position ", quoted_text(fixed[1]), " is not a number");
     if (alt.is_multiallelic) {

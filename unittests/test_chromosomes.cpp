@@ -246,6 +246,18 @@ TEST(Chromosomes, ShortContigsOfFamiliesAndDivergedPopulationsAllStay) {
   }
 }
 
+TEST(Chromosomes, FixedDifferencesBetweenSpeciesStay) {
+  expect_left_out("", {40, 200}, [](Simulator& pooled) {
+    std::array<Haplotype, 2> const fixed{Haplotype(30, 0), Haplotype(30, 1)};
+    Calls const differences = pooled.each([&](int s) { return Diploid{fixed[s / 2 % 2], fixed[s / 2 % 2]}; });
+    for (int number = 1; number <= 5; ++number) {
+      pooled.add_autosomes(number, number);
+      pooled.add(std::to_string(number), differences);
+    }
+    pooled.add("scaffold", differences);
+  });
+}
+
 TEST(Chromosomes, OnlyASampleOfALargeFileIsRead) {
   Simulator cohort(1, 40);
   cohort.add_autosomes(21, 22, 20000);

@@ -14,6 +14,7 @@ HOPPER_RATES = {"wgmma": 15_500e12, "mma": 10_300e12, "wmma": 3_850e12}
 KINDS = {
     "library calls": "(device|pinned|pageable)/.*",
     "commands": "command/.*",
+    "input": "input/.*",
     "sweep": "sweep/.*",
     "batch jobs": "batch/.*",
 }
@@ -34,7 +35,7 @@ def _same_size(part: Part, case: Case, stem: str) -> float | None:
 
 
 def _peer(part: Part, case: Case) -> tuple[str, float | None]:
-    if case.name.startswith("command/cpu/"):
+    if case.name.startswith(("command/cpu/", "input/cpu/")):
         return "plink2", part.ms(case.name.replace("/cpu/", "/plink2/", 1))
     if case.name.startswith("device/raw/"):
         return "cuBLAS int8", part.least_ms("baseline/cublas_int8/")
@@ -110,7 +111,7 @@ def title(part: Part) -> str:
 
 def section(part: Part, _bandwidth: float | None) -> list[Block]:
     header = ["Case", "ms", "Target", "Peer", "Its ms", "Speed-up", "Ceiling", "Its ms", "Reached", "Remark"]
-    rows = [_row(part, case) for case in part.timed("(?!sweep/|baseline/|command/plink2/).*")]
+    rows = [_row(part, case) for case in part.timed("(?!sweep/|baseline/|[a-z]+/plink2/).*")]
     blocks: list[Block] = [Table(header, rows)]
     if any(row[6] == "tensor cores" for row in rows):
         note = "The tensor cores' ceiling is three 1-bit products over the triangle (six for king) at their peak rate."

@@ -90,6 +90,7 @@ class Output(CommandTest):
             self.write(name, "v1\nv2\n")
             arguments = self.grm_arguments("--extract", name, "--format", *form.split(), method="king")
             self.assert_refused(arguments, f"would replace the input {name}")
+            self.clear()
 
     def test_a_matrix_of_another_format_keeps_its_samples(self):
         self.write_plink(random_calls(6, 9))

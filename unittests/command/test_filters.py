@@ -119,6 +119,13 @@ class IdLists(CommandTest):
             self.assertIn("Warning: " + flag, self.grm(flag, "list"))
             self.assert_grm_of(self.calls)
 
+    def test_other_columns_of_a_pedigree_are_not_another_reading(self):
+        flags = self.use_ids([str(s + 1) for s in range(12)], ["1"] * 12)
+        for text in ("#FID IID\n1 99\n", "FID IID PHENO\n99 99 2\n", "99 99 3 4 1 2\n", "ID,Weight\n99,7\n"):
+            self.write("list", text)
+            self.grm(*flags, "--remove", "list", bfile=None)
+            self.assert_grm_of(self.calls)
+
     def test_variant_lists_in_another_reading(self):
         for text in ("V3\n", "v4\nV3\n", "ID,Name\n7,v3\n", "v3|v4\n", "'v3'\n"):
             self.write("list", text)

@@ -186,6 +186,9 @@ class Chromosomes(CommandTest):
         self.assert_grm_of(calls[120:180])
         for choice in ("X", "23", "1-23", "1,chrY", "MT"):
             self.assert_refused(self.grm_arguments("--chr", choice), "--chr names", "sex chromosome or MT")
+        self.write("in.fam", self.read("in.fam").replace(b" 2 -9", b" 1 -9"))
+        self.assertIn("50% of the samples", self.grm())
+        self.assert_grm_of(calls[:180])
         self.grm("--sheep")
         self.assert_grm_of(calls)
 
@@ -294,7 +297,9 @@ class Refused(CommandTest):
         for inbred, status in ((3, 0), (4, 2)):
             self.write_plink([[0 if c == 1 and s < inbred else c for s, c in enumerate(v)] for v in calls])
             run = self.bitkin(*self.grm_arguments(method="king"))
-            self.assertEqual((run.returncode, "--method gcta" in run.stderr), (status, status == 2), run.stderr)
+            self.assertEqual((run.returncode, "use --method gcta" in run.stderr), (status, status == 2), run.stderr)
+        self.write_plink([[1] * 12] + [[0 if c == 1 else c for c in variant] for variant in calls])
+        self.assertIn("not meant for inbred samples", self.grm(method="king"))
 
     def test_missing_files(self):
         for file in ("in.bed", "in.bim", "in.fam"):

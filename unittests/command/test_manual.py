@@ -10,7 +10,7 @@ from pathlib import Path
 from batch import MPIEXEC, OPEN_MPI_SETTINGS
 from support import BITKIN, ROOT, CommandTest, python_with_matplotlib
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 # The first is what .ci/run runs; the others need a Kokkos of one's own, and a GPU.
 RUN_ELSEWHERE = ("scripts/run grm --bfile examples", "cmake --preset site", "bench_grm --only sweep --kernel mma")
 

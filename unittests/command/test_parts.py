@@ -68,6 +68,7 @@ class Parts(BatchTest):
         self.write("out.2024", "a table of another year")
         self.finish(f"{command} --parallel 1 3")
         self.write("out.3", "left by an earlier run")
+        self.write("out.4", "left by a longer array")
         self.finish(f"{command} --parallel 2 3 --force")
         self.assertEqual(sorted(self.results()), ["out.1", "out.2", "out.2024"])
 
@@ -92,6 +93,8 @@ class Parts(BatchTest):
         for k in (1, 2):
             self.assert_refused(f"{GRM} --remove one --force --parallel {k} 2".split(), "out.grm.id", "out.grm.bin;")
         self.run_array(GRM, 2)
+        (self.folder / "out.grm.bin").unlink()
+        self.assert_refused(f"{GRM} --remove one".split(), "out.grm.id", "out.grm.bin.1;")
 
     def test_a_part_names_its_own_samples(self):
         calls = random_calls(40, 50)

@@ -230,6 +230,11 @@ class Traits(SimulateTest):
             self.simulate(f"--bfile in --generations 0 {flags}")
             self.assertEqual(len(self.table("out.qtl")), 5 + count)
 
+    def test_a_trait_without_effects_gives_way_to_a_heritability(self):
+        self.simulate(f"{SMALL} --heritability 0")
+        self.continue_from_output("--generations 0 --heritability 0.5")
+        self.assertAlmostEqual(statistics.pvariance(self.column("out.phen", 3)), 0.5)
+
     def test_effects_of_ones_own(self):
         for text in ("v9 -0.5\nv2 2\n", "v9 C 0.5\nv2 a 2\n", "\ufeffBETA;SNP\r\n-0,5;v9\r\n2;v2\r\n"):
             with self.subTest(text):
