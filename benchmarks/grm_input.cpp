@@ -18,9 +18,9 @@ class Inputs {
 
   std::string path(char const* name) const { return files_.path(name); }
 
-  void plink2(Words flags, char const* out) const { run({"plink2"}, std::move(flags), out); }
-  void bitkin(Words flags, char const* out) const {
-    run({bitkin_command(), "grm", "--device", "cpu", "--method", "plink"}, std::move(flags), out);
+  void plink2(Words const& flags, char const* out) const { run({"plink2"}, flags, out); }
+  void bitkin(Words const& flags, char const* out) const {
+    run({bitkin_command(), "grm", "--device", "cpu", "--method", "plink"}, flags, out);
   }
 
   /// Lists every `step`-th ID of the .fam or .bim, and returns the list's path.

@@ -343,8 +343,11 @@ class Baseline {
     std::sort(totals.begin(), totals.end(), [](auto const& a, auto const& b) { return a.het_ratio() > b.het_ratio(); });
     double usual = 0;
     double left = total_of(totals).expected_hets / 4;
-    for (auto total = totals.begin(); total != totals.end() && left > 0; left -= total++->expected_hets)
-      usual = total->het_ratio();
+    for (Counts const& total : totals) {
+      if (left <= 0) break;
+      usual = total.het_ratio();
+      left -= total.expected_hets;
+    }
     min_ratio_ = 0.7 * usual;
     for (SampledCalls const& calls : chromosomes) add_if_diploid(calls, sum_, 1);
   }

@@ -120,7 +120,7 @@ class Output(CommandTest):
     def test_a_log_is_appended_to(self):
         self.write_plink(random_calls(6, 9))
         self.write("out.log", "PLINK's log")
-        self.bitkin(*"simulate --samples 5 --variants 5 --generations 1 --out out".split())
+        self.bitkin(*["simulate", "--samples", "5", "--variants", "5", "--generations", "1", "--out", "out"])
         earlier = self.read("out.log")
         self.assertRegex(earlier, rb"(?s)^PLINK's log\nbitkin log, format 1\n.*Seed: \d")
         self.grm()

@@ -84,7 +84,7 @@ class Accepted(CommandTest):
                 self.write("list", "v0\n")
                 self.grm("--exclude", "list")
                 self.assert_grm_of(calls[1:8])
-                run = self.bitkin(*"simulate --bfile in --generations 0 --out sim".split())
+                run = self.bitkin(*["simulate", "--bfile", "in", "--generations", "0", "--out", "sim"])
                 self.assertEqual(run.returncode, 0, run.stderr)
                 self.assertRegex(self.read("sim.bim"), rb"^1\tv0\t\S+\t1\tA\tG\n")
 
@@ -199,7 +199,7 @@ class Chromosomes(CommandTest):
         self.write("in.fam", self.read("in.fam").replace(b" 1 -9", b" 2 -9"))
         for flags in ([], ["--autosome"], ["--maf"]):
             self.assert_refused(self.grm_arguments(*flags), "'23'", "--human", "--chr-set")
-        self.assert_refused("simulate --bfile in --generations 1 --out sim".split(), "--human", "--chr-set")
+        self.assert_refused(["simulate", "--bfile", "in", "--generations", "1", "--out", "sim"], "--human", "--chr-set")
         self.write("list", "".join(f"v{v}\n" for v in range(120, 180)))
         for flags in (["--human"], ["--chr", "1-22"], ["--exclude", "list"]):
             self.grm(*flags)

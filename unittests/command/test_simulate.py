@@ -207,7 +207,7 @@ class Traits(SimulateTest):
         self.simulate("--samples 50 --variants 300 --generations 3 --causal 20 --select 0.3")
         rows = self.table("out.qtl")
         self.assertEqual(
-            (rows[0], rows[4], len(rows)), (["##bitkin_qtl_format=1"], "ID CHROM POS A1 EFFECT".split(), 25)
+            (rows[0], rows[4], len(rows)), (["##bitkin_qtl_format=1"], ["ID", "CHROM", "POS", "A1", "EFFECT"], 25)
         )
         intercept = float(rows[1][0].removeprefix("##intercept="))
         scores = self.scores({row[0]: float(row[4]) for row in rows[5:]})
