@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(bitkin VERSION 0.2.0 DESCRIPTION "Genomic relationship matrices on 1-bit tensor cores" LANGUAGES CXX)
+file(STRINGS include/bitkin/version.hpp version_line REGEX "version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(bitkin VERSION ${version} DESCRIPTION "Linear algebra on packed genotypes" LANGUAGES CXX)
 
 set(BITKIN_CUDA AUTO CACHE STRING "Compile the tensor-core kernels: ON, OFF, or AUTO for whenever nvcc is found")
 set(BITKIN_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "Targets of the CUDA files other than the wgmma one")
@@ -16,6 +18,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+find_package(fmt 8.1 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 include(cmake/KokkosSetup.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)

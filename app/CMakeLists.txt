@@ -1,21 +1,33 @@
-add_library(bitkin_app OBJECT array_parts.cpp batch_job.cpp drift.cpp drift_flags.cpp flag_group.cpp grm.cpp grm_flags.cpp
-            grm_memory.cpp grm_progress.cpp grm_report.cpp info.cpp main.cpp output_claim.cpp ranks.cpp reporter.cpp
-            resources.cpp run_log.cpp shared_output.cpp signals.cpp simulate_flags.cpp simulate_origin.cpp
-            simulate_trait.cpp spans.cpp spmv.cpp supervisor.cpp)
-bitkin_target(bitkin_app)
-target_link_libraries(bitkin_app PRIVATE CLI11::CLI11)
+# Most of the command includes no Kokkos header, and so compiles quickly even where Kokkos needs nvcc.
+add_library(bitkin_app_objects OBJECT
+  batch/array_parts.cpp batch/batch_job.cpp batch/output_claim.cpp batch/ranks.cpp batch/resources.cpp
+  batch/run_log.cpp batch/shared_output.cpp batch/signals.cpp batch/work_ranges.cpp batch/supervisor.cpp
+  cli/device_flags.cpp cli/flag_group.cpp cli/input_flags.cpp cli/program.cpp cli/reporter.cpp
+  drift/drift.cpp drift/flags.cpp
+  grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/memory.cpp grm/report.cpp
+  info/info.cpp
+  simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
+  spmv/spmv.cpp)
+bitkin_target(bitkin_app_objects)
+target_link_libraries(bitkin_app_objects PRIVATE CLI11::CLI11)
 if(BITKIN_SANITIZE)
   # Little time is spent in these files, and they compile twice as fast.
-  target_compile_options(bitkin_app PRIVATE -O0)
+  target_compile_options(bitkin_app_objects PRIVATE -O0)
 endif()
 
-add_executable(bitkin_command kokkos_side.cpp simulate.cpp spmv_kernels.cpp $<TARGET_OBJECTS:bitkin_app>)
+# The command without its main function. Tests and benchmarks use parts of it.
+add_library(bitkin_app STATIC $<TARGET_OBJECTS:bitkin_app_objects> cli/kokkos_runtime.cpp simulate/simulate.cpp
+            spmv/kernels.cpp spmv/peers/kokkos_kernels_product.cpp spmv/peers/reference_product.cpp)
+bitkin_target(bitkin_app KOKKOS)
+target_link_libraries(bitkin_app PUBLIC bitkin::io)
+
+add_executable(bitkin_command main.cpp)
 bitkin_target(bitkin_command KOKKOS)
 set_target_properties(bitkin_command PROPERTIES OUTPUT_NAME bitkin)
-target_link_libraries(bitkin_command PRIVATE bitkin::io bitkin_spmv_peers)
+target_link_libraries(bitkin_command PRIVATE bitkin_app)
 
 if(MPI_CXX_FOUND)
-  set_source_files_properties(ranks.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_HAS_MPI)
+  set_source_files_properties(batch/ranks.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_HAS_MPI)
+  target_link_libraries(bitkin_app_objects PRIVATE MPI::MPI_CXX)
   target_link_libraries(bitkin_app PRIVATE MPI::MPI_CXX)
-  target_link_libraries(bitkin_command PRIVATE MPI::MPI_CXX)
 endif()

@@ -10,18 +10,19 @@ if(TARGET bitkin_command)
   install(TARGETS bitkin_command)
 endif()
 
-install(DIRECTORY core io DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin FILES_MATCHING PATTERN *.hpp PATTERN cuda EXCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/include/bitkin/version.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin)
-install(FILES worklets/drift.hpp worklets/genomes.hpp worklets/grm.hpp worklets/group_by_key.hpp worklets/sparse_grm.hpp
-              worklets/spmv.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets)
-install(FILES worklets/drift/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/drift)
-install(FILES worklets/genomes/bit_rows.hpp worklets/genomes/breeder.hpp worklets/genomes/trait.hpp
-              worklets/genomes/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/genomes)
-install(FILES worklets/grm/types.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/grm)
-install(FILES worklets/group/job.hpp worklets/group/workspace.hpp
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/group)
-install(FILES worklets/spmv/conversions.hpp worklets/spmv/library.hpp worklets/spmv/raw.hpp worklets/spmv/types.hpp
-              worklets/spmv/views.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/bitkin/worklets/spmv)
+install(DIRECTORY include/bitkin TYPE INCLUDE)
+
+# A Kokkos inside the build folder, as scripts/run makes it, would go with that folder, so it is installed too. In
+# folders of these names find_package looks for it, and it replaces no other Kokkos in the prefix.
+foreach(package Kokkos KokkosKernels)
+  cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${${package}_DIR}" is_in_build_folder)
+  if(is_in_build_folder AND EXISTS ${PROJECT_BINARY_DIR}/kokkos/${package})
+    install(DIRECTORY ${PROJECT_BINARY_DIR}/kokkos/${package}/ DESTINATION ${package}-for-bitkin USE_SOURCE_PERMISSIONS)
+    set(${package}_hint "\${bitkin_prefix}/${package}-for-bitkin/lib/cmake/${package}")
+  else()
+    set(${package}_hint ${${package}_DIR})
+  endif()
+endforeach()
 
 get_filename_component(htslib_folder ${HTSLIB_LIBRARY} DIRECTORY)
 configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})

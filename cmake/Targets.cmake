@@ -1,14 +1,8 @@
-# Sources say <bitkin/core/...>, so the build tree has a bitkin/ of links to the source folders.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/bitkin)
-foreach(folder core worklets io)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/bitkin/${folder} SYMBOLIC)
-endforeach()
-configure_file(core/version.hpp.in include/bitkin/version.hpp)
-
 # Gives a target our headers, standard and warnings. KOKKOS: it includes Kokkos, and so needs Kokkos's compiler.
 function(bitkin_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg KOKKOS "" "")
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC fmt::fmt)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
@@ -36,4 +30,12 @@ function(bitkin_cuda_objects target)
   bitkin_plain_objects(${target} ${ARGN})
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_ARCHITECTURES "${BITKIN_CUDA_ARCHITECTURES}")
+endfunction()
+
+# A test whose command must succeed and print something that matches `expected`. With a regular expression alone, CTest
+# would ignore the exit status.
+function(bitkin_output_test name expected)
+  add_test(NAME ${name} COMMAND sh -c [["$@" || echo "FAILED with status $?"]] sh ${ARGN})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}"
+                       FAIL_REGULAR_EXPRESSION "FAILED with status" ENVIRONMENT OMP_PROC_BIND=false)
 endfunction()

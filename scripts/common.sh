@@ -3,9 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+# shellcheck source=scripts/kokkos.sh
+source "$root/scripts/kokkos.sh"
 # shellcheck disable=SC2034  # The sourcing scripts use it.
 command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libcli11-dev
-  libfast-float-dev libhts-dev)
+  libfmt-dev libhts-dev)
 # shellcheck disable=SC2034
 mpi_packages=(libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034
@@ -34,7 +36,8 @@ install_missing() {
 }
 
 configure() {
-  cmake -S "$root" --preset default --log-level=WARNING "$@" >&2
+  choose_kokkos
+  cmake -S "$root" --preset default -C "$build/kokkos/choice.cmake" --log-level=WARNING "$@" >&2
 }
 
 # Builds quietly if there is nothing to do.

@@ -1,27 +1,34 @@
 find_package(GTest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_executable(unit_tests main.cpp arrays.cpp drift_reference.cpp host_allocations.cpp labels.cpp reference.cpp
-               sparse_samples.cpp test_array_handle.cpp test_array_model.cpp test_assoc.cpp test_assoc_teams.cpp
-               test_batch_parts.cpp test_chromosomes.cpp test_draws.cpp test_drift.cpp test_genomes.cpp test_genotype_matrix.cpp
-               test_genotype_subsets.cpp
-               test_grm_kernels.cpp test_grm_pairs.cpp test_grm_rows.cpp test_grm_views.cpp test_grm_weights.cpp
-               test_group_by_key.cpp test_invoker.cpp test_invoker_mistakes.cpp test_matrix_market.cpp
-               test_reference_product.cpp test_spaces.cpp test_sparse_conversions.cpp test_spmv.cpp
-               test_work_division.cpp ../app/spans.cpp)
+add_executable(unit_tests
+  support/arrays.cpp support/grm_reference.cpp support/host_allocations.cpp support/labels.cpp support/main.cpp
+  support/sparse_samples.cpp
+  core/array/test_array_handle.cpp core/array/test_array_model.cpp core/array/test_assoc.cpp
+  core/array/test_assoc_teams.cpp core/exec/test_host_tiles.cpp core/exec/test_invoker.cpp
+  core/exec/test_invoker_mistakes.cpp core/exec/test_spaces.cpp core/genotype/test_genotype_matrix.cpp
+  core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
+  worklets/drift/reference.cpp worklets/drift/test_drift.cpp worklets/genomes/test_genomes.cpp
+  worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
+  worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
+  worklets/genotype/test_genotype_layer.cpp
+  worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
+  io/test_chromosomes.cpp io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
+  app/test_reference_product.cpp app/test_work_ranges.cpp)
 bitkin_target(unit_tests KOKKOS)
-target_link_libraries(unit_tests PRIVATE bitkin::io bitkin_spmv_peers GTest::gtest)
+target_link_libraries(unit_tests PRIVATE bitkin_app GTest::gtest)
 if(BITKIN_HAS_CUDA)
-  target_sources(unit_tests PRIVATE test_grm_gpu.cpp test_pools.cpp)
+  target_sources(unit_tests PRIVATE worklets/grm/test_gpu.cpp core/cuda/test_pools.cpp
+                 core/cuda/test_runtime.cpp core/cuda/test_tile_pipeline.cpp)
   target_link_libraries(unit_tests PRIVATE ${BITKIN_CUDA_RUNTIME})
 endif()
 if(Kokkos_ENABLE_CUDA)
-  target_sources(unit_tests PRIVATE test_array_streams.cu.cpp)
+  target_sources(unit_tests PRIVATE core/array/test_array_streams.cu.cpp)
 endif()
 if(BITKIN_SANITIZE)
   # They compile twice as fast, and all but two spend their time in the library and the references.
   get_target_property(cases unit_tests SOURCES)
-  list(FILTER cases INCLUDE REGEX "^test_")
+  list(FILTER cases INCLUDE REGEX "/test_")
   list(FILTER cases EXCLUDE REGEX "assoc.cpp|group_by_key")
   set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
@@ -31,7 +38,7 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_
 
 # The compiler must give `message` and no other error.
 function(bitkin_mistake_test argument message)
-  add_library(mistake_${argument} OBJECT EXCLUDE_FROM_ALL test_invoker_mistakes.cpp)
+  add_library(mistake_${argument} OBJECT EXCLUDE_FROM_ALL core/exec/test_invoker_mistakes.cpp)
   bitkin_target(mistake_${argument} KOKKOS)
   target_link_libraries(mistake_${argument} PRIVATE bitkin::bitkin GTest::gtest)
   target_compile_definitions(mistake_${argument} PRIVATE MISTAKE=${argument})
@@ -49,6 +56,18 @@ bitkin_target(fuzz_replay KOKKOS)
 target_link_libraries(fuzz_replay PRIVATE bitkin::io)
 add_test(NAME fuzz.corpus COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus)
 
+add_test(NAME layers COMMAND Python3::Interpreter -B -m unittest -v test_layers
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+
+# The subcommand that CONTRIBUTING.md shows.
+if(NOT BITKIN_SANITIZE)
+  add_executable(new_subcommand app/new_subcommand.cpp)
+  bitkin_target(new_subcommand KOKKOS)
+  target_link_libraries(new_subcommand PRIVATE bitkin_app CLI11::CLI11)
+  bitkin_output_test(app.new_subcommand "^father1\t[0-9]+\n" $<TARGET_FILE:new_subcommand> missing --quiet --maf 0.1
+                     --bfile ${PROJECT_SOURCE_DIR}/examples/data/cohort)
+endif()
+
 function(bitkin_command_test name)
   add_test(NAME command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
@@ -56,19 +75,20 @@ function(bitkin_command_test name)
                        "BITKIN=$<TARGET_FILE:bitkin_command>;BITKIN_MPIEXEC=${BITKIN_MPIEXEC}")
 endfunction()
 
-foreach(name test_cases test_results test_input test_filters test_vcf.Vcf test_vcf.Bcf test_vcf.WrittenByPlink2 test_failures test_spmv.Spmv
-             test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate test_simulate.Traits
-             test_simulate.ReadByPlink2
-             test_simulate.PublicFounders test_parts.Parts test_parts.LikePlink2 test_memory
-             test_ranks.Ranks test_ranks.WithGpu test_manual.Quotes test_manual.Commands test_report.MadeUp
-             test_report.Measured
-             test_checkpoints.Resuming test_checkpoints.Refusals test_checkpoints.Released
-             test_crashes.Kills test_crashes.FullDisk)
+foreach(name input.test_cases input.test_input input.test_filters input.test_vcf.Vcf input.test_vcf.Bcf
+             input.test_vcf.WrittenByPlink2
+             grm.test_results grm.test_failures grm.test_memory
+             jobs.test_parts.Parts jobs.test_parts.LikePlink2 jobs.test_ranks.Ranks jobs.test_ranks.WithGpu
+             jobs.test_checkpoints.Resuming jobs.test_checkpoints.Refusals jobs.test_checkpoints.Released
+             jobs.test_crashes.Kills jobs.test_crashes.FullDisk
+             test_spmv.Spmv test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate
+             test_simulate.Traits test_simulate.ReadByPlink2 test_simulate.PublicFounders
+             test_manual.Quotes test_manual.Commands test_report.MadeUp test_report.Measured)
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.
 foreach(name test_generated_cattle test_generated_vcf test_filters test_mice test_hapmap test_exons)
-  bitkin_command_test(test_against_plink2.Plink2.${name})
+  bitkin_command_test(grm.test_against_plink2.Plink2.${name})
 endforeach()
 
 set_tests_properties(command.test_report.Measured PROPERTIES FIXTURES_REQUIRED quick_results)

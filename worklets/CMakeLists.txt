@@ -1,12 +1,14 @@
-target_sources(bitkin PRIVATE drift.cpp genomes/breeder.cpp grm.cpp group_by_key.cpp spmv/conversions.cpp
-               spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
-bitkin_plain_objects(bitkin_grm grm/engine.cpp grm/kernels.cpp grm/memory_plan.cpp grm/plan.cpp grm/rounds.cpp
-                     grm/surveyor.cpp)
+target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space_facts.cpp grm/grm.cpp
+               group/group_by_key.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
+bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
+bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
+                     grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/summary.cpp)
+bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/state.cpp genomes/founders.cpp
+                     genomes/genetic_map.cpp genomes/trait.cpp)
 
-bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/shared_broods.cpp
-                     drift/state.cpp genomes/founders.cpp genomes/genetic_map.cpp genomes/trait.cpp)
-# One seed must give the same bits on machines with and without fused multiply-add.
+# One seed must give the same bits with and without fused multiply-add, which GCC uses by default on aarch64.
 target_compile_options(bitkin_simulation PRIVATE -ffp-contract=off)
+set_source_files_properties(drift/drift.cpp TARGET_DIRECTORY bitkin PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -15,22 +17,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(grm/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
   set_source_files_properties(grm/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx512f;-mavx512vpopcntdq;-mpopcnt")
   target_compile_definitions(bitkin PRIVATE BITKIN_HAS_SIMD)
-  target_compile_definitions(bitkin_grm PRIVATE BITKIN_HAS_SIMD)
+  target_compile_definitions(bitkin_genotype PRIVATE BITKIN_HAS_SIMD)
 endif()
 
 if(BITKIN_HAS_CUDA)
-  bitkin_cuda_objects(bitkin_grm_cuda grm/cuda/gpu_engine.cpp grm/cuda/missing_terms.cu grm/cuda/prepare.cu
+  bitkin_cuda_objects(bitkin_genotype_cuda genotype/cuda/chunk_stream.cpp genotype/cuda/split_planes.cu)
+  bitkin_cuda_objects(bitkin_grm_cuda grm/cuda/gpu_engine.cpp grm/cuda/missing_terms.cu grm/cuda/weights.cu
                       grm/cuda/results.cu grm/cuda/warp_product.cu)
   bitkin_cuda_objects(bitkin_grm_wgmma grm/cuda/wgmma_product.cu)
   set_target_properties(bitkin_grm_wgmma PROPERTIES CUDA_ARCHITECTURES 90a-real)
   bitkin_cuda_objects(bitkin_group_cuda group/cuda/one_kernel.cu group/cuda/radix.cpp
                       group/cuda/radix_counts.cu group/cuda/radix_scatter.cu)
 endif()
-
-# What the command and bench_spmv compare products with; no part of the library.
-add_library(bitkin_spmv_peers STATIC EXCLUDE_FROM_ALL spmv/peers/kokkos_kernels_product.cpp spmv/peers/reference_product.cpp)
-bitkin_target(bitkin_spmv_peers KOKKOS)
-target_link_libraries(bitkin_spmv_peers PUBLIC bitkin)
 
 if(Kokkos_ENABLE_CUDA)
   target_sources(bitkin PRIVATE grm/kokkos/tensor_worklet.cu.cpp)

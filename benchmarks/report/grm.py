@@ -51,7 +51,7 @@ def _floor(part: Part, case: Case) -> tuple[str, float | None]:
     if case.name.startswith("device/"):
         return "tensor cores", _floor_on_device(part, case.name)
     if case.name.startswith(("pinned/", "pageable/")):
-        return "the link", part.ms("baseline/link_alone/float" + ("32" if "float32" in case.name else "64"))
+        return "PCIe", part.ms("baseline/link_alone/float" + ("32" if "float32" in case.name else "64"))
     if case.name.startswith("batch/dense/both/"):
         writing = part.ms(case.name.replace("/both/", "/writing_alone/", 1))
         computing = _same_size(part, case, "batch/dense/computing_alone")
@@ -62,11 +62,9 @@ def _floor(part: Part, case: Case) -> tuple[str, float | None]:
 def _row(part: Part, case: Case) -> list[str]:
     peer, peer_ms = _peer(part, case)
     floor, floor_ms = _floor(part, case)
-    target = case.counters.get("target_ms")
     return [
         case.name,
         number(case.ms),
-        f"{target:,.0f}: {'met' if case.ms <= target else 'missed'}" if target else "",
         peer if peer_ms else "",
         number(peer_ms),
         ratio(peer_ms, case.ms),
@@ -110,10 +108,10 @@ def title(part: Part) -> str:
 
 
 def section(part: Part, _bandwidth: float | None) -> list[Block]:
-    header = ["Case", "ms", "Target", "Peer", "Its ms", "Speed-up", "Ceiling", "Its ms", "Reached", "Remark"]
+    header = ["Case", "ms", "Peer", "Its ms", "Speed-up", "Ceiling", "Its ms", "Reached", "Remark"]
     rows = [_row(part, case) for case in part.timed("(?!sweep/|baseline/|[a-z]+/plink2/).*")]
     blocks: list[Block] = [Table(header, rows)]
-    if any(row[6] == "tensor cores" for row in rows):
+    if any(row[5] == "tensor cores" for row in rows):
         note = "The tensor cores' ceiling is three 1-bit products over the triangle (six for king) at their peak rate."
         blocks.append(Paragraph(note))
     return blocks + _sweep(part)

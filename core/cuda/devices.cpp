@@ -1,4 +1,5 @@
-#include <bitkin/core/cuda/runtime.hpp>
+#include "core/cuda/runtime.hpp"
+
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/errors.hpp>
 
@@ -11,8 +12,9 @@ GpuList find_gpus() {
   if (status != cudaSuccess) {
     cudaGetLastError();
     return {{},
-            concat("no GPU is usable (", cudaGetErrorString(status), "); it takes an NVIDIA GPU, a driver for CUDA ",
-                   cuda_version(), " and a CUDA_VISIBLE_DEVICES that does not hide it")};
+            fmt::format("no GPU is usable ({}); it takes an NVIDIA GPU, a driver for CUDA {} and a "
+                        "CUDA_VISIBLE_DEVICES that does not hide it",
+                        cudaGetErrorString(status), cuda_version())};
   }
   GpuList list;
   for (int index = 0; index < count; ++index) {
@@ -31,7 +33,7 @@ GpuList const& visible_gpus() {
   return list;
 }
 
-std::string cuda_version() { return concat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10); }
+std::string cuda_version() { return fmt::format("{}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
 
 int current_gpu() {
   int gpu = 0;

@@ -1,7 +1,9 @@
-#include <bitkin/core/cuda/pinned_ring.hpp>
+#include "core/cuda/pinned_ring.hpp"
+
+#include "core/cuda/tile_pipeline.hpp"
+
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/errors.hpp>
-#include <bitkin/core/host_tiles.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -11,19 +13,19 @@ namespace bitkin::cuda {
 namespace {
 
 constexpr Index alignment = 256;
-constexpr Index most_slots = 8;
+constexpr Index max_slots = 8;
 
 /// A transfer cut into pieces for the link, each a whole number of tiles for the host threads.
 class Pieces {
  public:
   Pieces(PinnedRing::Tiling const& tiling, Index capacity) : tiling_(tiling) {
     if (4 * round_up(tiling.tile_bytes, alignment) > capacity) {
-      throw Error(concat("PinnedRing: tiles of ", tiling.tile_bytes, " bytes are too large for a ring of ", capacity));
+      throw Error("PinnedRing: tiles of {} bytes are too large for a ring of {}", tiling.tile_bytes, capacity);
     }
     // The link idles while the first piece is filled, and for a moment between any two.
-    Index const wanted = smaller(larger(tiling.bytes / 16, Index{512} << 10), capacity / most_slots);
-    tiles_per_piece_ = larger(wanted / tiling.tile_bytes, 1);
-    slots_ = smaller(capacity / round_up(piece_bytes(), alignment), most_slots);
+    Index const wanted = min(max(tiling.bytes / 16, Index{512} << 10), capacity / max_slots);
+    tiles_per_piece_ = max(wanted / tiling.tile_bytes, 1);
+    slots_ = min(capacity / round_up(piece_bytes(), alignment), max_slots);
     places_.resize(ceil_div(tiling.bytes, piece_bytes()));
   }
 
@@ -39,7 +41,7 @@ class Pieces {
       step(piece_of({0, tiling_.bytes}, tiling_.tile_bytes, tile),
            places_[tile / tiles_per_piece_] + tile % tiles_per_piece_ * tiling_.tile_bytes);
     };
-    lead_tiles(ceil_div(tiling_.bytes, tiling_.tile_bytes), tiling_.threads, on_tile, lead);
+    run_tile_pipeline(ceil_div(tiling_.bytes, tiling_.tile_bytes), tiling_.threads, on_tile, lead);
   }
 
  private:
@@ -73,14 +75,14 @@ void PinnedRing::upload(std::byte* device, Tiling const& tiling, cudaStream_t st
   Pieces pieces(tiling, capacity_);
   pieces.run(fill, [&](TileGate& gate) {
     // While this thread sends one piece, the others fill the next ones.
-    Index const ahead = smaller(2, pieces.slots() - 3);
+    Index const ahead = min(2, pieces.slots() - 3);
     for (Index p = 0; p < pieces.count() + ahead; ++p) {
       if (p < pieces.count()) {
         pieces.place(p, address(open(pieces.bytes(p).size())));
         gate.allow(pieces.tiles_through(p));
       }
       if (p < ahead) continue;
-      Piece const& filled = before_newest(smaller(p, pieces.count() - 1) - (p - ahead));
+      Piece const& filled = before_newest(min(p, pieces.count() - 1) - (p - ahead));
       gate.complete(pieces.tiles_through(p - ahead));
       enqueue_copy(device + pieces.bytes(p - ahead).begin, address(filled), filled.place.size(), stream);
       record(filled.done, stream);
@@ -100,7 +102,7 @@ void PinnedRing::download(std::byte const* device, Tiling const& tiling, cudaStr
   Pieces pieces(tiling, capacity_);
   pieces.run(take, [&](TileGate& gate) {
     // Half of the ring is on the link while the host empties the other half.
-    Index const ahead = larger(pieces.slots() / 2, 1);
+    Index const ahead = max(pieces.slots() / 2, 1);
     for (Index p = 0; p < pieces.count() + ahead; ++p) {
       if (p < pieces.count()) {
         auto const enqueue = [&](std::byte* piece) {
@@ -111,7 +113,7 @@ void PinnedRing::download(std::byte const* device, Tiling const& tiling, cudaStr
                 [&gate, tiles = pieces.tiles_through(p)](std::byte*) { gate.complete(tiles); });
       }
       if (p < ahead) continue;
-      wait(before_newest(smaller(p, pieces.count() - 1) - (p - ahead)).done);
+      wait(before_newest(min(p, pieces.count() - 1) - (p - ahead)).done);
       gate.allow(pieces.tiles_through(p - ahead));
     }
     drain();
@@ -138,7 +140,7 @@ void PinnedRing::release_after(cudaStream_t stream) {
 void PinnedRing::abandon() noexcept { in_flight_.clear(); }
 
 PinnedRing::Piece& PinnedRing::open(Index bytes, Step consume) {
-  if (bytes > capacity_) throw Error(concat("PinnedRing: a piece of ", bytes, " bytes exceeds the ring's ", capacity_));
+  if (bytes > capacity_) throw Error("PinnedRing: a piece of {} bytes exceeds the ring's {}", bytes, capacity_);
   Index begin = in_flight_.empty() ? 0 : round_up(in_flight_.back().place.end, alignment);
   if (begin + bytes > capacity_) begin = 0;
   Range const place{begin, begin + bytes};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitkin/core/cuda/pool.hpp>
+#include "core/cuda/pool.hpp"
 
 #include <deque>
 #include <functional>

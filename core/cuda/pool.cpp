@@ -1,7 +1,9 @@
-#include <bitkin/core/cuda/pool.hpp>
+#include "core/cuda/pool.hpp"
+
+#include "core/exec/finalize.hpp"
+
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/errors.hpp>
-#include <bitkin/core/finalize.hpp>
 
 #include <algorithm>
 #include <list>
@@ -24,7 +26,7 @@ StreamId id_of(cudaStream_t stream) {
 
 struct PoolBlock {
   /// A point on a stream, after which that stream no longer uses the block.
-  struct Mark {
+  struct LastUse {
     Event event;
     StreamId stream = 0;
     bool pending = false;
@@ -35,19 +37,19 @@ struct PoolBlock {
   Index bytes;
   DeviceBytes device;
   PinnedBytes pinned;
-  std::vector<Mark> marks;
+  std::vector<LastUse> uses;
   std::list<PoolBlock>::iterator node;
 
   bool is_ready_for(std::optional<StreamId> stream) const {
-    return std::all_of(marks.begin(), marks.end(), [&](Mark const& mark) {
-      return !mark.pending || mark.stream == stream || cudaEventQuery(mark.event.get()) == cudaSuccess;
+    return std::all_of(uses.begin(), uses.end(), [&](LastUse const& use) {
+      return !use.pending || use.stream == stream || cudaEventQuery(use.event.get()) == cudaSuccess;
     });
   }
 
   /// A failed GPU has stopped using the memory too, so the status is left for the next checked call.
   void wait() const noexcept {
-    for (Mark const& mark : marks) {
-      if (mark.pending) cudaEventSynchronize(mark.event.get());
+    for (LastUse const& use : uses) {
+      if (use.pending) cudaEventSynchronize(use.event.get());
     }
   }
 };
@@ -92,8 +94,8 @@ class Pool {
 
   /// Moves the longest idle blocks to `evicted` until the rest is within the limit.
   void evict(Index limit, Blocks& evicted) {
-    constexpr std::size_t most_blocks = 1024;  // Keeps the search short.
-    while (usage_.idle_bytes > bound(limit) || idle_.size() > most_blocks) {
+    constexpr std::size_t max_blocks = 1024;  // Keeps the search short.
+    while (usage_.idle_bytes > bound(limit) || idle_.size() > max_blocks) {
       usage_.idle_bytes -= idle_.back().bytes;
       evicted.splice(evicted.end(), idle_, std::prev(idle_.end()));
     }
@@ -166,7 +168,7 @@ PoolBlock* allocate_block(PoolKind kind, Index bytes, int gpu) {
 
 PooledBytes::PooledBytes(PoolKind kind, Index bytes, int gpu, std::optional<cudaStream_t> stream) {
   constexpr Index grain = 512;
-  bytes = round_up(larger(bytes, 1), grain);
+  bytes = round_up(max(bytes, 1), grain);
   std::optional<StreamId> id;
   if (stream) id = id_of(*stream);
   {
@@ -175,8 +177,8 @@ PooledBytes::PooledBytes(PoolKind kind, Index bytes, int gpu, std::optional<cuda
   }
   if (!block_) block_.reset(allocate_block(kind, bytes, gpu));
   if (kind == PoolKind::pinned) block_->wait();
-  // What is still pending on the borrower's stream stays marked, in case the borrower never marks the block itself.
-  for (PoolBlock::Mark& mark : block_->marks) mark.pending &= kind == PoolKind::device && mark.stream == id;
+  // What is still pending on the borrower's stream is kept, in case the borrower never calls release_after.
+  for (PoolBlock::LastUse& use : block_->uses) use.pending &= kind == PoolKind::device && use.stream == id;
 }
 
 std::byte* PooledBytes::get() const {
@@ -186,16 +188,16 @@ std::byte* PooledBytes::get() const {
 
 void PooledBytes::release_after(cudaStream_t stream) {
   StreamId const id = id_of(stream);
-  std::vector<PoolBlock::Mark>& marks = block_->marks;
-  auto mark = std::find_if(marks.begin(), marks.end(),
-                           [&](PoolBlock::Mark const& one) { return !one.pending || one.stream == id; });
-  if (mark == marks.end()) {
+  std::vector<PoolBlock::LastUse>& uses = block_->uses;
+  auto use = std::find_if(uses.begin(), uses.end(),
+                          [&](PoolBlock::LastUse const& one) { return !one.pending || one.stream == id; });
+  if (use == uses.end()) {
     ScopedDevice const device(block_->gpu);
-    mark = marks.insert(marks.end(), {make_event()});
+    use = uses.insert(uses.end(), {make_event()});
   }
-  record(mark->event, stream);
-  mark->stream = id;
-  mark->pending = true;
+  record(use->event, stream);
+  use->stream = id;
+  use->pending = true;
 }
 
 void PooledBytes::GiveBack::operator()(PoolBlock* block) const noexcept {

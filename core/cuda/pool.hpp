@@ -1,9 +1,12 @@
 #pragma once
 
-#include <bitkin/core/cuda/runtime.hpp>
+#include "core/cuda/runtime.hpp"
+
 #include <bitkin/core/pools.hpp>
 
 #include <optional>
+
+// CUDA's own stream-ordered pools are slower to grow and to borrow from: see docs/performance.md.
 
 namespace bitkin::cuda {
 

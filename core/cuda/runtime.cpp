@@ -1,12 +1,15 @@
-#include <bitkin/core/cuda/runtime.hpp>
+#include "core/cuda/runtime.hpp"
+
 #include <bitkin/core/errors.hpp>
+
+#include <cuda.h>
 
 namespace bitkin::cuda {
 
 void check(cudaError_t status, char const* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report this error as its own.
-  throw DeviceError(concat("CUDA failed while ", doing, ": ", cudaGetErrorString(status)));
+  throw DeviceError("CUDA failed while {}: {}", doing, cudaGetErrorString(status));
 }
 
 Stream make_stream() {
@@ -23,13 +26,13 @@ Event make_event(unsigned flags) {
 
 DeviceBytes allocate_device(Index bytes) {
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), concat("allocating ", bytes >> 20, " MiB of device memory").c_str());
+  check(cudaMalloc(&memory, bytes), fmt::format("allocating {} MiB of device memory", bytes >> 20).c_str());
   return DeviceBytes(static_cast<std::byte*>(memory));
 }
 
 PinnedBytes allocate_pinned(Index bytes) {
   void* memory = nullptr;
-  check(cudaMallocHost(&memory, bytes), concat("pinning ", bytes >> 20, " MiB of host memory").c_str());
+  check(cudaMallocHost(&memory, bytes), fmt::format("pinning {} MiB of host memory", bytes >> 20).c_str());
   return PinnedBytes(static_cast<std::byte*>(memory));
 }
 
@@ -53,13 +56,34 @@ void* device_address(void const* pointer) {
   return attributes.type == cudaMemoryTypeUnregistered ? nullptr : attributes.devicePointer;
 }
 
+bool has_context(int gpu) noexcept {
+  // The runtime has no such call, and the command must start without the driver's library, so it is looked up.
+  auto const driver_function = [](char const* name) {
+    void* function = nullptr;
+#if CUDART_VERSION >= 12050
+    cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+#else
+    cudaGetDriverEntryPoint(name, &function, cudaEnableDefault);
+#endif
+    return function;
+  };
+  static auto* const get_device = reinterpret_cast<decltype(&cuDeviceGet)>(driver_function("cuDeviceGet"));
+  static auto* const get_state =
+      reinterpret_cast<decltype(&cuDevicePrimaryCtxGetState)>(driver_function("cuDevicePrimaryCtxGetState"));
+  CUdevice device = 0;
+  unsigned flags = 0;
+  int is_active = 0;
+  return get_device != nullptr && get_state != nullptr && get_device(&device, gpu) == CUDA_SUCCESS &&
+         get_state(device, &flags, &is_active) == CUDA_SUCCESS && is_active != 0;
+}
+
 ScopedDevice::ScopedDevice(int gpu) : gpu_(gpu) {
   check(cudaGetDevice(&previous_), "asking for the current GPU");
   check(cudaSetDevice(gpu), "selecting the GPU");
 }
 
 ScopedDevice::~ScopedDevice() {
-  if (previous_ != gpu_) cudaSetDevice(previous_);
+  if (previous_ != gpu_ && has_context(previous_)) cudaSetDevice(previous_);
 }
 
 }  // namespace bitkin::cuda

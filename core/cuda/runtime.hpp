@@ -2,7 +2,7 @@
 
 // Checked calls and owning handles for the CUDA runtime.
 
-#include <bitkin/core/bits.hpp>
+#include <bitkin/core/index.hpp>
 
 #include <cuda_runtime_api.h>
 
@@ -45,7 +45,11 @@ void wait(Event const& event);
 /// The address at which the current GPU reaches `pointer`; null if that is ordinary pageable memory.
 void* device_address(void const* pointer);
 
-/// Makes a GPU current for a scope.
+/// Whether the process has a CUDA context on this GPU. Asking does not create one.
+bool has_context(int gpu) noexcept;
+
+/// Makes a GPU current for a scope. It stays current afterwards if the process has not used the one that was current
+/// before, since selecting that would create a context of several hundred MiB on it.
 class ScopedDevice {
  public:
   explicit ScopedDevice(int gpu);

@@ -1,8 +1,10 @@
-#include <bitkin/core/cuda/pinned_ring.hpp>
-#include <bitkin/core/cuda/transfer.hpp>
-#include <bitkin/core/host_copy.hpp>
-#include <bitkin/core/host_tiles.hpp>
-#include <bitkin/core/limits.hpp>
+#include "core/cuda/transfer.hpp"
+
+#include "core/cuda/pinned_ring.hpp"
+#include "core/system/host_copy.hpp"
+#include "core/system/limits.hpp"
+
+#include <bitkin/core/detail/host_tiles.hpp>
 
 namespace bitkin::cuda {
 namespace {
@@ -10,12 +12,12 @@ namespace {
 constexpr Index kibibyte = 1024;
 
 /// Below these, starting the host threads costs more than they save.
-constexpr Index least_ring_upload = mebibyte;
-constexpr Index least_ring_download = 256 * kibibyte;
+constexpr Index min_ring_upload = mebibyte;
+constexpr Index min_ring_download = 256 * kibibyte;
 
 /// From here on, a piece has left the cores' own caches when the GPU fetches it, and staying in the shared cache saves
 /// two of three trips to main memory.
-constexpr Index least_cached_upload = 48 * mebibyte;
+constexpr Index min_cached_upload = 48 * mebibyte;
 
 /// Two sizes, so that the pool nearly always has one.
 Index ring_bytes(Index bytes) { return (bytes <= 4 * mebibyte ? 4 : 32) * mebibyte; }
@@ -29,7 +31,7 @@ void touch_pages(std::byte* host, Index bytes) {
 }  // namespace
 
 bool upload(std::byte* device, std::byte const* host, Index bytes, int gpu, cudaStream_t stream) {
-  if (bytes < least_ring_upload || device_address(host) != nullptr) {
+  if (bytes < min_ring_upload || device_address(host) != nullptr) {
     enqueue_copy(device, host, bytes, stream);
     return true;
   }
@@ -37,7 +39,7 @@ bool upload(std::byte* device, std::byte const* host, Index bytes, int gpu, cuda
   PinnedRing ring;
   ring.reserve(ring_bytes(bytes), stream);
   ring.upload(device, {bytes, 32 * kibibyte}, stream, [&](Range tile, std::byte* pinned) {
-    if (bytes < least_cached_upload) return copy_past_cache(pinned, host + tile.begin, tile.size());
+    if (bytes < min_cached_upload) return copy_past_cache(pinned, host + tile.begin, tile.size());
     std::memcpy(pinned, host + tile.begin, tile.size());
   });
   ring.release_after(stream);
@@ -49,8 +51,8 @@ void download(std::byte* host, std::byte const* device, Index bytes, int gpu, cu
     enqueue_copy(pinned, device, bytes, stream);
     check(cudaStreamSynchronize(stream), "copying from the GPU");
   };
-  if (bytes <= least_ring_download) {
-    PooledBytes const pinned(PoolKind::pinned, least_ring_download, gpu, stream);
+  if (bytes <= min_ring_download) {
+    PooledBytes const pinned(PoolKind::pinned, min_ring_download, gpu, stream);
     fetch_into(pinned.get());
     std::memcpy(host, pinned.get(), bytes);
     return;

@@ -2,7 +2,7 @@
 
 // Copies between any host memory and a GPU, near the speed of the link. `stream` belongs to `gpu`.
 
-#include <bitkin/core/cuda/runtime.hpp>
+#include "core/cuda/runtime.hpp"
 
 namespace bitkin::cuda {
 

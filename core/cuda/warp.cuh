@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitkin/core/index.hpp>
+
 namespace bitkin::cuda {
 
 inline constexpr int warp_size = 32;
@@ -34,6 +36,10 @@ __device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) 
 #pragma unroll
   for (int w = 0; w < warps - 1; ++w) through += w < warp ? warp_totals[w] : 0;
   return through - value;
+}
+
+inline dim3 grid_of(Index x, Index y = 1, Index z = 1) {
+  return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
 }
 
 }  // namespace bitkin::cuda

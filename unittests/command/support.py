@@ -16,9 +16,6 @@ BITKIN = os.environ.get("BITKIN", str(ROOT / "build" / "bin" / "bitkin"))
 SHARED = Path(os.environ.get("BITKIN_SHARED", ROOT.parent / "shared")).resolve()
 BED_CODE = {2: 0, None: 1, 1: 2, 0: 3}
 
-# A Kokkos with OpenMP would advise on OMP_PROC_BIND where tests expect silence.
-os.environ["KOKKOS_DISABLE_WARNINGS"] = "1"
-
 
 def python_with_matplotlib():
     """Debian's matplotlib belongs to Debian's Python, which need not be the one that runs the tests."""

@@ -30,7 +30,9 @@ class Quotes(unittest.TestCase):
                 self.assertTrue("".join(paragraph.split()) in text, f"{page}:\n{paragraph}")
 
     def test_the_cpp_is_compiled(self):
-        self.assert_quoted("cpp", [ROOT / "unittests/package/installed/manual.cpp"])
+        self.assert_quoted(
+            "cpp", [ROOT / "unittests/package/installed/manual.cpp", ROOT / "unittests/app/new_subcommand.cpp"]
+        )
 
     def test_the_cmake_is_used(self):
         self.assert_quoted("cmake", ROOT.glob("unittests/package/*/CMakeLists.txt"))

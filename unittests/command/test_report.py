@@ -80,11 +80,11 @@ class ReportTest(CommandTest):
 
 
 class MadeUp(ReportTest):
-    def test_a_result_stands_beside_its_target_peer_and_ceiling(self):
+    def test_a_result_stands_beside_its_peer_and_ceiling(self):
         ours = case("device/raw/wgmma", 30, 24, 23, target_ms=25)
         peers = [case(f"baseline/cublas_int8/{band}", ms) for band, ms in ((1, 96), (2, 72))]
         page = self.page("--from", self.save("a", "grm", ours, *peers))
-        expected = ["24.0", "25: met", "cuBLAS int8", "72.0", "3.00×", "tensor cores", "19.4", "81%"]
+        expected = ["24.0", "cuBLAS int8", "72.0", "3.00×", "tensor cores", "19.4", "81%"]
         self.assertIn(["device/raw/wgmma", *expected], page.rows)
 
     def test_sparse_products_are_averaged_over_each_kind_of_peer(self):

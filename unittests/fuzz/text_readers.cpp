@@ -1,13 +1,14 @@
 // Feeds any bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
 // scripts/fuzz links this with libFuzzer; the tests replay the files in corpus/.
 
+#include "io/genotypes/filters/frequency_file.hpp"
+#include "io/genotypes/filters/id_lists.hpp"
+#include "io/genotypes/plink/tables.hpp"
+#include "io/simulation/marker_map.hpp"
+#include "io/simulation/qtl_file.hpp"
+
 #include <bitkin/io/filters.hpp>
-#include <bitkin/io/frequency_file.hpp>
-#include <bitkin/io/id_lists.hpp>
-#include <bitkin/io/marker_map.hpp>
 #include <bitkin/io/matrix_market.hpp>
-#include <bitkin/io/plink_tables.hpp>
-#include <bitkin/io/qtl_file.hpp>
 #include <bitkin/io/vcf.hpp>
 
 #include <unistd.h>
@@ -30,7 +31,7 @@ void require(bool condition, char const* what) {
 class TemporaryFile {
  public:
   explicit TemporaryFile(std::string_view bytes)
-      : path_(std::filesystem::temp_directory_path() / concat("bitkin-fuzz-", getpid())) {
+      : path_(std::filesystem::temp_directory_path() / fmt::format("bitkin-fuzz-{}", getpid())) {
     std::ofstream(path_, std::ios::binary) << bytes;
   }
   ~TemporaryFile() { std::remove(path_.c_str()); }

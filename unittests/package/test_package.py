@@ -23,14 +23,14 @@ class ProjectTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def call(self, *words):
+    def call(self, *words, fails=False):
         run = subprocess.run(words, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        self.assertEqual(run.returncode, 0, run.stdout)
+        self.assertEqual(run.returncode != 0, fails, run.stdout)
         return run.stdout
 
     def build(self, project, *options):
-        shared = [f"-D{name}={CACHE[name]}" for name in ("CMAKE_CXX_COMPILER", "Kokkos_DIR", "KokkosKernels_DIR")]
-        self.call(CMAKE, "-S", project, "-B", "build", "-G", CACHE["CMAKE_GENERATOR"], *shared, *options)
+        compiler = f"-DCMAKE_CXX_COMPILER={CACHE['CMAKE_CXX_COMPILER']}"
+        self.call(CMAKE, "-S", project, "-B", "build", "-G", CACHE["CMAKE_GENERATOR"], compiler, *options)
         self.call(CMAKE, "--build", "build", "--parallel", str(len(os.sched_getaffinity(0))))
 
 
@@ -53,27 +53,35 @@ class Installed(ProjectTest):
 
     def test_a_program_finds_the_package_and_each_header_compiles_alone(self):
         prefix = self.unpack()
-        for path in prefix.rglob("*.cmake"):
+        for path in prefix.glob("lib*/cmake/bitkin/*"):
             for place in (ROOT, BUILD, CACHE["HTSLIB_LIBRARY"]):
                 self.assertNotIn(str(place), path.read_text(), path)
 
         project = shutil.copytree(HERE / "installed", self.folder / "project")
         (project / "alone").mkdir()
-        for header in prefix.rglob("*.hpp"):
+        for header in (prefix / "include").rglob("*.hpp"):
             name = header.relative_to(prefix / "include").as_posix()
             (project / "alone" / f"{name.replace('/', '-')}.cpp").write_text(f"#include <{name}>\n")
         self.build(project, f"-DCMAKE_PREFIX_PATH={prefix}")
 
         matrix = b"%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 2\n1 2 1\n2 2 3\n"
         (self.folder / "matrix.mtx.gz").write_bytes(gzip.compress(matrix))
+        for suffix in ("bed", "bim", "fam"):
+            shutil.copy(ROOT / f"examples/data/cohort.{suffix}", self.folder)
         self.call("build/my_program")
+        # The package must not need the build folder, even if its Kokkos was built there.
+        self.assertNotIn(str(BUILD), (self.folder / "build/CMakeCache.txt").read_text())
+
+        with (prefix / "include/bitkin/version.hpp").open("a") as header:
+            header.write("inline void planted() { int unused; }\n")
+        self.assertIn("unused", self.call(CMAKE, "--build", "build", "--target", "headers_alone", fails=True))
 
 
 class Embedded(ProjectTest):
     def repository(self):
         """Of the sources as they are now, committed or not."""
         folder = self.folder / "repository"
-        for name in ("cmake", "core", "io", "worklets"):
+        for name in ("cmake", "core", "include", "io", "worklets"):
             shutil.copytree(ROOT / name, folder / name)
         for name in ("CMakeLists.txt", "LICENSE"):
             shutil.copy(ROOT / name, folder)
@@ -88,9 +96,10 @@ class Embedded(ProjectTest):
         fetched = self.folder / "build/_deps/bitkin-src"
         # PTX alone compiles soonest.
         cuda = [f"-DBITKIN_CUDA={CACHE['BITKIN_CUDA']}", "-DBITKIN_CUDA_ARCHITECTURES=75-virtual"]
+        kokkos = [f"-D{name}={CACHE[name]}" for name in ("Kokkos_DIR", "KokkosKernels_DIR")]
         for way in (f"-Dbitkin_url={self.repository().as_uri()}", f"-Dbitkin_folder={fetched}"):
             with self.subTest(way):
-                self.build(project, way, *cuda)
+                self.build(project, way, *cuda, *kokkos)
                 self.assertIn("G(0, 2) = -1.42857,", self.call("build/my_program"))
                 self.assertFalse((self.folder / "build/CPackConfig.cmake").exists())
                 for name in ("CMakeCache.txt", "my_program"):

@@ -2,8 +2,8 @@
 
 // A brood's counts, from one thread.
 
-#include <bitkin/worklets/drift/binomial.hpp>
-#include <bitkin/worklets/drift/matings.hpp>
+#include "worklets/drift/matings.hpp"
+#include "worklets/random/binomial.hpp"
 
 namespace bitkin::drift_detail {
 

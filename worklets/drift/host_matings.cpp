@@ -1,4 +1,4 @@
-#include <bitkin/worklets/drift/matings.hpp>
+#include "worklets/drift/matings.hpp"
 
 namespace bitkin::drift_detail {
 namespace {
@@ -9,7 +9,7 @@ template <bool mutates>
   constexpr Index batch_pairs = 128;
   Tally sum = 0;
   for (Index first = pairs.begin; first < pairs.end; first += batch_pairs) {
-    Index const end = smaller(first + batch_pairs, pairs.end);
+    Index const end = min(first + batch_pairs, pairs.end);
     Born born;
     Nearest nearest;
     for (Index pair = first; pair < end; ++pair) matings.guess<mutates>(pair, born, nearest);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitkin/worklets/drift/model.hpp>
+#include "worklets/drift/model.hpp"
 
 namespace bitkin::drift_detail {
 
@@ -46,9 +46,5 @@ struct RunReplicate {
     leg.latest[slot] = counts;
   }
 };
-
-/// The `individuals` engine on the host, with each brood shared among cores. Within a long generation, `on_progress`
-/// gets the matings of the leg so far.
-void share_among_cores(Leg const& leg, int threads, std::function<void(double)> const& on_progress);
 
 }  // namespace bitkin::drift_detail

@@ -3,7 +3,7 @@
 // The `individuals` engine. Each choice compares a uniform number with an exact fraction. Two offspring share a Philox
 // call, which gives their numbers' first digits; the few that those leave in doubt draw more.
 
-#include <bitkin/worklets/drift/model.hpp>
+#include "worklets/drift/model.hpp"
 
 namespace bitkin::drift_detail {
 
@@ -133,8 +133,7 @@ class Matings {
     constexpr int batch_pairs = 128;
     Tally sum = 0;
     for (Index first = pairs.begin; first < pairs.end; first += Index{batch_pairs} * step) {
-      auto const whole =
-          static_cast<int>(smaller(smaller(pairs.end, whole_pairs()) - first, Index{batch_pairs} * step));
+      auto const whole = static_cast<int>(min(min(pairs.end, whole_pairs()) - first, Index{batch_pairs} * step));
       Born born;
       int first_doubt = whole;
       int last_doubt = -1;
@@ -194,7 +193,7 @@ class Matings {
     PhiloxWords const more = draws.stream(Purpose::mutation, pair, brood.replicate).next_four();
     Born born;
     BITKIN_DO_NOT_UNROLL
-    for (Index one = 2 * pair; one < smaller(2 * pair + 2, brood.size); ++one) {
+    for (Index one = 2 * pair; one < min(2 * pair + 2, brood.size); ++one) {
       auto const below = [&](Fraction const& fraction, Lot const& lot) {
         return static_cast<std::uint32_t>(is_below(fraction, lot, draws.stream(lot.rest, one, brood.replicate))) << 31;
       };
@@ -213,7 +212,7 @@ class Matings {
 };
 
 /// A Tally holds this many pairs.
-inline constexpr Index most_pairs_in_tally = Index{1} << 30;
+inline constexpr Index max_pairs_in_tally = Index{1} << 30;
 
 BITKIN_INLINE Index aa_in(Tally tally) { return static_cast<std::uint32_t>(tally); }
 BITKIN_INLINE Index ab_in(Tally tally) { return static_cast<Index>(tally >> 32); }

@@ -1,6 +1,8 @@
+#include "worklets/drift/model.hpp"
+
+#include "core/exec/checks.hpp"
+
 #include <bitkin/core/errors.hpp>
-#include <bitkin/worklets/drift/checks.hpp>
-#include <bitkin/worklets/drift/model.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -16,33 +18,33 @@ double best_fitness(DriftOptions const& options) {
 
 void check_start(GenotypeCounts const& start, Index organisms) {
   for (Index const count : {start.aa, start.ab, start.bb})
-    require_between("drift: a starting count", count, 0, drift_max_organisms);
+    detail::require_between("drift: a starting count", count, 0, drift_max_organisms);
   if (start.total() != organisms) {
-    throw InputError(concat("drift: the starting counts ", start.aa, ',', start.ab, ',', start.bb, " add up to ",
-                            start.total(), ", but there are ", organisms, " organisms"));
+    throw InputError("drift: the starting counts {},{},{} add up to {}, but there are {} organisms", start.aa, start.ab,
+                     start.bb, start.total(), organisms);
   }
 }
 
 void check_fitness(DriftOptions const& options) {
   for (double const fitness : options.fitness) {
     if (!std::isfinite(fitness) || fitness < 0)
-      throw InputError(concat("drift: a fitness is ", fitness, "; expected a number that is not negative"));
+      throw InputError("drift: a fitness is {:g}; expected a number that is not negative", fitness);
   }
   if (best_fitness(options) == 0) throw InputError("drift: all three fitnesses are 0, so nobody can be a parent");
   for (double const fitness : options.fitness) {
     if (fitness > 0 && chance_of(fitness / best_fitness(options)) == 0)
-      throw InputError(concat("drift: the fitness ", fitness, " is under 2^-62 of the largest; make it 0 or larger"));
+      throw InputError("drift: the fitness {:g} is under 2^-62 of the largest; make it 0 or larger", fitness);
   }
 }
 
 void check_schedule(std::vector<SizeChange> const& schedule) {
   Index previous = 0;
   for (SizeChange const& change : schedule) {
-    require_between("drift: a generation of the schedule", change.generation, 1, drift_max_generations);
-    require_between("drift: a size in the schedule", change.organisms, 1, drift_max_organisms);
+    detail::require_between("drift: a generation of the schedule", change.generation, 1, drift_max_generations);
+    detail::require_between("drift: a size in the schedule", change.organisms, 1, drift_max_organisms);
     if (change.generation <= previous) {
-      throw InputError(concat("drift: the schedule has generation ", change.generation, " after ", previous,
-                              "; list each once, in rising order"));
+      throw InputError("drift: the schedule has generation {} after {}; list each once, in rising order",
+                       change.generation, previous);
     }
     previous = change.generation;
   }
@@ -51,16 +53,16 @@ void check_schedule(std::vector<SizeChange> const& schedule) {
 }  // namespace
 
 void check_drift_options(DriftOptions const& options) {
-  require_between("drift: the number of organisms", options.organisms, 1, drift_max_organisms);
-  require_between("drift: the number of generations", options.generations, 0, drift_max_generations);
-  require_between("drift: the first replicate", options.first_replicate, 0, drift_max_replicates - 1);
-  require_between("drift: the number of replicates", options.replicates, 1,
-                  drift_max_replicates - options.first_replicate);
-  require_between("drift: every", options.every, 1, drift_max_generations);
-  require_between("drift: buffered_rows", options.buffered_rows, 1, Index{1} << 30);
-  require_probability("drift: cloning", options.cloning);
-  require_probability("drift: the mutation rate from A to B", options.a_to_b);
-  require_probability("drift: the mutation rate from B to A", options.b_to_a);
+  detail::require_between("drift: the number of organisms", options.organisms, 1, drift_max_organisms);
+  detail::require_between("drift: the number of generations", options.generations, 0, drift_max_generations);
+  detail::require_between("drift: the first replicate", options.first_replicate, 0, drift_max_replicates - 1);
+  detail::require_between("drift: the number of replicates", options.replicates, 1,
+                          drift_max_replicates - options.first_replicate);
+  detail::require_between("drift: every", options.every, 1, drift_max_generations);
+  detail::require_between("drift: buffered_rows", options.buffered_rows, 1, Index{1} << 30);
+  detail::require_probability("drift: cloning", options.cloning);
+  detail::require_probability("drift: the mutation rate from A to B", options.a_to_b);
+  detail::require_probability("drift: the mutation rate from B to A", options.b_to_a);
   if (options.start) check_start(*options.start, options.organisms);
   check_fitness(options);
   check_schedule(options.schedule);

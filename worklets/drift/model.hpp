@@ -1,9 +1,12 @@
 #pragma once
 
-#include <bitkin/worklets/drift/draws.hpp>
+#include "worklets/random/draws.hpp"
+
 #include <bitkin/worklets/drift/types.hpp>
 
 namespace bitkin::drift_detail {
+
+using namespace random_detail;
 
 template <class Number>
 struct Rates {

@@ -6,9 +6,9 @@
 // A team takes a ticket, which names a piece of a brood, and waits for the teams of the generation before. Those have
 // earlier tickets and so are running or done, however few teams the GPU holds at once.
 
-#include <bitkin/core/buffer.hpp>
-#include <bitkin/worklets/drift/leg.hpp>
-#include <bitkin/worklets/drift/matings.hpp>
+#include "core/array/buffer.hpp"
+#include "worklets/drift/leg.hpp"
+#include "worklets/drift/matings.hpp"
 
 namespace bitkin::drift_detail {
 
@@ -108,8 +108,7 @@ void share_among_teams(Gpu const& gpu, Leg const& leg) {
   using Policy = Kokkos::TeamPolicy<Gpu, Kokkos::LaunchBounds<team_threads, 2>>;
   Index const wanted_pieces = ceil_div(gpu.concurrency() / 4 / team_threads, leg.replicates.size());
   Index const pairs = ceil_div(leg.epoch.organisms, 2);
-  Index const piece_pairs =
-      smaller(larger(ceil_div(pairs, wanted_pieces), Index{2} * team_threads), most_pairs_in_tally);
+  Index const piece_pairs = min(max(ceil_div(pairs, wanted_pieces), Index{2} * team_threads), max_pairs_in_tally);
   Index const pieces = ceil_div(pairs, piece_pairs);
   Index const broods = leg.epoch.generations.size() * leg.replicates.size();
   detail::Buffer<Ledger> const ledgers(gpu, broods + 1);

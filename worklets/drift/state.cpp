@@ -7,7 +7,7 @@
 namespace bitkin {
 
 DriftState DriftState::within(Range others) const {
-  Range const both{larger(replicates.begin, others.begin), smaller(replicates.end, others.end)};
+  Range const both{max(replicates.begin, others.begin), min(replicates.end, others.end)};
   if (both.size() <= 0) return {};
   auto const part_of = [&](std::vector<GenotypeCounts> const& all, Index each) {
     auto const first = all.begin() + (both.begin - replicates.begin) * each;
@@ -25,7 +25,7 @@ void DriftTotals::add(GenotypeCounts const& last) {
   counts_[1] += static_cast<double>(last.ab);
   counts_[2] += static_cast<double>(last.bb);
 
-  auto const size = static_cast<double>(larger(last.total(), 1));
+  auto const size = static_cast<double>(max(last.total(), 1));
   double const heterozygosity =
       static_cast<double>(2 * last.aa + last.ab) * static_cast<double>(2 * last.bb + last.ab) / (2 * size * size);
   // Large populations differ only in late digits, which squares of the values themselves would lose.

@@ -1,21 +1,24 @@
-#include <bitkin/core/buffer.hpp>
-#include <bitkin/core/cores_or_gpu.hpp>
-#include <bitkin/core/limits.hpp>
-#include <bitkin/worklets/drift/checks.hpp>
-#include <bitkin/worklets/genomes/breeder.hpp>
-#include <bitkin/worklets/genomes/calls.hpp>
-#include <bitkin/worklets/genomes/founders.hpp>
-#include <bitkin/worklets/genomes/meiosis.hpp>
+#include "core/array/buffer.hpp"
+#include "core/exec/checks.hpp"
+#include "core/exec/uneven_for.hpp"
+#include "worklets/genomes/calls.hpp"
+#include "worklets/genomes/founders.hpp"
+#include "worklets/genomes/meiosis.hpp"
+#include "worklets/genotype/chunk_loader.hpp"
+
+#include <bitkin/worklets/genomes/detail/breeder.hpp>
 
 namespace bitkin::genome_detail {
 
 using detail::Buffer;
 using detail::buffer_of;
-using drift_detail::require_between;
-using drift_detail::require_probability;
+using detail::require_between;
+using detail::require_memory;
+using detail::require_probability;
 
-struct Breeder::State {
-  detail::CoresOrGpu where;
+template <class Space>
+struct Breeder<Space>::State {
+  Space space;
   Reproduction reproduction;
   Index sites;
   MapTables<Buffer> map;
@@ -25,26 +28,25 @@ struct Breeder::State {
   Index num_parents = 0;
   std::vector<int> candidates;
 
+  template <class Body>
+  void launch(char const* label, Index count, Index grain, Body const& body) const {
+    detail::uneven_for(label, space, count, grain, reproduction.threads, body);
+  }
   Draws draws() const { return {reproduction.seed, generation}; }
 
   Matching matching(int const* list) const {
-    return {draws(), drift_detail::chance_of(reproduction.cloning), candidates.empty() ? nullptr : list,
+    return {draws(), chance_of(reproduction.cloning), candidates.empty() ? nullptr : list,
             static_cast<std::uint32_t>(candidates.empty() ? num_parents : candidates.size())};
   }
 };
 
-void require_memory(AnySpace const& space, double bytes, std::string const& what) {
-  // Only CUDA's devices are known; elsewhere Kokkos reports a failed allocation.
-  if (!space.on_host() && std::string(space.name()) != "Cuda") return;
-  bitkin::require_memory(what, bytes, space.on_host() ? -1 : detail::memory_of(space));
-}
-
-Breeder::Breeder(AnySpace const& space, GeneticMap const& map, Reproduction const& reproduction) {
+template <class Space>
+Breeder<Space>::Breeder(Space const& space, GeneticMap const& map, Reproduction const& reproduction) {
   require_probability("the cloning rate", reproduction.cloning);
   require_probability("the mutation rate", reproduction.mutation);
   MapTables<HostTable> const tables = tables_of(map);
   state_ = std::make_unique<State>(
-      State{{space, reproduction.threads},
+      State{space,
             reproduction,
             map.num_sites(),
             {buffer_of(space, tables.places), buffer_of(space, tables.guide), tables.guide_shift,
@@ -52,21 +54,36 @@ Breeder::Breeder(AnySpace const& space, GeneticMap const& map, Reproduction cons
             buffer_of(space, RareEvents::table(reproduction.mutation))});
 }
 
-Breeder::Breeder(Breeder&&) noexcept = default;
-Breeder& Breeder::operator=(Breeder&&) noexcept = default;
-Breeder::~Breeder() = default;
+template <class Space>
+Breeder<Space>::Breeder(Breeder&&) noexcept = default;
+template <class Space>
+Breeder<Space>& Breeder<Space>::operator=(Breeder&&) noexcept = default;
+template <class Space>
+Breeder<Space>::~Breeder() = default;
 
-Index Breeder::num_sites() const { return state_->sites; }
-Index Breeder::generation() const { return state_->generation; }
-Reproduction const& Breeder::reproduction() const { return state_->reproduction; }
-
-void Breeder::check_size(Index individuals) const {
-  require_between("Population: the number of individuals", individuals, 1, genomes_max_individuals);
-  require_memory(state_->where.space, static_cast<double>(8 * individuals * haplotype_words(num_sites())),
-                 concat("Population: ", individuals, " individuals with ", num_sites(), " sites"));
+template <class Space>
+Index Breeder<Space>::num_sites() const {
+  return state_->sites;
+}
+template <class Space>
+Index Breeder<Space>::generation() const {
+  return state_->generation;
+}
+template <class Space>
+Reproduction const& Breeder<Space>::reproduction() const {
+  return state_->reproduction;
 }
 
-void Breeder::check_mating(Haplotypes const& parents, Index offspring, std::vector<int> const& candidates) const {
+template <class Space>
+void Breeder<Space>::check_size(Index individuals) const {
+  require_between("Population: the number of individuals", individuals, 1, genomes_max_individuals);
+  require_memory(state_->space, static_cast<double>(8 * individuals * haplotype_words(num_sites())),
+                 fmt::format("Population: {} individuals with {} sites", individuals, num_sites()));
+}
+
+template <class Space>
+void Breeder<Space>::check_mating(Haplotypes const& parents, Index offspring,
+                                  std::vector<int> const& candidates) const {
   require_between("Population: the number of offspring", offspring, 1, genomes_max_individuals);
   require_between("Population: the generation", generation() + 1, 1, std::numeric_limits<std::uint32_t>::max());
   require_between("Population: the number of candidates", static_cast<Index>(candidates.size()), 0,
@@ -75,21 +92,23 @@ void Breeder::check_mating(Haplotypes const& parents, Index offspring, std::vect
     require_between("Population: a candidate", candidate, 0, parents.individuals - 1);
 }
 
-Range Breeder::check_choice(GenotypeChoice const& choice, Haplotypes const& parents) const {
+template <class Space>
+Range Breeder<Space>::check_choice(GenotypeChoice const& choice, Haplotypes const& parents) const {
   require_probability("the rate of missing calls", choice.missing);
   if (choice.with_parents && parents.individuals == 0)
     throw InputError("Population: there are no parents to go with these individuals");
-  Index const end = smaller(choice.sites.end, num_sites());
+  Index const end = min(choice.sites.end, num_sites());
   require_between("Population: the first site", choice.sites.begin, 0, end);
   return {choice.sites.begin, end};
 }
 
-void Breeder::found(Haplotypes const& founders, std::vector<double> const& frequencies) const {
+template <class Space>
+void Breeder<Space>::found(Haplotypes const& founders, std::vector<double> const& frequencies) const {
   if (static_cast<Index>(frequencies.size()) != num_sites())
-    throw InputError(concat("Population: there are ", frequencies.size(), " frequencies for ", num_sites(), " sites"));
-  Buffer<Unit> const digits = buffer_of(state_->where.space, digit_rows(frequencies));
-  state_->where.for_each("bitkin::genomes::founders", 2 * founders.individuals * founders.row_units(), 1024,
-                         DrawFounders{state_->draws(), digits.data(), founders});
+    throw InputError("Population: there are {} frequencies for {} sites", frequencies.size(), num_sites());
+  Buffer<Unit> const digits = buffer_of(state_->space, digit_rows(frequencies));
+  state_->launch("bitkin::genomes::founders", 2 * founders.individuals * founders.row_units(), 1024,
+                 DrawFounders{state_->draws(), digits.data(), founders});
 }
 
 struct ClearLastUnit {
@@ -98,39 +117,36 @@ struct ClearLastUnit {
   BITKIN_INLINE void operator()(Index haplotype) const { rows.units(haplotype)[rows.row_units() - 1] = {}; }
 };
 
-void Breeder::found(Haplotypes const& founders, GenotypeSource const& genotypes) const {
-  detail::CoresOrGpu const& where = state_->where;
-  bool const on_host = where.space.on_host();
+template <class Space>
+void Breeder<Space>::found(Haplotypes const& founders, GenotypeSource const& genotypes) const {
+  Space const& space = state_->space;
   if (genotypes.num_variants != num_sites())
-    throw InputError(
-        concat("Population: the founders have ", genotypes.num_variants, " variants, but the map ", num_sites()));
-  if (genotypes.on_device && on_host) throw InputError("Population: a host space cannot read founders on a device");
+    throw InputError("Population: the founders have {} variants, but the map {}", genotypes.num_variants, num_sites());
+  if (genotypes.on_device && !is_gpu<Space>)
+    throw InputError("Population: a host space cannot read founders on a device");
 
-  bool const in_place = genotypes.rows != nullptr && genotypes.on_device != on_host;
-  Index const chunk =
-      in_place ? num_sites() : smaller(round_up(ceil_div(64 << 20, genotypes.pitch()), 32), num_sites());
-  Buffer<std::uint8_t> const staged(where.space, in_place ? 0 : chunk * genotypes.pitch());
-  std::vector<std::uint8_t> fetched(on_host ? 0 : staged.size());
-  Buffer<AlleleCount> const counts(where.space, chunk);
-  where.for_each("bitkin::genomes::clear", 2 * founders.individuals, 1 << 14, ClearLastUnit{founders});
+  bool const in_place = genotype_detail::is_read_in_place(genotypes, is_gpu<Space>);
+  Index const chunk = in_place ? num_sites() : min(round_up(ceil_div(64 << 20, genotypes.pitch()), 32), num_sites());
+  Buffer<std::uint8_t> const rows(space, in_place ? 0 : chunk * genotypes.pitch());
+  genotype_detail::ChunkLoader loader(space, genotypes, rows.data(), state_->reproduction.threads);
+  Buffer<genotype_detail::AlleleCounts> const counts(space, chunk);
+  state_->launch("bitkin::genomes::clear", 2 * founders.individuals, 1 << 14, ClearLastUnit{founders});
   for (Index first = 0; first < num_sites(); first += chunk) {
-    Range const sites{first, smaller(first + chunk, num_sites())};
-    if (!in_place) fetch_rows(genotypes, sites, on_host ? staged.data() : fetched.data(), where.threads);
-    if (!fetched.empty())
-      detail::upload_values(where.space, staged.data(), fetched.data(), sites.size() * genotypes.pitch());
-    auto const* const words = reinterpret_cast<std::uint32_t const*>(in_place ? genotypes.rows : staged.data());
+    Range const sites{first, min(first + chunk, num_sites())};
+    auto const* const words = reinterpret_cast<std::uint32_t const*>(loader.load(sites));
     CountAlleles const counter{{words, genotypes.num_samples, sites}, counts.data()};
-    where.for_each("bitkin::genomes::count", sites.size(), (1 << 18) / genotypes.pitch(), counter);
-    where.for_each("bitkin::genomes::phase", counter.calls.threads(), 1024,
+    state_->launch("bitkin::genomes::count", sites.size(), (1 << 18) / genotypes.pitch(), counter);
+    state_->launch("bitkin::genomes::phase", counter.calls.threads(), 1024,
                    PhaseGenotypes{counter, state_->draws(), founders});
   }
   // The caller's rows may go once this returns.
-  where.space.fence("bitkin::genomes::phase");
+  fence(space, "bitkin::genomes::phase");
 }
 
-void Breeder::breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates) {
+template <class Space>
+void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates) {
   State& state = *state_;
-  Buffer<int> const list = buffer_of(state.where.space, candidates);
+  Buffer<int> const list = buffer_of(state.space, candidates);
   state.candidates = candidates;
   state.num_parents = parents.individuals;
   ++state.generation;
@@ -142,57 +158,62 @@ void Breeder::breed(Haplotypes const& parents, Haplotypes const& offspring, std:
                         parents,
                         offspring};
   Index const gametes = 2 * offspring.individuals;
-  // A warp would be mostly idle on a short genome.
-  if (state.where.space.on_host() || meiosis.units() <= 16)
-    return state.where.for_each("bitkin::genomes::gametes", gametes, (1 << 14) / (meiosis.units() + 32),
-                                MakeGamete{meiosis});
-  state.where.if_gpu([&](auto const& gpu) {
+  if constexpr (is_gpu<Space>) {
     // Fewer teams at once would not fill the memory's queues, and more would spill registers.
-    using Policy = Kokkos::TeamPolicy<std::decay_t<decltype(gpu)>, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 24>>;
-    Policy teams(gpu, static_cast<int>(gametes), int{MakeGameteInTeam::threads});
+    using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 24>>;
+    Policy teams(state.space, static_cast<int>(gametes), int{MakeGameteInTeam::threads});
     teams.set_scratch_size(0, Kokkos::PerTeam(int{MakeGameteInTeam::scratch_bytes}));
-    Kokkos::parallel_for("bitkin::genomes::gamete_teams", teams, MakeGameteInTeam{meiosis});
-  });
+    // A warp would be mostly idle on a short genome.
+    if (meiosis.units() > 16)
+      return Kokkos::parallel_for("bitkin::genomes::gamete_teams", teams, MakeGameteInTeam{meiosis});
+  }
+  state.launch("bitkin::genomes::gametes", gametes, (1 << 14) / (meiosis.units() + 32), MakeGamete{meiosis});
 }
 
-void Breeder::restore(Index generation, Index individuals) {
+template <class Space>
+void Breeder<Space>::restore(Index generation, Index individuals) {
   require_between("Population: the generation", generation, 0, std::numeric_limits<std::uint32_t>::max());
   require_between("Population: the number of individuals", individuals, 1, genomes_max_individuals);
   state_->generation = generation;
   state_->num_parents = 0;
 }
 
-std::vector<Parents> Breeder::parents_of(Index offspring) const {
+template <class Space>
+std::vector<Parents> Breeder<Space>::parents_of(Index offspring) const {
   std::vector<Parents> parents(offspring);
   Matching const matching = state_->matching(state_->candidates.data());
   for (Index one = 0; one < offspring && state_->num_parents > 0; ++one) parents[one] = matching.parents_of(one);
   return parents;
 }
 
-void Breeder::call(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
-                   std::uint8_t* rows) const {
-  Buffer<std::uint64_t> const table = buffer_of(state_->where.space, RareEvents::table(missing));
+template <class Space>
+void Breeder<Space>::call(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
+                          std::uint8_t* rows) const {
+  Buffer<std::uint64_t> const table = buffer_of(state_->space, RareEvents::table(missing));
   CallRows<std::uint32_t> const calls{reinterpret_cast<std::uint32_t*>(rows), first.individuals + second.individuals,
                                       sites};
-  state_->where.for_each("bitkin::genomes::genotypes", calls.threads(), 1024,
-                         CallGenotypes{first, second, state_->draws(), {table.data()}, calls});
+  state_->launch("bitkin::genomes::genotypes", calls.threads(), 1024,
+                 CallGenotypes{first, second, state_->draws(), {table.data()}, calls});
 }
 
-std::vector<Index> Breeder::score(Haplotypes const& population, std::vector<int> const& sites,
-                                  std::vector<int> const& weights) const {
+template <class Space>
+std::vector<Index> Breeder<Space>::score(Haplotypes const& population, std::vector<int> const& sites,
+                                         std::vector<int> const& weights) const {
   if (sites.size() != weights.size())
-    throw InputError(concat("Population::score: there are ", weights.size(), " weights for ", sites.size(), " sites"));
+    throw InputError("Population::score: there are {} weights for {} sites", weights.size(), sites.size());
   for (int const site : sites) require_between("Population::score: a site", site, 0, num_sites() - 1);
-  AnySpace const& space = state_->where.space;
+  Space const& space = state_->space;
   Buffer<int> const own_sites = buffer_of(space, sites);
   Buffer<int> const own_weights = buffer_of(space, weights);
   Buffer<Index> const sums(space, population.individuals);
-  state_->where.for_each(
-      "bitkin::genomes::score", sums.size(), (1 << 16) / (own_sites.size() + 1),
-      ScoreIndividuals{population, own_sites.data(), own_weights.data(), own_sites.size(), sums.data()});
+  state_->launch("bitkin::genomes::score", sums.size(), (1 << 16) / (own_sites.size() + 1),
+                 ScoreIndividuals{population, own_sites.data(), own_weights.data(), own_sites.size(), sums.data()});
   std::vector<Index> scores(sums.size());
   detail::download_values(space, scores.data(), sums.data(), sums.size());
   return scores;
 }
+
+#define BITKIN_INSTANTIATE(Space) template class Breeder<Space>;
+BITKIN_FOR_EACH_SPACE(BITKIN_INSTANTIATE)
 
 }  // namespace bitkin::genome_detail

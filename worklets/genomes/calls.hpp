@@ -2,9 +2,11 @@
 
 // Between haplotypes, a row each, and genotypes, a row a site. A thread transposes a block of 16 samples and 32 sites.
 
+#include "worklets/genomes/rare_events.hpp"
+#include "worklets/genotype/variant_counts.hpp"
+
 #include <bitkin/core/genotype_codes.hpp>
-#include <bitkin/worklets/genomes/bit_rows.hpp>
-#include <bitkin/worklets/genomes/rare_events.hpp>
+#include <bitkin/worklets/genomes/detail/bit_rows.hpp>
 
 namespace bitkin::genome_detail {
 
@@ -74,23 +76,13 @@ struct CallGenotypes {
   }
 };
 
-struct AlleleCount {
-  std::uint32_t counted;
-  std::uint32_t all;
-};
-
 struct CountAlleles {
   CallRows<std::uint32_t const> calls;
-  AlleleCount* counts;
+  genotype_detail::AlleleCounts* counts;
 
   BITKIN_INLINE void operator()(Index i) const {
-    AlleleCount count{0, static_cast<std::uint32_t>(2 * calls.samples)};
-    for (Index word = 0; word < calls.sample_words(); ++word) {
-      std::uint32_t const codes = without_padding(calls.row(calls.sites.begin + i)[word], word, calls.samples);
-      count.counted += count_alleles(codes);
-      count.all -= 2 * popcount(missing_bits(codes));
-    }
-    counts[i] = count;
+    counts[i] = genotype_detail::count_variant(reinterpret_cast<std::uint8_t const*>(calls.row(calls.sites.begin + i)),
+                                               calls.samples);
   }
 };
 
@@ -105,24 +97,25 @@ struct PhaseGenotypes : CountAlleles {
       PhiloxStream stream = draws.stream(Purpose::phase, sample_word, site_word);
       std::uint32_t block[32]{};
       BITKIN_DO_NOT_UNROLL
-      for (Index site = 32 * site_word; site < smaller(32 * site_word + 32, calls.sites.end); ++site) {
+      for (Index site = 32 * site_word; site < min(32 * site_word + 32, calls.sites.end); ++site) {
         std::uint32_t const codes = without_padding(calls.row(site)[sample_word], sample_word, calls.samples);
         block[site % 32] = alleles_of(codes, counts[site - calls.sites.begin], stream);
       }
       transpose_bits(block);
-      for (Index haplotype = 32 * sample_word; haplotype < smaller(32 * sample_word + 32, 2 * calls.samples);
-           ++haplotype)
+      for (Index haplotype = 32 * sample_word; haplotype < min(32 * sample_word + 32, 2 * calls.samples); ++haplotype)
         founders.row(haplotype)[site_word] = block[haplotype % 32];
     });
   }
 
-  static BITKIN_INLINE std::uint32_t alleles_of(std::uint32_t codes, AlleleCount const& count, PhiloxStream& stream) {
+  BITKIN_INLINE std::uint32_t alleles_of(std::uint32_t codes, genotype_detail::AlleleCounts const& count,
+                                         PhiloxStream& stream) const {
+    auto const called_alleles = static_cast<std::uint32_t>(2 * (calls.samples - count.missing));
     std::uint32_t const homozygous = ~codes & ~codes >> 1 & low_bits;
     std::uint32_t const heterozygous = ~codes & codes >> 1 & low_bits;
     std::uint32_t const coins = stream.next();
     std::uint32_t alleles = 3 * homozygous | (heterozygous & coins) | (heterozygous & ~coins) << 1;
-    for (std::uint32_t open = 3 * missing_bits(codes); open != 0 && count.all > 0; open &= open - 1)
-      alleles |= stream.below(count.all) < count.counted ? 1U << lowest_bit(open) : 0;
+    for (std::uint32_t open = 3 * missing_bits(codes); open != 0 && called_alleles > 0; open &= open - 1)
+      alleles |= stream.below(called_alleles) < static_cast<std::uint32_t>(count.alleles) ? 1U << lowest_bit(open) : 0;
     return alleles;
   }
 };

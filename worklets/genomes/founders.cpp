@@ -1,5 +1,8 @@
-#include <bitkin/worklets/drift/checks.hpp>
-#include <bitkin/worklets/genomes/founders.hpp>
+#include "worklets/genomes/founders.hpp"
+
+#include "core/exec/checks.hpp"
+
+#include <bitkin/core/detail/bits.hpp>
 #include <bitkin/worklets/genomes/types.hpp>
 
 #include <cmath>
@@ -28,10 +31,10 @@ Index draw_reciprocal(Range range, PhiloxStream& stream) {
 }  // namespace
 
 std::vector<double> draw_frequencies(Index num_sites, Spectrum spectrum, double min_maf, std::uint64_t seed) {
-  drift_detail::require_between("the number of sites", num_sites, 1, genomes_max_sites);
+  detail::require_between("the number of sites", num_sites, 1, genomes_max_sites);
   if (!(min_maf >= 0 && min_maf <= 0.5))
-    throw InputError(concat("the least minor allele frequency is ", min_maf, "; expected 0 to 0.5"));
-  Index const least = larger(static_cast<Index>(std::ceil(min_maf * one)), 1);
+    throw InputError("the least minor allele frequency is {:g}; expected 0 to 0.5", min_maf);
+  Index const least = max(static_cast<Index>(std::ceil(min_maf * one)), 1);
   Range const range{least, one - least + 1};
   std::vector<double> frequencies(num_sites);
   for (Index site = 0; site < num_sites; ++site) {
@@ -48,8 +51,8 @@ std::vector<Unit> genome_detail::digit_rows(std::vector<double> const& frequenci
   std::vector<Unit> rows(frequency_digits * units);
   for (Index word = 0; word < ceil_div(sites, 32); ++word) {
     std::uint32_t block[32]{};
-    for (Index site = 32 * word; site < smaller(32 * word + 32, sites); ++site) {
-      drift_detail::require_probability("Population: a frequency", frequencies[site]);
+    for (Index site = 32 * word; site < min(32 * word + 32, sites); ++site) {
+      detail::require_probability("Population: a frequency", frequencies[site]);
       block[site % 32] = static_cast<std::uint32_t>(frequencies[site] * one);
     }
     transpose_bits(block);

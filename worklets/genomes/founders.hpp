@@ -2,8 +2,9 @@
 
 // Founders in linkage equilibrium.
 
-#include <bitkin/worklets/genomes/bit_rows.hpp>
-#include <bitkin/worklets/genomes/rare_events.hpp>
+#include "worklets/genomes/rare_events.hpp"
+
+#include <bitkin/worklets/genomes/detail/bit_rows.hpp>
 
 namespace bitkin::genome_detail {
 

@@ -1,5 +1,5 @@
-#include <bitkin/worklets/drift/checks.hpp>
-#include <bitkin/worklets/genomes/meiosis.hpp>
+#include "core/exec/checks.hpp"
+#include "worklets/genomes/meiosis.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,32 +9,32 @@ namespace {
 
 void require_length(double morgans) {
   if (!(morgans >= 0 && morgans <= genomes_max_morgans * (1 + 1e-9)))
-    throw InputError(concat("the genetic map has ", morgans, " Morgans; expected 0 to ", genomes_max_morgans));
+    throw InputError("the genetic map has {:g} Morgans; expected 0 to {:g}", morgans, genomes_max_morgans);
 }
 
 }  // namespace
 
 GeneticMap::GeneticMap(std::vector<std::vector<double>> chromosomes) : chromosomes_(std::move(chromosomes)) {
   for (std::vector<double> const& sites : chromosomes_) {
-    auto const fault = [&](auto... parts) {
-      return InputError(
-          concat("GeneticMap: chromosome ", &sites - chromosomes_.data(), " (counted from 0) ", parts...));
+    auto const fault = [&](std::string const& why) {
+      return InputError("GeneticMap: chromosome {} (counted from 0) {}", &sites - chromosomes_.data(), why);
     };
     if (sites.empty()) throw fault("has no sites");
     for (std::size_t site = 0; site < sites.size(); ++site) {
-      if (!std::isfinite(sites[site])) throw fault("has site ", site, " at ", sites[site]);
-      if (site > 0 && sites[site] < sites[site - 1]) throw fault("has site ", site, " before site ", site - 1);
+      if (!std::isfinite(sites[site])) throw fault(fmt::format("has site {} at {}", site, sites[site]));
+      if (site > 0 && sites[site] < sites[site - 1])
+        throw fault(fmt::format("has site {} before site {}", site, site - 1));
     }
     num_sites_ += static_cast<Index>(sites.size());
     morgans_ += sites.back() - sites.front();
   }
-  drift_detail::require_between("the number of sites", num_sites_, 1, genomes_max_sites);
+  detail::require_between("the number of sites", num_sites_, 1, genomes_max_sites);
   require_length(morgans_);
 }
 
 GeneticMap GeneticMap::uniform(Index num_sites, Index num_chromosomes, double morgans) {
-  drift_detail::require_between("the number of sites", num_sites, 1, genomes_max_sites);
-  drift_detail::require_between("the number of chromosomes", num_chromosomes, 1, num_sites);
+  detail::require_between("the number of sites", num_sites, 1, genomes_max_sites);
+  detail::require_between("the number of chromosomes", num_chromosomes, 1, num_sites);
   require_length(morgans);
   double const length = morgans / static_cast<double>(num_chromosomes);
   std::vector<std::vector<double>> chromosomes(num_chromosomes);
@@ -42,7 +42,7 @@ GeneticMap GeneticMap::uniform(Index num_sites, Index num_chromosomes, double mo
     Index const sites = num_sites / num_chromosomes + (c < num_sites % num_chromosomes ? 1 : 0);
     chromosomes[c].reserve(sites);
     for (Index site = 0; site < sites; ++site)
-      chromosomes[c].push_back(static_cast<double>(site) / static_cast<double>(larger(sites - 1, 1)) * length);
+      chromosomes[c].push_back(static_cast<double>(site) / static_cast<double>(max(sites - 1, 1)) * length);
   }
   return GeneticMap(std::move(chromosomes));
 }

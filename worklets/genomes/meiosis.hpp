@@ -4,8 +4,9 @@
 // start of each chromosome. It is made in pieces that draw their own switches: each unit is copied whole from the
 // strand on which it ends, and the few units with a switch inside are mended afterwards.
 
-#include <bitkin/worklets/genomes/bit_rows.hpp>
-#include <bitkin/worklets/genomes/rare_events.hpp>
+#include "worklets/genomes/rare_events.hpp"
+
+#include <bitkin/worklets/genomes/detail/bit_rows.hpp>
 #include <bitkin/worklets/genomes/types.hpp>
 
 namespace bitkin::genome_detail {
@@ -13,7 +14,7 @@ namespace bitkin::genome_detail {
 /// A bit of one word stands for each.
 inline constexpr int piece_units = 32;
 inline constexpr int piece_sites = piece_units * unit_sites;
-static_assert(piece_sites <= RareEvents::most_trials);
+static_assert(piece_sites <= RareEvents::max_trials);
 
 inline constexpr Index one_morgan = Index{1} << 32;
 
@@ -59,7 +60,7 @@ struct Matching {
       std::uint32_t const candidate = stream.below(num_candidates);
       return candidates != nullptr ? candidates[candidate] : static_cast<int>(candidate);
     };
-    bool const is_clone = stream.next_64() >> (64 - drift_detail::chance_digits) < cloning;
+    bool const is_clone = stream.next_64() >> (64 - chance_digits) < cloning;
     int const father = choose();
     return {father, is_clone ? Parents::nobody : choose()};
   }
@@ -119,7 +120,7 @@ class Gamete {
   }
 
   BITKIN_INLINE int end_of(int piece) const {
-    return static_cast<int>(smaller(Index{piece + 1} * piece_sites, meiosis_.sites));
+    return static_cast<int>(min(Index{piece + 1} * piece_sites, meiosis_.sites));
   }
 
   /// Calls visit(site), in no order, for each switch between a site of the piece and the site before it.
@@ -189,7 +190,7 @@ struct MakeGamete : Meiosis {
     std::uint32_t strands = 0;
     for (int piece = 0; piece < pieces(); ++piece) {
       strands = gamete.strands_in(piece) ^ (0U - (strands >> 31));
-      auto const end = static_cast<int>(smaller(Index{piece + 1} * piece_units, units()));
+      auto const end = static_cast<int>(min(Index{piece + 1} * piece_units, units()));
       for (int unit = piece * piece_units; unit < end; ++unit)
         gamete.own()[unit] = gamete.strand(strands >> unit % piece_units)[unit];
       gamete.mend(piece);

@@ -1,28 +1,26 @@
 #pragma once
 
-#include <bitkin/worklets/drift/draws.hpp>
+#include "worklets/random/draws.hpp"
 
 #include <vector>
 
 namespace bitkin::genome_detail {
 
-using drift_detail::Draws;
-using drift_detail::Purpose;
+using namespace random_detail;
 
 /// Independent events at one rate, drawn as the gaps between them.
 struct RareEvents {
-  static constexpr int most_trials = 4096;
+  static constexpr int max_trials = 4096;
 
-  /// The chances of no event in 0, 1, ... most_trials trials. Null for a rate of 0.
+  /// The chances of no event in 0, 1, ... max_trials trials. Null for a rate of 0.
   std::uint64_t const* survival = nullptr;
 
   static std::vector<std::uint64_t> table(double rate) {
-    using drift_detail::certain;
-    std::uint64_t const spared = certain - drift_detail::chance_of(rate);
+    std::uint64_t const spared = certain - chance_of(rate);
     if (spared == certain) return {};
     std::vector<std::uint64_t> chances{certain};
-    while (chances.size() <= most_trials)
-      chances.push_back(static_cast<std::uint64_t>(drift_detail::Wide{chances.back()} * spared / certain));
+    while (chances.size() <= max_trials)
+      chances.push_back(static_cast<std::uint64_t>(Wide{chances.back()} * spared / certain));
     return chances;
   }
 
@@ -31,7 +29,7 @@ struct RareEvents {
   BITKIN_INLINE void draw(int trials, PhiloxStream stream, Hit const& hit) const {
     if (survival == nullptr) return;
     for (int done = 0; done < trials;) {
-      std::uint64_t const lot = stream.next_64() >> (64 - drift_detail::chance_digits);
+      std::uint64_t const lot = stream.next_64() >> (64 - chance_digits);
       int failed = trials - done;
       if (lot < survival[failed]) return;
       for (int survived = 0; failed - survived > 1;) {

@@ -1,7 +1,8 @@
 // Compiled without contraction, and with no function of libm that rounds, so that every machine gives the same bits.
 
-#include <bitkin/worklets/drift/checks.hpp>
-#include <bitkin/worklets/drift/draws.hpp>
+#include "core/exec/checks.hpp"
+#include "worklets/random/draws.hpp"
+
 #include <bitkin/worklets/genomes/trait.hpp>
 #include <bitkin/worklets/genomes/types.hpp>
 
@@ -12,7 +13,9 @@
 namespace bitkin {
 namespace {
 
-using namespace drift_detail;
+using namespace random_detail;
+using detail::require_between;
+using detail::require_probability;
 
 /// Von Neumann's: a falling run that starts at x has an odd length with the chance exp(-x).
 double draw_exponential(PhiloxStream& stream) {
@@ -44,7 +47,7 @@ void AdditiveTrait::choose_effects(Index num_sites, TraitOptions const& options)
   Draws const draws{seed_};
   // Floyd's sample.
   std::vector<bool> chosen(num_sites);
-  for (Index last = larger(num_sites - options.causal_sites, 0); last < num_sites; ++last) {
+  for (Index last = max(num_sites - options.causal_sites, 0); last < num_sites; ++last) {
     Index const site = draws.stream(Purpose::causal_sites, last, number_).below(static_cast<std::uint32_t>(last + 1));
     chosen[chosen[site] ? last : site] = true;
   }
@@ -106,13 +109,13 @@ TraitValues AdditiveTrait::values_of(std::vector<Index> const& scores, Index gen
 
 std::vector<int> select_best(std::vector<double> const& values, double share) {
   if (!(share > 0 && share <= 1))
-    throw InputError(concat("the share that is selected is ", share, "; expected more than 0, and at most 1"));
+    throw InputError("the share that is selected is {:g}; expected more than 0, and at most 1", share);
   if (std::any_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
     throw InputError("select_best: a value is not a number");
   std::vector<int> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   auto const all = static_cast<Index>(values.size());
-  Index const kept = smaller(larger(std::llround(share * static_cast<double>(all)), 1), all);
+  Index const kept = min(max(std::llround(share * static_cast<double>(all)), 1), all);
   std::nth_element(order.begin(), order.begin() + kept, order.end(),
                    [&](int a, int b) { return values[a] != values[b] ? values[a] > values[b] : a < b; });
   order.resize(kept);

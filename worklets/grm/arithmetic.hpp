@@ -14,18 +14,15 @@
 // w, w f and w f^2 / 2 are rounded once to fixed point. All else is exact modulo 2^64, so no order or grouping of the
 // work can change a bit of the result.
 
-#include <bitkin/worklets/grm/weights.hpp>
+#include "worklets/grm/weights.hpp"
 
 #include <limits>
 
 namespace bitkin::grm_detail {
 
-/// Panels, tiles and the product's blocks are cut at multiples of this many samples.
-inline constexpr Index block_side = 256;
-
 /// The 32-bit sums kept for each pair. The unweighted methods keep C; gcta and plink N, less the variants that count
 /// for every pair; king all five counts. The row is the later sample.
-enum Tally : int {
+enum Counter : int {
   dosage_products = 0,
   shared_calls = 0,
   both_heterozygous,
@@ -34,12 +31,12 @@ enum Tally : int {
   opposite_homozygous
 };
 
-BITKIN_INLINE constexpr int num_tallies(GrmMethod method) { return method == GrmMethod::king ? 5 : 1; }
+BITKIN_INLINE constexpr int num_counters(GrmMethod method) { return method == GrmMethod::king ? 5 : 1; }
 
 /// The tallies, D and u for the pairs whose later sample lies in `rows`. Both sides are padded to whole blocks.
 struct PanelSums {
   Range rows;
-  std::int32_t* tallies = nullptr;
+  std::int32_t* counters = nullptr;
   /// Null while there is no need for them.
   Fixed* missing_terms = nullptr;
   Fixed* sample_terms = nullptr;
@@ -51,8 +48,8 @@ struct PanelSums {
   BITKIN_INLINE Index num_missing_terms() const { return height() * (width() + rows.begin); }
 
   BITKIN_INLINE Index cell(Index i, Index j) const { return (i - rows.begin) * width() + j; }
-  BITKIN_INLINE std::int32_t& tally(int which, Index i, Index j) const {
-    return tallies[which * num_cells() + cell(i, j)];
+  BITKIN_INLINE std::int32_t& counter(int which, Index i, Index j) const {
+    return counters[which * num_cells() + cell(i, j)];
   }
 
   BITKIN_INLINE Fixed& missing_term(Index i, Index j) const {
@@ -94,16 +91,16 @@ struct Scaling {
 
   /// N
   BITKIN_INLINE std::int32_t count(PanelSums const& sums, Index i, Index j) const {
-    return complete + (counts_pair_by_pair(method) ? sums.tally(shared_calls, i, j) : 0);
+    return complete + (counts_pair_by_pair(method) ? sums.counter(shared_calls, i, j) : 0);
   }
 
   BITKIN_INLINE double value(PanelSums const& sums, Index i, Index j) const {
-    if (method == GrmMethod::raw) return sums.tally(dosage_products, i, j);
+    if (method == GrmMethod::raw) return sums.counter(dosage_products, i, j);
     if (method == GrmMethod::king) return kinship(sums, i, j);
     Fixed total = squares - sums.sample_terms[i] - sums.sample_terms[j];
     if (has_missing_terms) total += sums.missing_term(i, j) + sums.missing_term(j, i);
     if (!is_weighted(method)) {
-      total += static_cast<Fixed>(sums.tally(dosage_products, i, j)) << fraction_bits;
+      total += static_cast<Fixed>(sums.counter(dosage_products, i, j)) << fraction_bits;
       return static_cast<double>(static_cast<long long>(total)) / divisor;
     }
     std::int32_t const shared = count(sums, i, j);
@@ -117,19 +114,19 @@ struct Scaling {
             static_cast<std::int32_t>(j),
             its_value,
             count(sums, i, j),
-            king ? sums.tally(both_heterozygous, i, j) : 0,
-            king ? sums.tally(opposite_homozygous, i, j) : 0};
+            king ? sums.counter(both_heterozygous, i, j) : 0,
+            king ? sums.counter(opposite_homozygous, i, j) : 0};
   }
 
  private:
   static BITKIN_INLINE double kinship(PanelSums const& sums, Index i, Index j) {
     if (i == j) return 0.5;
-    Index const of_row = sums.tally(row_heterozygous, i, j);
-    Index const of_column = sums.tally(column_heterozygous, i, j);
+    Index const of_row = sums.counter(row_heterozygous, i, j);
+    Index const of_column = sums.counter(column_heterozygous, i, j);
     // The sum of (x - x')^2.
-    Index const distance = 4 * Index{sums.tally(opposite_homozygous, i, j)} + of_row + of_column -
-                           2 * Index{sums.tally(both_heterozygous, i, j)};
-    Index const fewer = smaller(of_row, of_column);
+    Index const distance = 4 * Index{sums.counter(opposite_homozygous, i, j)} + of_row + of_column -
+                           2 * Index{sums.counter(both_heterozygous, i, j)};
+    Index const fewer = min(of_row, of_column);
     if (fewer == 0) return distance == 0 ? not_a_number : -infinity;
     return 0.5 - static_cast<double>(distance) / static_cast<double>(4 * fewer);
   }
@@ -164,8 +161,8 @@ struct Destination {
   }
 
   BITKIN_INLINE void write(PanelSums const& sums, Scaling const& scaling, Index row, Index column) const {
-    Index const i = larger(row, column);
-    Index const j = smaller(row, column);
+    Index const i = max(row, column);
+    Index const j = min(row, column);
     double const value = scaling.value(sums, i, j);
     if (is_float) {
       static_cast<float*>(data)[position(row, column)] = static_cast<float>(value);

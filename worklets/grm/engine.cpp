@@ -1,7 +1,9 @@
+#include "worklets/grm/engine.hpp"
+
+#include "worklets/grm/panel_scanner.hpp"
+
+#include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/errors.hpp>
-#include <bitkin/core/host_tiles.hpp>
-#include <bitkin/worklets/grm/engine.hpp>
-#include <bitkin/worklets/grm/surveyor.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -21,14 +23,14 @@ void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range b
 }
 
 void emit_whole_rows(Engine& engine, Task const& task, Scaling const& scaling, Range band) {
-  Index const height = larger(task.tile_entries() / band.end, 1);
+  Index const height = max(task.tile_entries() / band.end, 1);
   for (Index piece = 0; piece < ceil_div(band.size(), height); ++piece) {
     Range const rows = piece_of(band, height, piece);
     engine.emit({rows, {0, rows.end}}, scaling);
   }
 }
 
-Range overlap(Range a, Range b) { return {larger(a.begin, b.begin), smaller(a.end, b.end)}; }
+Range overlap(Range a, Range b) { return {max(a.begin, b.begin), min(a.end, b.end)}; }
 
 double pairs_in(Range rows) { return static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)); }
 
@@ -52,15 +54,16 @@ double pair_limit(Task const& task, Index row, double pairs_a_second) {
 }
 
 void check_weighted(Task const& task, Totals const& totals) {
-  if (totals.weights >= most_weight_sum) {
-    throw InputError(concat("grm: the variants are too many and too rare: their weights 1 / 2p(1 - p) add up to ",
-                            static_cast<double>(totals.weights), ", and the limit is ",
-                            static_cast<double>(most_weight_sum), "; leave out the rarest"));
+  if (totals.weights >= max_weight_sum) {
+    throw InputError(
+        "grm: the variants are too many and too rare: their weights 1 / 2p(1 - p) add up to {:g}, and the limit is "
+        "{:g}; leave out the rarest",
+        static_cast<double>(totals.weights), static_cast<double>(max_weight_sum));
   }
   if (task.options.method == GrmMethod::plink && totals.contradicted > 0) {
-    throw InputError(concat("grm: at ", totals.contradicted,
-                            " of the variants a sample has an allele whose given "
-                            "frequency is 0, so plink would divide by zero"));
+    throw InputError(
+        "grm: at {} of the variants a sample has an allele whose given frequency is 0, so plink would divide by zero",
+        totals.contradicted);
   }
 }
 
@@ -84,8 +87,8 @@ Scaling scaling_for(Task const& task, Totals const& totals) {
   task.weighted() ? check_weighted(task, totals) : check_unweighted(totals);
   bool const normalized = method == GrmMethod::vanraden;
   if ((normalized || method == GrmMethod::gcta) && totals.polymorphic == 0) {
-    throw InputError(concat("no usable variant: none of the ", task.source.num_variants, " is polymorphic, so ",
-                            normalized ? "vanraden" : "gcta", " would divide by zero"));
+    throw InputError("no usable variant: none of the {} is polymorphic, so {} would divide by zero",
+                     task.source.num_variants, normalized ? "vanraden" : "gcta");
   }
   scaling.has_missing_terms = task.weighted() || totals.missing_calls != 0;
   scaling.fraction_bits = task.fraction_bits();
@@ -130,17 +133,17 @@ Range Task::panel_from(Index row, double pair_limit) const {
            pairs_in(panel.rows) <= pair_limit;
   };
   Index end = row + block_side;
-  while (end < last && fits({{row, smaller(end + block_side, last)}})) end += block_side;
+  while (end < last && fits({{row, min(end + block_side, last)}})) end += block_side;
   bool const has_tiles = !output.pairs && !output.whole_rows;
   if (has_tiles && end < last && end - row > options.tile) end -= (end - row) % options.tile;
-  return {row, smaller(end, last)};
+  return {row, min(end, last)};
 }
 
 namespace {
 
 class Driver {
  public:
-  Driver(Engine& engine, Task const& task) : engine_(engine), task_(task), surveyor_(engine, task, summary_.survey) {
+  Driver(Engine& engine, Task const& task) : engine_(engine), task_(task), scanner_(engine, task, summary_.survey) {
     summary_.plan = task.plan;
     summary_.rows = {task.rows().begin, task.rows().begin};
   }
@@ -153,7 +156,8 @@ class Driver {
       panel = task_.panel_from(panel.end, pair_limit(task_, panel.end, pairs_a_second));
       Clock::time_point const start = Clock::now();
       compute(panel);
-      if (panel.end == all.end || task_.output.after_panel || task_.options.panel_seconds > 0) conclude(panel);
+      if (panel.end == all.end || task_.output.flush || task_.output.after_panel || task_.options.panel_seconds > 0)
+        conclude(panel);
       pairs_a_second = pairs_in(panel) / std::chrono::duration<double>(Clock::now() - start).count();
     }
     return std::move(summary_);
@@ -181,7 +185,7 @@ class Driver {
       task_.output.whole_rows ? emit_whole_rows(engine_, task_, scaling, overlap(band, task_.rows()))
                               : emit_band(engine_, task_, scaling, overlap(band, task_.rows()), side);
     }
-    if (task_.segment_slots() > 0) surveyor_.visit(overlap(panel, task_.rows()), scaling);
+    if (task_.segment_slots() > 0) scanner_.visit(overlap(panel, task_.rows()), scaling);
   }
 
   void multiply(Range rows, Range chunk) {
@@ -203,13 +207,14 @@ class Driver {
     summary_.missing_calls = static_cast<Index>(totals.missing_calls);
     summary_.variance_sum = std::ldexp(static_cast<double>(totals.variances), -task_.fraction_bits());
     summary_.polymorphic_variants = static_cast<Index>(totals.polymorphic);
+    if (task_.output.flush) task_.output.flush(summary_);
     if (task_.output.after_panel) task_.output.after_panel(summary_);
   }
 
   Engine& engine_;
   Task const& task_;
   GrmSummary summary_;
-  Surveyor surveyor_;
+  PanelScanner scanner_;
   double done_ = 0;
 };
 

@@ -1,13 +1,22 @@
 #pragma once
 
+#include "worklets/grm/product_job.hpp"
+#include "worklets/grm/rounds.hpp"
+#include "worklets/grm/segments.hpp"
+
 #include <bitkin/core/genotype_source.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
-#include <bitkin/worklets/grm/rounds.hpp>
-#include <bitkin/worklets/grm/segments.hpp>
 
 #include <optional>
 
 namespace bitkin::grm_detail {
+
+/// The frequencies that a call uses in place of those among all calls: the options', or else the source's. May be
+/// empty.
+inline std::vector<double> const& frequencies_of(GenotypeSource const& source, GrmOptions const& options) {
+  if (!options.frequencies.empty() || !source.frequencies) return options.frequencies;
+  bool const of_founders = options.method == GrmMethod::plink && !source.frequencies->of_founders.empty();
+  return of_founders ? source.frequencies->of_founders : source.frequencies->given;
+}
 
 /// One call's checked arguments and its plan. It outlives the engine.
 struct Task {
@@ -22,48 +31,59 @@ struct Task {
 
   /// The frequencies that are given for these variants, in host memory; null if there are none.
   double const* frequencies(Range variants) const {
-    return centered() && !options.frequencies.empty() ? options.frequencies.data() + variants.begin : nullptr;
+    std::vector<double> const& given = frequencies_of(source, options);
+    return centered() && !given.empty() ? given.data() + variants.begin : nullptr;
   }
   /// `its_frequencies` is a copy of a chunk's that the kernels can read.
-  Weighing weighing(double const* its_frequencies) const {
+  Weighting weighting(double const* its_frequencies) const {
     return {options.method, fraction_bits(), source.num_samples, its_frequencies};
   }
 
   /// For the portable and tensor-core kernels: the planes that a chunk has room for, which its rounds reuse.
-  int plane_room() const { return weighted() ? most_planes : planes_of(options.method).count; }
-  Index plane_words() const { return plane_room() * widest_panel().width() * plan.chunk_variants / 32; }
+  int plane_capacity() const { return weighted() ? max_planes : planes_of(options.method).count; }
+  Index plane_words() const { return plane_capacity() * widest_panel().width() * plan.chunk_variants / 32; }
   /// The most variants of a round: all that fit there, so that padding seldom needs a round of its own.
   Index round_variants() const {
-    return weighted() ? plan.chunk_variants / step_variants * plane_room() / dosage_planes.count * step_variants : 0;
+    return weighted() ? plan.chunk_variants / step_variants * plane_capacity() / dosage_planes.count * step_variants
+                      : 0;
+  }
+
+  /// These variants, whose planes cover the samples up to the last of `panel`.
+  Chunk chunk(std::uint8_t const* packed, Range variants, std::uint32_t* planes, PanelSums const& panel) const {
+    return {packed,
+            source.pitch(),
+            source.num_samples,
+            variants.size(),
+            {planes, panel.width(), ceil_div(variants.size(), step_variants), planes_of(options.method)}};
   }
 
   bool with_counts() const { return output.callback ? output.tiles_have_counts : output.counts != nullptr; }
   Index entry_bytes() const { return Index{sizeof(double)} + (with_counts() ? Index{sizeof(std::int32_t)} : 0); }
   /// Of the largest tile.
   Index tile_entries() const {
-    Index const side = smaller(options.tile, source.num_samples);
-    return output.pairs ? 0 : larger(side * side, output.whole_rows ? source.num_samples : 0);
+    Index const side = min(options.tile, source.num_samples);
+    return output.pairs ? 0 : max(side * side, output.whole_rows ? source.num_samples : 0);
   }
   Index tile_bytes() const { return round_up(tile_entries() * entry_bytes(), 256); }
 
   /// The most segments that are surveyed, and pairs that are selected, at a time.
   Index segment_slots() const {
-    return options.survey || output.pairs ? smaller(Segments{{0, source.num_samples}}.count(), most_segments) : 0;
+    return options.survey || output.pairs ? min(Segments{{0, source.num_samples}}.count(), max_segments) : 0;
   }
   Index pair_slots() const {
-    if (output.pairs) return smaller(triangle_size(source.num_samples), most_pairs);
-    return options.survey ? smaller(source.num_samples, segment_columns) : 0;
+    if (output.pairs) return min(triangle_size(source.num_samples), max_pairs);
+    return options.survey ? min(source.num_samples, segment_columns) : 0;
   }
 
   /// Those that the caller wants.
   Range rows() const {
-    return {smaller(options.rows.begin, source.num_samples), smaller(options.rows.end, source.num_samples)};
+    return {min(options.rows.begin, source.num_samples), min(options.rows.end, source.num_samples)};
   }
   /// Those that the panels cover, which begin and end with whole blocks.
   Range computed_rows() const {
     Range const own = rows();
     if (own.size() == 0) return own;
-    return {own.begin - own.begin % block_side, smaller(round_up(own.end, block_side), source.num_samples)};
+    return {own.begin - own.begin % block_side, min(round_up(own.end, block_side), source.num_samples)};
   }
 
   /// The extents, without memory, of the last panel. No other needs more.

@@ -1,34 +1,25 @@
 #pragma once
 
-#include <bitkin/core/genotype_source.hpp>
-#include <bitkin/worklets/grm/shapes.hpp>
-#include <bitkin/worklets/grm/types.hpp>
+#include "worklets/genotype/device_choice.hpp"
+#include "worklets/grm/engine.hpp"
+#include "worklets/grm/shapes.hpp"
 
 namespace bitkin::grm_detail {
-
-/// What planning needs to know of the caller's execution space.
-struct SpaceFacts {
-  std::string name;
-  bool is_device = false;
-  /// Of Kokkos::Cuda; otherwise -1.
-  int gpu = -1;
-  /// Threads of the host space on which the portable kernel would run.
-  int host_concurrency = 1;
-};
 
 /// Checks the arguments, picks device and kernel, and fits chunks and panels into memory. Allocates nothing.
 GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output,
                   GrmOptions const& options);
 
-inline bool uses_simd(GrmKernel kernel) { return kernel == GrmKernel::avx2 || kernel == GrmKernel::avx512; }
-inline bool has_shapes(GrmKernel kernel) { return kernel == GrmKernel::wmma || kernel == GrmKernel::mma; }
-inline bool uses_tensor_cores(GrmKernel kernel) { return has_shapes(kernel) || kernel == GrmKernel::wgmma; }
+/// The same with the chunks and the working memory of an earlier plan.
+GrmPlan adapt_plan(GrmPlan const& earlier, SpaceFacts const& space, GenotypeSource const& source,
+                   GrmOutput const& output, GrmOptions const& options);
 
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
 
-struct Task;
-
-/// The task's plan with its chunks, panels and bytes.
+/// The task's plan, which has its device and kernel, with its chunks, panels and bytes.
 GrmPlan fitted_into_memory(Task task);
+
+/// The task's plan, which has its chunks too, with the highest panels that fit into `budget` bytes.
+GrmPlan with_panels(Task task, Index budget);
 
 }  // namespace bitkin::grm_detail

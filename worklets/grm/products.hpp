@@ -1,49 +1,20 @@
 #pragma once
 
-// Each method as products of 1-bit planes. All planes but `missing` are 0 for a missing call, and
+// Each method as products of 1-bit planes. For allele counts,
 //
 //   x x' = 2 (carrier & carrier' + homozygous & homozygous') - heterozygous & heterozygous'
 
-#include <bitkin/worklets/grm/arithmetic.hpp>
+#include "worklets/grm/arithmetic.hpp"
 
 #include <vector>
 
 namespace bitkin::grm_detail {
 
-/// In an order that makes the planes of each method adjacent.
-enum Plane : int {
-  missing_plane,
-  carrier_plane,       ///< x >= 1
-  homozygous_plane,    ///< x = 2
-  heterozygous_plane,  ///< x = 1
-  noncarrier_plane,    ///< x = 0
-  called_plane
-};
-
-/// A plane's bits, from the low and the high bits of the codes.
-template <class Word>
-BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
-  return plane == missing_plane        ? low & ~high
-         : plane == carrier_plane      ? ~low
-         : plane == homozygous_plane   ? ~low & ~high
-         : plane == heterozygous_plane ? ~low & high
-         : plane == noncarrier_plane   ? low & high
-                                       : ~low | high;
-}
-
-struct PlaneSet {
-  int first = 0;
-  int count = 0;
-};
-
-inline constexpr int most_planes = 4;
-inline constexpr PlaneSet dosage_planes{carrier_plane, 3};
-
 /// Of a whole chunk. Each round has planes of its own.
 inline PlaneSet planes_of(GrmMethod method) {
   if (method == GrmMethod::raw) return dosage_planes;
   if (is_weighted(method)) return {missing_plane, 1};
-  return {method == GrmMethod::king ? homozygous_plane : missing_plane, most_planes};
+  return {method == GrmMethod::king ? homozygous_plane : missing_plane, max_planes};
 }
 
 /// Count the bits that a row's and a column's plane share; then multiply the sum so far.
@@ -55,7 +26,7 @@ struct Term {
 
 /// A sum over variants for each pair of samples, and the tally that gets it.
 struct Product {
-  int tally = 0;
+  int counter = 0;
   int num_terms = 1;
   // No array: one that is indexed at run time would move a kernel's arguments to local memory.
   Term first;
@@ -97,9 +68,6 @@ struct Run {
   /// Times the factor it is 1, modulo 2^32.
   std::uint32_t inverse = 1;
 };
-
-/// Pads a list of variants.
-inline constexpr std::int32_t no_variant = -1;
 
 /// One product over a list of the chunk's variants.
 struct Round {

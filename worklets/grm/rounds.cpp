@@ -1,5 +1,6 @@
-#include <bitkin/core/host_tiles.hpp>
-#include <bitkin/worklets/grm/rounds.hpp>
+#include "worklets/grm/rounds.hpp"
+
+#include <bitkin/core/detail/host_tiles.hpp>
 
 #include <algorithm>
 #include <array>
@@ -42,7 +43,7 @@ int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const&
   // At random, since a fixed stride could fall in step with the data.
   std::minstd_rand random;
   for (Index first = 0; first < count; first += stride) {
-    Index const v = first + static_cast<Index>(random()) % smaller(stride, count - first);
+    Index const v = first + static_cast<Index>(random()) % min(stride, count - first);
     with_top_bit[63 - __builtin_clzll(Fixed{factors[v].weight} | 1)] += stride;
   }
   auto const cost = [&](int bits) {
@@ -51,12 +52,12 @@ int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const&
     for (int bit = 63; bit > 0; --bit) {
       members += with_top_bit[bit];
       if ((bit - 1) % bits != 0) continue;
-      total += members + smaller(members, Index{1} << bits) * (shape.granule / 2 + shape.change_cost);
+      total += members + min(members, Index{1} << bits) * (shape.granule / 2 + shape.change_cost);
     }
     return total;
   };
   // The widest wins a tie, as when the sample has missed the few variants that have a weight.
-  int best = most_digit_bits;
+  int best = max_digit_bits;
   for (int bits = best - 1; bits > 0; --bits) best = cost(bits) < cost(best) ? bits : best;
   return best;
 }
@@ -96,7 +97,7 @@ class RoundMaker {
     for_each_variant([](std::int32_t* own, Index group, std::int32_t) { ++own[group]; });
 
     std::vector<Index> begins(groups + 1);
-    variants_.resize(larger(static_cast<Index>(variants_.size()), count + smaller(count, groups) * shape_.granule));
+    variants_.resize(max(static_cast<Index>(variants_.size()), count + min(count, groups) * shape_.granule));
     for (Index g = 0; g < groups; ++g) {
       auto end = static_cast<std::int32_t>(begins[g]);
       for (Index piece = 0; piece < pieces; ++piece) {
@@ -117,8 +118,8 @@ class RoundMaker {
 
   void add_run(Index length, std::int32_t factor, int shift) {
     while (length > 0) {
-      Index const room = smaller(shape_.capacity - size(), (most_factor_sum - factor_sum_) / std::abs(factor));
-      Index const taken = smaller(length, room - room % shape_.granule);
+      Index const room = min(shape_.capacity - size(), (max_factor_sum - factor_sum_) / std::abs(factor));
+      Index const taken = min(length, room - room % shape_.granule);
       if (taken == 0) {
         flush(shift);
         continue;

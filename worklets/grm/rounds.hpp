@@ -4,7 +4,7 @@
 // grouped by their digit, so that a group is a plain product times one small number: a weight of 24 to 28 bits then
 // costs three or four products, and not one for each bit.
 
-#include <bitkin/worklets/grm/products.hpp>
+#include "worklets/grm/products.hpp"
 
 #include <functional>
 
@@ -21,8 +21,8 @@ struct RoundShape {
 };
 
 /// The sum of |factor| over a round's variants is at most this, so that twice its result fits 32 bits.
-inline constexpr Index most_factor_sum = (Index{1} << 28) - 1;
-inline constexpr int most_digit_bits = 10;
+inline constexpr Index max_factor_sum = (Index{1} << 28) - 1;
+inline constexpr int max_digit_bits = 10;
 
 /// Calls `multiply` for the rounds that add a chunk to N and C. A round is valid until that returns.
 void for_each_round(VariantFactor const* factors, Index count, RoundShape const& shape, int threads,

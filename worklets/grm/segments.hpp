@@ -2,16 +2,16 @@
 
 // A panel's part of the lower triangle as pieces of rows, which are surveyed and searched for pairs where they lie.
 
-#include <bitkin/worklets/grm/arithmetic.hpp>
+#include "worklets/grm/arithmetic.hpp"
 
 namespace bitkin::grm_detail {
 
 inline constexpr Index segment_columns = 8192;
 /// Surveyed at a time.
-inline constexpr Index most_segments = 65536;
+inline constexpr Index max_segments = 65536;
 /// Selected at a time.
-inline constexpr Index most_pairs = Index{1} << 18;
-static_assert(most_pairs >= segment_columns && most_segments * segment_columns >= grm_max_samples);
+inline constexpr Index max_pairs = Index{1} << 18;
+static_assert(max_pairs >= segment_columns && max_segments * segment_columns >= max_samples);
 
 /// Numbered along each row in turn. Those beyond the diagonal are empty.
 struct Segments {

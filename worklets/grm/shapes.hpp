@@ -14,7 +14,7 @@ struct TileShape {
   int warp_rows;
   int warp_columns;
 
-  std::string name() const { return concat(rows, 'x', columns, '/', warp_rows, 'x', warp_columns); }
+  std::string name() const { return fmt::format("{}x{}/{}x{}", rows, columns, warp_rows, warp_columns); }
 };
 
 inline constexpr std::array<TileShape, 8> tile_shapes{{
@@ -28,9 +28,23 @@ inline constexpr std::array<TileShape, 8> tile_shapes{{
     {128, 256, 64, 64},
 }};
 
-// The fastest in bench_grm's sweep on Hopper.
-inline constexpr std::size_t default_wmma_shape = 5;
-inline constexpr std::size_t default_mma_shape = 5;
+/// The place of a shape in tile_shapes. Throws an InputError if there is none of this name.
+std::size_t shape_index(std::string const& name);
+
+/// The fastest in bench_grm's sweep on Hopper is 128x128/64x64. Turing recovers AND from XOR, which takes more
+/// registers, and its mma kernel spills them with any warp tile above 32x32.
+inline std::size_t default_shape(int compute_capability) { return compute_capability < 80 ? 3 : 5; }
+
+/// The variants in a word of the portable kernel, and so the granule of its runs.
+inline constexpr int portable_granule = 64;
+
+/// The variants of one wgmma instruction, and so the granule of that kernel's runs.
+inline constexpr int wgmma_variants = 256;
+
+/// Device memory for the ClusterThrottle of the wgmma kernel.
+struct ThrottleCounters {
+  unsigned arrivals[4];
+};
 
 /// One of the warp-level kernels.
 struct WarpKernelChoice {

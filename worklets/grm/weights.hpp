@@ -6,26 +6,30 @@
 // at most 2^-23 of itself. No term w z z' is below -2, so the terms' sizes add up to at most N (G + 4), and G moves by
 // at most 6e-7 max(1, |G|) whatever the data. Rounding w f and w f^2 / 2 adds at most 3e-7.
 
-#include <bitkin/core/genotype_codes.hpp>
-#include <bitkin/worklets/grm/types.hpp>
+#include "worklets/genotype/planes.hpp"
+#include "worklets/genotype/variant_counts.hpp"
+
+#include <bitkin/worklets/grm/output.hpp>
 
 #include <cmath>
 
 namespace bitkin::grm_detail {
 
+using namespace genotype_detail;
+
 using Fixed = unsigned long long;  // The type of CUDA's 64-bit atomics.
 
-inline constexpr int most_fraction_bits = 41;
+inline constexpr int max_fraction_bits = 41;
 inline constexpr int weight_fraction_bits = 22;
 inline constexpr int weighted_fraction_bits = 24;
 /// A singleton among the most samples has half of this weight.
-inline constexpr double most_weight = 1 << 25;
+inline constexpr double max_weight = 1 << 25;
 /// Keeps sums of w z z', with |z| <= 2, within a signed 64-bit number.
-inline constexpr Fixed most_weight_sum = Fixed{1} << (61 - weighted_fraction_bits);
+inline constexpr Fixed max_weight_sum = Fixed{1} << (61 - weighted_fraction_bits);
 
 /// For the unweighted methods: as many as leave room for |Z Z'| <= 4m in a signed 64-bit number.
 inline int fraction_bits_for(Index num_variants) {
-  return static_cast<int>(smaller(most_fraction_bits, 61 - bit_width(num_variants)));
+  return static_cast<int>(min(max_fraction_bits, 61 - bit_width(num_variants)));
 }
 
 struct VariantWeights {
@@ -83,7 +87,7 @@ struct VariantStatistics {
 };
 
 /// How the variants of a chunk are weighed.
-struct Weighing {
+struct Weighting {
   GrmMethod method = GrmMethod::vanraden;
   int fraction_bits = 0;
   Index num_samples = 0;
@@ -91,7 +95,9 @@ struct Weighing {
   double const* frequencies = nullptr;
 
   /// No rounded product feeds a sum here, so fused multiply-add cannot make back ends differ.
-  BITKIN_INLINE VariantStatistics of(Index variant, Index alleles, Index calls) const {
+  BITKIN_INLINE VariantStatistics of(Index variant, AlleleCounts const& counted) const {
+    Index const alleles = counted.alleles;
+    Index const calls = num_samples - counted.missing;
     double mean = calls == 0 ? 0 : static_cast<double>(alleles) / static_cast<double>(calls);
     double rest = calls == 0 ? 0 : static_cast<double>(2 * calls - alleles) / static_cast<double>(calls);
     if (frequencies != nullptr && frequencies[variant] >= 0) {

@@ -3,9 +3,10 @@
 // group_by_key on any back end: a radix sort from the lowest digit up, in which one thread counts and then moves each
 // chunk of the input. With few keys it is one counting sort.
 
-#include <bitkin/core/assoc/counters.hpp>
-#include <bitkin/core/carver.hpp>
-#include <bitkin/worklets/group/job.hpp>
+#include "core/array/arena.hpp"
+
+#include <bitkin/core/detail/assoc/counters.hpp>
+#include <bitkin/worklets/group/detail/job.hpp>
 
 #include <vector>
 
@@ -33,14 +34,14 @@ struct ChunkPass {
 struct CountChunk {
   ChunkPass shared_pass;
   bool keys_are_signed;
-  detail::CountLedger* refused;
+  detail::CountErrors* refused;
 
   KOKKOS_FUNCTION void operator()(Index chunk) const {
     // A copy, which the stores below cannot be taken to change.
     ChunkPass const pass = shared_pass;
     Index* const counts = pass.places + chunk * pass.digits;
     for (Index digit = 0; digit < pass.digits; ++digit) counts[digit] = 0;
-    detail::CountLedger own{};
+    detail::CountErrors own{};
     Range const pairs = pass.pairs_of(chunk);
     pass.keys.visit([&](auto const* keys) {
       for (Index i = pairs.begin; i < pairs.end; ++i) {
@@ -51,7 +52,7 @@ struct CountChunk {
           ++own.negative;
         } else {
           ++own.uncounted;
-          own.keys_needed = larger(own.keys_needed, key < INT64_MAX ? static_cast<Index>(key) + 1 : INT64_MAX);
+          own.keys_needed = max(own.keys_needed, key < INT64_MAX ? static_cast<Index>(key) + 1 : INT64_MAX);
         }
       }
     });
@@ -139,7 +140,7 @@ struct FindOffsets {
     for (Index i = pairs.end - 1; i >= pairs.begin; --i) offsets.set(static_cast<Index>(keys.get(i)), i);
     Index next = pairs.end;
     for (Index key = own.end - 1; key >= own.begin; --key) {
-      next = smaller(next, static_cast<Index>(offsets.get(key)));
+      next = min(next, static_cast<Index>(offsets.get(key)));
       offsets.set(key, next);
     }
   }
@@ -161,18 +162,18 @@ void end_offsets(Space const& space, Job const& job, Index first, Index size) {
 }
 
 template <class Space>
-std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::Carver& carver) {
+std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::Arena& arena) {
   constexpr bool on_host = can_access<Space, Kokkos::HostSpace>;
-  Index const chunks = larger(smaller(space.concurrency(), job.count / 2048), 1);
+  Index const chunks = max(min(space.concurrency(), job.count / 2048), 1);
   // The table of places takes at most a byte a pair. A core's cache follows more digits if no keys need be moved.
   bool const is_single = on_host && job.key_bits() <= 16 && chunks << job.key_bits() <= job.count / 8;
   int const count = is_single ? 1 : static_cast<int>(ceil_div(job.key_bits(), 8));
   int const bits = static_cast<int>(ceil_div(job.key_bits(), count));
 
   ChunkPass pass{job.count, chunks, 0, Index{1} << bits, static_cast<std::uint64_t>(job.live_keys)};
-  pass.places = static_cast<Index*>(carver.take(chunks * pass.digits * 8));
+  pass.places = arena.take<Index>(chunks * pass.digits);
   int const width = width_for(job.key_bits());
-  auto const buffer = [&](Index bytes_each) { return count > 1 ? carver.take(job.count * bytes_each) : nullptr; };
+  auto const buffer = [&](Index bytes_each) { return count > 1 ? arena.take(job.count * bytes_each) : nullptr; };
   Words const key_buffers[] = {{buffer(width), width}, {buffer(width), width}};
   Values const spare = job.values.at(buffer(job.values.bytes_each()));
 
@@ -190,7 +191,7 @@ std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::C
 
 /// Leaves out the pairs whose key is out of range, and accounts for them in `refused`.
 template <class Space>
-void sort_portably(Space const& space, Job const& job, std::vector<ChunkPass> passes, detail::CountLedger* refused) {
+void sort_portably(Space const& space, Job const& job, std::vector<ChunkPass> passes, detail::CountErrors* refused) {
   bool const is_single = passes.size() == 1;
   Index kept = job.count;
   for (ChunkPass& pass : passes) {

@@ -1,5 +1,6 @@
-#include <bitkin/worklets/spmv/launch.hpp>
-#include <bitkin/worklets/spmv/library.hpp>
+#include "worklets/spmv/policies.hpp"
+
+#include <bitkin/worklets/spmv/detail/library.hpp>
 
 namespace bitkin::spmv_detail {
 namespace {
@@ -31,17 +32,17 @@ KOKKOS_FUNCTION void for_each_entry(Ell<Scalar> const& a, Index row, Visit const
   }
 }
 
-template <class Padded, class Scalar>
-void unpack_rows(AnySpace const& space, Padded const& from, std::function<Coo<Scalar>(Index)> const& room) {
+template <class Space, class Padded, class Scalar>
+void unpack_rows(Space const& space, Padded const& from, std::function<Coo<Scalar>(Index)> const& allocate) {
   Buffer<Index> const buffer(space, from.num_rows);
   Index* const starts = buffer.data();
-  auto const length = KOKKOS_LAMBDA(Index row) {
-    Index count = 0;
-    for_each_entry(from, row, [&](int, Scalar) { ++count; });
-    return count;
+  auto const place = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
+    if (is_final) starts[row] = offset;
+    for_each_entry(from, row, [&](int, Scalar) { ++offset; });
   };
-  auto const place = KOKKOS_LAMBDA(Index row, Range places) { starts[row] = places.begin; };
-  Coo<Scalar> const to = room(lay_out(space, "bitkin::sparse::count_unpadded", from.num_rows, length, place));
+  Index num_entries = 0;
+  Kokkos::parallel_scan("bitkin::sparse::count_unpadded", range_policy(space, from.num_rows), place, num_entries);
+  Coo<Scalar> const to = allocate(num_entries);
   auto const unpack = KOKKOS_LAMBDA(Index row) {
     Index e = starts[row];
     for_each_entry(from, row, [&](int column, Scalar value) {
@@ -50,37 +51,41 @@ void unpack_rows(AnySpace const& space, Padded const& from, std::function<Coo<Sc
       to.values[e++] = value;
     });
   };
-  for_each(space, "bitkin::sparse::unpack", from.num_rows, unpack);
+  Kokkos::parallel_for("bitkin::sparse::unpack", range_policy(space, from.num_rows), unpack);
 }
 
 /// Sets `order` to the entries' numbers, sorted by row and column, and the rows' offsets. Both have the same width.
-void sort_entries(AnySpace const& space, Pattern const& to, int const* rows, int* columns, Offsets order) {
+template <class Space>
+void sort_entries(Space const& space, Pattern const& to, int const* rows, int* columns, Offsets order) {
   int const width = order.width();
   Buffer<std::byte> const buffer(space, to.num_entries * width);
   Offsets const by_column{buffer.data(), order.wide};
-  for_each(
-      space, "bitkin::sparse::number", to.num_entries, KOKKOS_LAMBDA(Index e) { order.set(e, e); });
+  Kokkos::parallel_for(
+      "bitkin::sparse::number", range_policy(space, to.num_entries), KOKKOS_LAMBDA(Index e) { order.set(e, e); });
   {
     Buffer<std::byte> const column_offsets(space, (to.num_columns + 1) * width);
     group(space, to.num_entries, to.num_columns, columns, {order.data, width}, {column_offsets.data(), width},
           by_column.data);
   }
   // Until the end, the result's columns serve as room for the second sort's keys.
-  for_each(
-      space, "bitkin::sparse::gather_rows", to.num_entries,
+  Kokkos::parallel_for(
+      "bitkin::sparse::gather_rows", range_policy(space, to.num_entries),
       KOKKOS_LAMBDA(Index e) { to.columns[e] = rows[by_column[e]]; });
   group(space, to.num_entries, to.num_rows, to.columns, {by_column.data, width}, {to.offsets.data, width}, order.data);
 }
 
 }  // namespace
 
-template <class Scalar>
-void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, Index skipped, Coo<Scalar> const& to) {
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& from, Index skipped,
+                                      Coo<Scalar> const& to) {
   Buffer<Index> const buffer(space, from.num_rows);
   Index* const starts = buffer.data();
-  auto const length = KOKKOS_LAMBDA(Index row) { return larger(from.row(row).size() - skipped, 0); };
-  auto const place = KOKKOS_LAMBDA(Index row, Range places) { starts[row] = places.begin; };
-  lay_out(space, "bitkin::sparse::lay_out_coo", from.num_rows, length, place);
+  auto const place = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
+    if (is_final) starts[row] = offset;
+    offset += max(from.row(row).size() - skipped, 0);
+  };
+  Kokkos::parallel_scan("bitkin::sparse::lay_out_coo", range_policy(space, from.num_rows), place);
   // By entries and not by rows, which may be long.
   auto const fill = KOKKOS_LAMBDA(Index e) {
     Index const row = last_not_above(starts, from.num_rows, e);
@@ -89,11 +94,11 @@ void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, I
     to.columns[e] = from.columns[source];
     to.values[e] = from.values[source];
   };
-  for_each(space, "bitkin::sparse::fill_coo", to.num_entries, fill);
+  Kokkos::parallel_for("bitkin::sparse::fill_coo", range_policy(space, to.num_entries), fill);
 }
 
-template <class Scalar>
-void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, Dia<Scalar> const& to) {
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& from, Dia<Scalar> const& to) {
   static std::string const label = "bitkin::sparse::fill_dia";
   auto const fill = KOKKOS_LAMBDA(Index row) {
     Range const entries = row < from.num_rows ? from.row(row) : Range{};
@@ -105,7 +110,7 @@ void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, D
       Index const d = is_next ? written : last_not_above(to.offsets, to.num_diagonals, offset);
       for (; written < d; ++written) slots[written * to.pitch] = 0;
       slots[d * to.pitch] = as_entry(d < written ? slots[d * to.pitch] + value : value);
-      written = larger(written, d + 1);
+      written = max(written, d + 1);
     };
     // Loads come in batches, since none could be moved ahead of a store.
     constexpr int batch = 8;
@@ -114,8 +119,8 @@ void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, D
       Scalar values[batch];
       BITKIN_UNROLL
       for (int k = 0; k < batch; ++k) {
-        columns[k] = from.columns[smaller(first + k, entries.end - 1)];
-        values[k] = from.values[smaller(first + k, entries.end - 1)];
+        columns[k] = from.columns[min(first + k, entries.end - 1)];
+        values[k] = from.values[min(first + k, entries.end - 1)];
       }
       BITKIN_UNROLL
       for (int k = 0; k < batch; ++k) {
@@ -127,8 +132,8 @@ void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, D
   if (to.num_diagonals > 0) for_each_row(space, label, to.pitch, fill);
 }
 
-template <class Scalar>
-void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, Ell<Scalar> const& to) {
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& from, Ell<Scalar> const& to) {
   auto const fill = KOKKOS_LAMBDA(Index row) {
     Range const entries = row < from.num_rows ? from.row(row) : Range{};
     Range const slots = to.slots(row);
@@ -140,10 +145,10 @@ void Conversions<Scalar>::copy(AnySpace const& space, Csr<Scalar> const& from, E
   if (from.num_rows > 0) for_each_row(space, "bitkin::sparse::fill_ell", round_up(from.num_rows, to.pitch), fill);
 }
 
-template <class Scalar>
-void Conversions<Scalar>::copy(AnySpace const& space, Coo<Scalar> const& from, Csr<Scalar> const& to) {
-  check_indices(space, "to_csr", "row", from.rows, from.num_entries, from.num_rows);
-  check_indices(space, "to_csr", "column", from.columns, from.num_entries, from.num_columns);
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::copy(Space const& space, Coo<Scalar> const& from, Csr<Scalar> const& to) {
+  Patterns<Space>::check_indices(space, "to_csr", "row", from.rows, from.num_entries, from.num_rows);
+  Patterns<Space>::check_indices(space, "to_csr", "column", from.columns, from.num_entries, from.num_columns);
   Buffer<std::byte> const buffer(space, from.num_entries * to.offsets.width());
   Offsets const order{buffer.data(), to.offsets.wide};
   sort_entries(space, to, from.rows, from.columns, order);
@@ -151,20 +156,22 @@ void Conversions<Scalar>::copy(AnySpace const& space, Coo<Scalar> const& from, C
     to.columns[e] = from.columns[order[e]];
     to.values[e] = from.values[order[e]];
   };
-  for_each(space, "bitkin::sparse::fill_csr", from.num_entries, fill);
+  Kokkos::parallel_for("bitkin::sparse::fill_csr", range_policy(space, from.num_entries), fill);
 }
 
-template <class Scalar>
-void Conversions<Scalar>::unpack(AnySpace const& space, Dia<Scalar> const& from, Room const& room) {
-  unpack_rows(space, from, room);
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::unpack(Space const& space, Dia<Scalar> const& from, Allocate const& allocate) {
+  unpack_rows(space, from, allocate);
 }
 
-template <class Scalar>
-void Conversions<Scalar>::unpack(AnySpace const& space, Ell<Scalar> const& from, Room const& room) {
-  unpack_rows(space, from, room);
+template <class Space, class Scalar>
+void Conversions<Space, Scalar>::unpack(Space const& space, Ell<Scalar> const& from, Allocate const& allocate) {
+  unpack_rows(space, from, allocate);
 }
 
-template struct Conversions<float>;
-template struct Conversions<double>;
+#define BITKIN_INSTANTIATE(Space)            \
+  template struct Conversions<Space, float>; \
+  template struct Conversions<Space, double>;
+BITKIN_FOR_EACH_SPACE(BITKIN_INSTANTIATE)
 
 }  // namespace bitkin::spmv_detail

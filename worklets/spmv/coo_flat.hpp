@@ -1,7 +1,8 @@
 #pragma once
 
-#include <bitkin/worklets/spmv/raw.hpp>
-#include <bitkin/worklets/spmv/tiles.hpp>
+#include "worklets/spmv/team_tile.hpp"
+
+#include <bitkin/worklets/spmv/detail/raw.hpp>
 
 namespace bitkin::spmv_detail {
 
@@ -9,7 +10,7 @@ namespace bitkin::spmv_detail {
 /// order.
 template <class Space, class Scalar, bool cached>
 struct CooFlat {
-  using Base = Tile<Space, Scalar>;
+  using Base = TeamTile<Space, Scalar>;
   struct Scratch : Base {
     int rows[Base::size];
     /// Of each worker's last segment, which the next workers may go on with.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitkin/core/kokkos_bridge.hpp>
+#include <bitkin/core/detail/kokkos_bridge.hpp>
 
 namespace bitkin::spmv_detail {
 

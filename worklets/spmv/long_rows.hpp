@@ -3,13 +3,14 @@
 // A row that would keep one thread busy for long is cut into pieces, a warp each. Their sums are added in a fixed
 // order.
 
-#include <bitkin/worklets/spmv/library.hpp>
-#include <bitkin/worklets/spmv/row_kernels.hpp>
+#include "worklets/spmv/row_kernels.hpp"
+
+#include <bitkin/worklets/spmv/detail/library.hpp>
 
 namespace bitkin::spmv_detail {
 
 struct Piece {
-  static constexpr Index most_entries = 512;
+  static constexpr Index max_entries = 512;
 
   /// Of its first column in the pattern, and of its first value in the plan's copy.
   Index entry;
@@ -44,45 +45,48 @@ struct LongRows {
   }
 };
 
-inline LongRows find_long_rows(AnySpace const& space, Pattern const& pattern, Index longest_row, Index limit) {
+template <class Space>
+LongRows find_long_rows(Space const& space, Pattern const& pattern, Index longest_row, Index limit) {
   LongRows found;
   if (longest_row <= limit) return found;
-  found.count = count_rows_longer(space, pattern, limit);
+  found.count = Patterns<Space>::count_rows_longer(space, pattern, limit);
   Buffer<LongRow> const buffer(space, found.count);
   LongRow* const rows = buffer.data();
-  lay_out(
-      space, "bitkin::spmv::list_long_rows", pattern.num_rows,
-      KOKKOS_LAMBDA(Index row) { return Index{pattern.row(row).size() > limit}; },
-      KOKKOS_LAMBDA(Index row, Range place) {
-        if (place.size() > 0) rows[place.begin].row = static_cast<int>(row);
-      });
-  found.num_entries = lay_out(
-      space, "bitkin::spmv::lay_out_long_rows", found.count,
-      KOKKOS_LAMBDA(Index i) { return pattern.row(rows[i].row).size(); },
-      KOKKOS_LAMBDA(Index i, Range places) { rows[i].stored = places.begin; });
-  Index const num_pieces = lay_out(
-      space, "bitkin::spmv::count_pieces", found.count,
-      KOKKOS_LAMBDA(Index i) { return ceil_div(pattern.row(rows[i].row).size(), Piece::most_entries); },
-      KOKKOS_LAMBDA(Index i, Range places) { rows[i].first_piece = places.begin; });
-
+  auto const list_rows = KOKKOS_LAMBDA(Index row, Index & place, bool is_final) {
+    if (pattern.row(row).size() <= limit) return;
+    if (is_final) rows[place].row = static_cast<int>(row);
+    ++place;
+  };
+  Kokkos::parallel_scan("bitkin::spmv::list_long_rows", range_policy(space, pattern.num_rows), list_rows);
+  auto const each_long_row = range_policy(space, found.count);
+  auto const place_values = KOKKOS_LAMBDA(Index i, Index & offset, bool is_final) {
+    if (is_final) rows[i].stored = offset;
+    offset += pattern.row(rows[i].row).size();
+  };
+  Kokkos::parallel_scan("bitkin::spmv::lay_out_long_rows", each_long_row, place_values, found.num_entries);
+  auto const place_pieces = KOKKOS_LAMBDA(Index i, Index & offset, bool is_final) {
+    if (is_final) rows[i].first_piece = offset;
+    offset += ceil_div(pattern.row(rows[i].row).size(), Piece::max_entries);
+  };
+  Index num_pieces = 0;
+  Kokkos::parallel_scan("bitkin::spmv::count_pieces", each_long_row, place_pieces, num_pieces);
   found.pieces = {space, num_pieces};
-  found.split_rows = {space, count_rows_longer(space, pattern, Piece::most_entries)};
+  found.split_rows = {space, Patterns<Space>::count_rows_longer(space, pattern, Piece::max_entries)};
   Piece* const pieces = found.pieces.data();
   SplitRow* const split_rows = found.split_rows.data();
-  lay_out(
-      space, "bitkin::spmv::list_pieces", found.count,
-      KOKKOS_LAMBDA(Index i) { return Index{pattern.row(rows[i].row).size() > Piece::most_entries}; },
-      KOKKOS_LAMBDA(Index i, Range place) {
-        LongRow const own = rows[i];
-        Range const entries = pattern.row(own.row);
-        Index const count = ceil_div(entries.size(), Piece::most_entries);
-        if (count > 1) split_rows[place.begin] = {{own.first_piece, own.first_piece + count}, own.row};
-        for (Index p = 0; p < count; ++p) {
-          Range const piece = piece_of(entries, Piece::most_entries, p);
-          pieces[own.first_piece + p] = {piece.begin, own.stored + piece.begin - entries.begin, own.row,
-                                         static_cast<std::int16_t>(piece.size()), count == 1};
-        }
-      });
+  auto const list_pieces = KOKKOS_LAMBDA(Index i, Index & place, bool is_final) {
+    LongRow const own = rows[i];
+    Range const entries = pattern.row(own.row);
+    Index const count = ceil_div(entries.size(), Piece::max_entries);
+    if (is_final && count > 1) split_rows[place] = {{own.first_piece, own.first_piece + count}, own.row};
+    place += count > 1 ? 1 : 0;
+    for (Index p = 0; is_final && p < count; ++p) {
+      Range const piece = piece_of(entries, Piece::max_entries, p);
+      pieces[own.first_piece + p] = {piece.begin, own.stored + piece.begin - entries.begin, own.row,
+                                     static_cast<std::int16_t>(piece.size()), count == 1};
+    }
+  };
+  Kokkos::parallel_scan("bitkin::spmv::list_pieces", each_long_row, list_pieces);
   return found;
 }
 
@@ -144,14 +148,14 @@ struct JoinPieces {
   }
 };
 
-template <class Body>
-void for_each_warp(AnySpace const& where, std::string const& label, Index count, Body const& body) {
-  where.visit([&](auto const& space) { for_each_vector(space, label, count, warp_lanes, 128, 32, body); });
+template <class Space, class Body>
+void for_each_warp(Space const& space, std::string const& label, Index count, Body const& body) {
+  for_each_vector(space, label, count, warp_lanes, 128, 32, body);
 }
 
 /// Adds alpha times the long rows' products to y. `sums` has room for one of each piece.
-template <class Scalar>
-void add_long_rows(AnySpace const& space, LongRows const& rows, int const* columns, Scalar const* values, Scalar* sums,
+template <class Space, class Scalar>
+void add_long_rows(Space const& space, LongRows const& rows, int const* columns, Scalar const* values, Scalar* sums,
                    Operands<Scalar> const& vectors) {
   static std::string const sum = "bitkin::spmv::sum_pieces";
   static std::string const join = "bitkin::spmv::join_pieces";

@@ -3,8 +3,8 @@
 // The merge path of a CSR matrix passes each entry and each end of a row in turn (Merrill and Garland, 2016). Equal
 // lengths of it are equal work, however long or empty the rows.
 
-#include <bitkin/worklets/spmv/row_kernels.hpp>
-#include <bitkin/worklets/spmv/tiles.hpp>
+#include "worklets/spmv/row_kernels.hpp"
+#include "worklets/spmv/team_tile.hpp"
 
 namespace bitkin::spmv_detail {
 
@@ -17,7 +17,7 @@ struct MergePath {
 
   /// Rows plus entries that lie before the tile. Kokkos Kernels lets a matrix leave entries unused at both ends.
   KOKKOS_FUNCTION Index steps_before(Index tile) const {
-    return smaller(pattern.offsets[0] + tile * tile_steps, pattern.offsets[pattern.num_rows] + pattern.num_rows);
+    return min(pattern.offsets[0] + tile * tile_steps, pattern.offsets[pattern.num_rows] + pattern.num_rows);
   }
 
   /// The row in which the tile begins; num_rows past the end.
@@ -46,7 +46,7 @@ struct TileIndex {
 /// With an index, sets y but for the carries. Without, adds alpha A x to y.
 template <class Space, class Scalar, bool cached>
 struct CsrMergePath {
-  using Base = Tile<Space, Scalar>;
+  using Base = TeamTile<Space, Scalar>;
   static constexpr Index lookahead = 64;
   struct Scratch : Base {
     int found_rows[2];
@@ -58,11 +58,11 @@ struct CsrMergePath {
   /// Gives each row that has a part in the tile sum(its entries there).
   template <class Team, class Sum>
   KOKKOS_FORCEINLINE_FUNCTION void sum_rows(Team const& team, Range rows, Range entries, Sum const& sum) const {
-    auto const count = static_cast<int>(smaller(rows.end + 1, a.num_rows) - rows.begin);
+    auto const count = static_cast<int>(min(rows.end + 1, a.num_rows) - rows.begin);
     Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count), [&](int i) {
       Index const row = rows.begin + i;
       Range const whole = a.row(row);
-      Scalar const part = sum(larger(whole.begin, entries.begin), smaller(whole.end, entries.end));
+      Scalar const part = sum(max(whole.begin, entries.begin), min(whole.end, entries.end));
       if (index.carries != nullptr) {
         row == rows.end ? void(index.carries[team.league_rank()] = part) : vectors.store(row, part);
       } else if (i == 0 || row == rows.end) {

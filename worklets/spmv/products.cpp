@@ -1,20 +1,18 @@
-#include <bitkin/worklets/spmv/coo_flat.hpp>
-#include <bitkin/worklets/spmv/library.hpp>
-#include <bitkin/worklets/spmv/merge_path.hpp>
+#include "worklets/spmv/coo_flat.hpp"
+#include "worklets/spmv/merge_path.hpp"
+
+#include <bitkin/worklets/spmv/detail/library.hpp>
 
 namespace bitkin::spmv_detail {
 namespace {
 
-/// Calls launch(space, cached) with the instance as its own type, and as a constant whether x goes through the
-/// read-only cache.
-template <class Launch>
-void dispatch(AnySpace const& where, SpmvOptions options, Launch const& launch) {
-  where.visit([&](auto const& space) {
-    if constexpr (is_gpu<std::decay_t<decltype(space)>>) {
-      if (options.read_only_cache) return launch(space, std::true_type{});
-    }
-    launch(space, std::false_type{});
-  });
+/// Calls launch(cached), whose argument tells as a constant whether x goes through the read-only cache.
+template <class Space, class Launch>
+void with_cache_choice(SpmvOptions options, Launch const& launch) {
+  if constexpr (is_gpu<Space>) {
+    if (options.read_only_cache) return launch(std::true_type{});
+  }
+  launch(std::false_type{});
 }
 
 template <class Scalar>
@@ -28,69 +26,70 @@ struct Scale {
 
 }  // namespace
 
-template <class Scalar>
-void Products<Scalar>::scale(AnySpace const& space, Index num_rows, Vectors const& vectors) {
+template <class Space, class Scalar>
+void Products<Space, Scalar>::scale(Space const& space, Index num_rows, Vectors const& vectors) {
   static std::string const label = "bitkin::spmv::scale";
-  if (vectors.beta != 1) for_each(space, label, num_rows, Scale<Scalar>{vectors});
+  if (vectors.beta != 1) Kokkos::parallel_for(label, range_policy(space, num_rows), Scale<Scalar>{vectors});
 }
 
-template <class Scalar>
-void Products<Scalar>::multiply(AnySpace const& space, Coo<Scalar> const& matrix, Vectors const& vectors,
-                                SpmvOptions options) {
+template <class Space, class Scalar>
+void Products<Space, Scalar>::multiply(Space const& space, Coo<Scalar> const& matrix, Vectors const& vectors,
+                                       SpmvOptions options) {
   scale(space, matrix.num_rows, vectors);
-  dispatch(space, options, [&](auto const& instance, auto cached) {
-    CooFlat<std::decay_t<decltype(instance)>, Scalar, decltype(cached)::value>{matrix, vectors}.launch(instance);
+  with_cache_choice<Space>(options, [&](auto cached) {
+    CooFlat<Space, Scalar, decltype(cached)::value>{matrix, vectors}.launch(space);
   });
 }
 
-template <class Scalar>
-void Products<Scalar>::multiply(AnySpace const& space, Csr<Scalar> const& matrix, Vectors const& vectors,
-                                SpmvOptions options) {
+template <class Space, class Scalar>
+void Products<Space, Scalar>::multiply(Space const& space, Csr<Scalar> const& matrix, Vectors const& vectors,
+                                       SpmvOptions options) {
   static std::string const scalar = "bitkin::spmv::csr_scalar";
   if (matrix.num_rows == 0) return;
-  dispatch(space, options, [&](auto const& instance, auto cached) {
+  with_cache_choice<Space>(options, [&](auto cached) {
     constexpr bool is_cached = decltype(cached)::value;
     if (options.csr_kernel == CsrKernel::scalar) {
-      Kokkos::parallel_for(scalar, range_policy(instance, matrix.num_rows),
-                           CsrScalar<Scalar, is_cached>{matrix, vectors});
+      Kokkos::parallel_for(scalar, range_policy(space, matrix.num_rows), CsrScalar<Scalar, is_cached>{matrix, vectors});
     } else if (options.csr_kernel == CsrKernel::vector) {
-      CsrVector<Scalar, is_cached>{matrix, vectors}.launch(instance);
+      CsrVector<Scalar, is_cached>{matrix, vectors}.launch(space);
     } else {
       scale(space, matrix.num_rows, vectors);
-      CsrMergePath<std::decay_t<decltype(instance)>, Scalar, is_cached>{matrix, vectors}.launch(instance);
+      CsrMergePath<Space, Scalar, is_cached>{matrix, vectors}.launch(space);
     }
   });
 }
 
-template <class Scalar>
-void Products<Scalar>::multiply(AnySpace const& space, Dia<Scalar> const& matrix, Vectors const& vectors,
-                                SpmvOptions options) {
+template <class Space, class Scalar>
+void Products<Space, Scalar>::multiply(Space const& space, Dia<Scalar> const& matrix, Vectors const& vectors,
+                                       SpmvOptions options) {
   static std::string const label = "bitkin::spmv::dia";
-  dispatch(space, options, [&](auto const& instance, auto cached) {
-    if constexpr (is_gpu<std::decay_t<decltype(instance)>>) {
-      Kokkos::parallel_for(label, range_policy(instance, matrix.num_rows),
+  with_cache_choice<Space>(options, [&](auto cached) {
+    if constexpr (is_gpu<Space>) {
+      Kokkos::parallel_for(label, range_policy(space, matrix.num_rows),
                            DiaRow<Scalar, decltype(cached)::value>{matrix, vectors});
     } else {
       // Whole cache lines, and a block for each thread.
-      Index const share = 16 * ceil_div(larger(matrix.num_rows, 1), 16 * instance.concurrency());
-      Index const block_rows = smaller(share, DiaBlock<Scalar>::most_rows);
-      Kokkos::parallel_for(label, range_policy(instance, ceil_div(matrix.num_rows, block_rows)),
+      Index const share = 16 * ceil_div(max(matrix.num_rows, 1), 16 * space.concurrency());
+      Index const block_rows = min(share, DiaBlock<Scalar>::max_rows);
+      Kokkos::parallel_for(label, range_policy(space, ceil_div(matrix.num_rows, block_rows)),
                            DiaBlock<Scalar>{matrix, vectors, block_rows});
     }
   });
 }
 
-template <class Scalar>
-void Products<Scalar>::multiply(AnySpace const& space, Ell<Scalar> const& matrix, Vectors const& vectors,
-                                SpmvOptions options) {
+template <class Space, class Scalar>
+void Products<Space, Scalar>::multiply(Space const& space, Ell<Scalar> const& matrix, Vectors const& vectors,
+                                       SpmvOptions options) {
   static std::string const label = "bitkin::spmv::ell";
-  dispatch(space, options, [&](auto const& instance, auto cached) {
-    Kokkos::parallel_for(label, range_policy(instance, matrix.num_rows),
+  with_cache_choice<Space>(options, [&](auto cached) {
+    Kokkos::parallel_for(label, range_policy(space, matrix.num_rows),
                          EllRow<Scalar, decltype(cached)::value>{matrix, vectors});
   });
 }
 
-template struct Products<float>;
-template struct Products<double>;
+#define BITKIN_INSTANTIATE(Space)         \
+  template struct Products<Space, float>; \
+  template struct Products<Space, double>;
+BITKIN_FOR_EACH_SPACE(BITKIN_INSTANTIATE)
 
 }  // namespace bitkin::spmv_detail

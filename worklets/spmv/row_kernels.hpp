@@ -2,9 +2,10 @@
 
 // Products in which each row belongs to one thread or one vector of lanes: CSR, ELL and DIA.
 
-#include <bitkin/worklets/spmv/launch.hpp>
-#include <bitkin/worklets/spmv/loads.hpp>
-#include <bitkin/worklets/spmv/raw.hpp>
+#include "worklets/spmv/loads.hpp"
+#include "worklets/spmv/policies.hpp"
+
+#include <bitkin/worklets/spmv/detail/raw.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -109,7 +110,7 @@ struct DiaRow {
     Scalar total = 0;
     Scalar const* slots = a.values + row;
     for (Index first = 0; first < a.num_diagonals; first += batch) {
-      auto const count = static_cast<int>(smaller(batch, a.num_diagonals - first));
+      auto const count = static_cast<int>(min(batch, a.num_diagonals - first));
       Scalar values[batch];
       Scalar xs[batch];
       BITKIN_UNROLL
@@ -135,14 +136,14 @@ struct DiaRow {
 /// rows are summed again with care.
 template <class Scalar>
 struct DiaBlock {
-  static constexpr Index most_rows = 2048;
+  static constexpr Index max_rows = 2048;
   Dia<Scalar> a;
   Operands<Scalar> vectors;
   Index block_rows;
 
   /// Those of `rows` in which the diagonal is inside the matrix.
   Range inside(Range rows, Index d) const {
-    return {larger(rows.begin, -Index{a.offsets[d]}), smaller(rows.end, a.num_columns - a.offsets[d])};
+    return {max(rows.begin, -Index{a.offsets[d]}), min(rows.end, a.num_columns - a.offsets[d])};
   }
 
   /// Adds `count` diagonals together, since one stream of loads gets only half of a core's bandwidth.
@@ -160,7 +161,7 @@ struct DiaBlock {
 
   void operator()(Index block) const {
     Range const rows = piece_of({0, a.num_rows}, block_rows, block);
-    Scalar sums[most_rows];
+    Scalar sums[max_rows];
     std::fill_n(sums, rows.size(), 0);
     for (Index d = 0; d < a.num_diagonals;) {
       Index whole = 0;
@@ -172,7 +173,7 @@ struct DiaBlock {
       } else if (Range const part = inside(rows, d); part.size() > 0) {
         add<1>(d, part, sums + (part.begin - rows.begin));
       }
-      d += larger(whole, 1);
+      d += max(whole, 1);
     }
     for (Index row = rows.begin; row < rows.end; ++row) {
       Scalar const sum = sums[row - rows.begin];

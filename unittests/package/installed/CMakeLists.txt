@@ -12,3 +12,7 @@ file(GLOB inclusions alone/*.cpp)
 add_library(headers_alone OBJECT ${inclusions})
 target_link_libraries(headers_alone PRIVATE bitkin::bitkin)
 target_compile_options(headers_alone PRIVATE -Wall -Wextra -Werror)
+# The compiler gives no warnings in system headers, which by default are those of every imported target.
+set_target_properties(headers_alone PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)
+target_include_directories(headers_alone SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:Kokkos::kokkoskernels,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -2,6 +2,7 @@
 
 #include <bitkin/core/invoker.hpp>
 #include <bitkin/core/one_to_many_assoc.hpp>
+#include <bitkin/io/genotypes.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/worklets/drift.hpp>
 #include <bitkin/worklets/genomes.hpp>
@@ -148,12 +149,29 @@ static void genomes(Space const& space) {
               std::count_if(g.data(), g.data() + g.size(), [](double value) { return value >= 0.05; }));
 }
 
+static void from_a_file(Space const& space) {
+  bitkin::io::Filters filters;
+  filters.maf = 0.01;
+
+  auto const cohort = bitkin::io::read_genotypes("cohort", filters);  // or "cohort.vcf.gz"
+  auto const g = bitkin::dense_grm(space, cohort.genotypes);          // an n x n View of GCTA's matrix
+
+  auto const related = bitkin::sparse_grm(space, cohort.genotypes, 0.3);
+  auto const relatives = bitkin::relatives_of(space, related);  // relatives[i] lists {sample, value}
+
+  // The first sample is the father of the third.
+  double const kinship = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), g)(0, 2);
+  auto const first = bitkin::to_host(space, relatives)[0][0];
+  require(first.sample == 2 && first.value == kinship && std::abs(kinship - 0.5) < 0.15, "dense_grm");
+}
+
 int main(int argc, char** argv) {
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv);
     Space const space;
     arrays();
-    for (auto* const page : {grouping_by_key, steps, team_counters, sparse_products, drift, genomes}) page(space);
+    for (auto* const page : {from_a_file, grouping_by_key, steps, team_counters, sparse_products, drift, genomes})
+      page(space);
   } catch (std::exception const& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <bitkin/worklets/grm/engine.hpp>
-#include <bitkin/worklets/grm/shapes.hpp>
+#include "worklets/grm/engine.hpp"
+#include "worklets/grm/shapes.hpp"
 
 struct CUstream_st;
 

@@ -2,7 +2,7 @@
 
 // The Hopper instructions that the wgmma kernel uses. Shared memory is named by its 32-bit address.
 
-#include <bitkin/worklets/grm/cuda/warp.cuh>
+#include "worklets/grm/cuda/warp.cuh"
 
 namespace bitkin::grm_detail::hopper {
 

@@ -3,7 +3,7 @@
 // Two ways for a warp to add `side` x `side` popcounts over 256 variants, in `passes` calls. An operand lies in shared
 // memory as [group of 8 samples][2 slices][128 bytes].
 
-#include <bitkin/worklets/grm/cuda/warp.cuh>
+#include "worklets/grm/cuda/warp.cuh"
 
 #include <mma.h>
 

@@ -7,8 +7,8 @@
 // The second part is the same in D(i,j) and D(j,i), of which only the sum is used. So it is taken twice below the
 // diagonal's blocks and left out above them.
 
-#include <bitkin/worklets/grm/cuda/launchers.hpp>
-#include <bitkin/worklets/grm/cuda/warp.cuh>
+#include "worklets/grm/cuda/launchers.hpp"
+#include "worklets/grm/cuda/warp.cuh"
 
 namespace bitkin::grm_detail {
 namespace {
@@ -85,7 +85,7 @@ __device__ inline uint2 fields_of(std::uint32_t bytes, int pair) {
 /// ends up with bytes 2t and 2t + 1 of their sums.
 class StripSums {
  public:
-  __device__ StripSums(Chunk const& chunk, Index first_variant, Range strip)
+  __device__ StripSums(WeightedChunk const& chunk, Index first_variant, Range strip)
       : weights_(chunk.weights + first_variant),
         pitch_(static_cast<std::uint32_t>(chunk.pitch)),
         first_sample_(strip.begin + threadIdx.x / 4 * 32),
@@ -194,7 +194,7 @@ class StripSums {
 #pragma unroll 2
     for (int step = 0; step < steps; ++step) {
       Codes const codes = next;
-      next = gather(window, min(step + 1, steps - 1));
+      next = gather(window, ::min(step + 1, steps - 1));
       uint2 const weights = window.weights[4 * step + threadIdx.x % 4][threadIdx.x % warp_size / 4];
       std::uint32_t bytes[2][4];
 #pragma unroll
@@ -228,7 +228,7 @@ class StripSums {
 
 /// Block (x, y, z) takes row x of D over strip y of the columns and slab z of the variants.
 __global__ void __launch_bounds__(threads, 4)
-    missing_terms(Chunk const chunk, PanelSums const sums, Block const block, Totals const* totals) {
+    missing_terms(WeightedChunk const chunk, PanelSums const sums, Block const block, Totals const* totals) {
   __shared__ Window window;
   __shared__ int warp_totals[warps];
   // Later chunks may be counting already, so the threads have to agree on what they saw.
@@ -283,14 +283,14 @@ __global__ void __launch_bounds__(threads, 4)
       }
     }
     StripSums strip_sums(chunk, first_variant, strip);
-    strip_sums.add<false>(window, min(total - start, window_items), times);
+    strip_sums.add<false>(window, ::min(total - start, window_items), times);
     strip_sums.flush(&sums.missing_term(row, strip.begin), strip.begin);
     if (start + window_items < total) __syncthreads();
   }
 }
 
 /// Block (x, y) takes strip x of the samples over window y of the variants.
-__global__ void __launch_bounds__(threads, 4) sample_terms(Chunk const chunk, PanelSums const sums) {
+__global__ void __launch_bounds__(threads, 4) sample_terms(WeightedChunk const chunk, PanelSums const sums) {
   __shared__ Window window;
   Range const variants = piece_of({0, chunk.num_variants}, window_items, blockIdx.y);
   StripSums strip_sums(chunk, variants.begin, piece_of({0, sums.rows.end}, strip_samples, blockIdx.x));
@@ -301,13 +301,13 @@ __global__ void __launch_bounds__(threads, 4) sample_terms(Chunk const chunk, Pa
 
 }  // namespace
 
-void launch_sample_terms(Chunk const& chunk, PanelSums const& sums, cudaStream_t stream) {
+void launch_sample_terms(WeightedChunk const& chunk, PanelSums const& sums, cudaStream_t stream) {
   dim3 const grid = grid_of(ceil_div(sums.rows.end, strip_samples), ceil_div(chunk.num_variants, window_items));
   sample_terms<<<grid, threads, 0, stream>>>(chunk, sums);
   cuda::check(cudaGetLastError(), "launching the centring terms");
 }
 
-void launch_missing_terms(Chunk const& chunk, PanelSums const& sums, Block const& block, Totals const* totals,
+void launch_missing_terms(WeightedChunk const& chunk, PanelSums const& sums, Block const& block, Totals const* totals,
                           cudaStream_t stream) {
   if (block.rows.size() == 0) return;
   dim3 const grid = grid_of(block.rows.size(), ceil_div(block.columns.size(), strip_samples),

@@ -1,5 +1,5 @@
-#include <bitkin/worklets/grm/cuda/launchers.hpp>
-#include <bitkin/worklets/grm/cuda/warp.cuh>
+#include "worklets/grm/cuda/launchers.hpp"
+#include "worklets/grm/cuda/warp.cuh"
 
 namespace bitkin::grm_detail {
 namespace {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <bitkin/core/cuda/runtime.hpp>
-#include <bitkin/core/cuda/warp.cuh>
-#include <bitkin/worklets/grm/planes.hpp>
+#include "core/cuda/runtime.hpp"
+#include "core/cuda/warp.cuh"
+#include "worklets/grm/product_job.hpp"
 
 namespace bitkin::grm_detail {
 
 using cuda::all_lanes;
+using cuda::grid_of;
 using cuda::warp_size;
 using cuda::warp_sum;
 
@@ -23,7 +24,7 @@ template <class Use>
 __device__ inline void with_adder(ProductJob const& job, Index row, Index column, Use const& use) {
   Index const width = job.sums.width();
   if (job.shift == 0) {
-    std::int32_t* const corner = &job.sums.tally(job.product.tally, row, column);
+    std::int32_t* const corner = &job.sums.counter(job.product.counter, row, column);
     // One atomic for both. Tallies and addends are never negative, so no carry crosses.
     use([=](int down, int across, int first, int second) {
       add_atomically(corner + down * width + across,
@@ -41,10 +42,6 @@ __device__ inline void with_adder(ProductJob const& job, Index row, Index column
 /// Modulo 2^32.
 __device__ inline int times(int sum, std::uint32_t factor) {
   return static_cast<int>(static_cast<std::uint32_t>(sum) * factor);
-}
-
-inline dim3 grid_of(Index x, Index y = 1, Index z = 1) {
-  return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
 }
 
 }  // namespace bitkin::grm_detail

@@ -3,8 +3,8 @@
 // A thread block's share of a ProductJob on warp-level tensor-core instructions. The plain CUDA launch and the Kokkos
 // TeamPolicy worklet both call WarpTile::multiply.
 
-#include <bitkin/worklets/grm/cuda/instructions.cuh>
-#include <bitkin/worklets/grm/shapes.hpp>
+#include "worklets/grm/cuda/instructions.cuh"
+#include "worklets/grm/shapes.hpp"
 
 #include <cuda_pipeline_primitives.h>
 
@@ -93,12 +93,11 @@ struct WarpTile {
   static constexpr int warp_columns = tile_shapes[Shape].warp_columns;
   static constexpr int threads = rows / warp_rows * (columns / warp_columns) * warp_size;
   /// Half of a multiprocessor's registers hold sums.
-  static constexpr int blocks_per_processor =
-      static_cast<int>(smaller(32768 / (rows * columns), larger(512 / threads, 1)));
+  static constexpr int blocks_per_processor = static_cast<int>(min(32768 / (rows * columns), max(512 / threads, 1)));
 
   static constexpr int stage_bytes = (rows + columns) * sample_bytes;
   /// Kokkos grants a team 40,936 bytes of scratch, whatever the GPU has.
-  static constexpr int stages = Pipelined ? static_cast<int>(smaller(40000 / stage_bytes, 6)) : 1;
+  static constexpr int stages = Pipelined ? static_cast<int>(min(40000 / stage_bytes, 6)) : 1;
   static constexpr int shared_bytes = stages * stage_bytes;
   static constexpr int shared_alignment = 128;
 

@@ -2,9 +2,9 @@
 // another, 128 rows each. In a thread block one thread feeds a ring of stages through TMA and two warpgroups multiply.
 // The columns are multicast, since L2 could not feed the tensor cores if each thread block fetched them for itself.
 
-#include <bitkin/worklets/grm/cuda/hopper.cuh>
-#include <bitkin/worklets/grm/cuda/launchers.hpp>
-#include <bitkin/worklets/grm/cuda/pacer.cuh>
+#include "worklets/grm/cuda/cluster_throttle.cuh"
+#include "worklets/grm/cuda/hopper.cuh"
+#include "worklets/grm/cuda/launchers.hpp"
 
 namespace bitkin::grm_detail {
 namespace {
@@ -54,7 +54,7 @@ class Ring {
   std::uint32_t parity_ = 0;
 };
 
-__device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring, Pacer& pacer) {
+__device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring, ClusterThrottle& throttle) {
   Index const words_per_step = job.planes.words_per_step();
   Index const slice = work.steps.begin * step_slices;
   for (int number = 0; number < job.product.num_terms; ++number) {
@@ -63,7 +63,7 @@ __device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring
     std::uint32_t const* columns = job.planes.at(term.column_plane, work.column + rank * own_rows, slice);
 #pragma unroll 1
     for (Index step = 0; step < work.steps.size(); ++step, rows += words_per_step, columns += words_per_step) {
-      if (rank == 0) pacer.step();
+      if (rank == 0) throttle.step();
       hopper::wait_barrier(ring.empty(), ring.parity() ^ 1);
       hopper::arrive_expecting(ring.full(), stage_bytes);
       hopper::copy_to_both(ring.columns() + rank * half_bytes, columns, half_bytes, ring.full());
@@ -155,7 +155,7 @@ __device__ void multiply(ProductJob const& job, WorkUnit const& work, int rank, 
 }
 
 __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 1)
-    wgmma_product(ProductJob const job, PaceCounters* pace) {
+    wgmma_product(ProductJob const job, ThrottleCounters* throttle_counters) {
   extern __shared__ __align__(128) std::uint8_t shared[];
   Ring ring(shared_address(shared));
   if (threadIdx.x == 0) {
@@ -176,9 +176,9 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
     Consumer consumer(ring);
     for (Index unit = first; unit < units; unit += clusters) multiply(job, job.unit(unit), rank, consumer);
   } else if (threadIdx.x % warp_size == 0) {
-    Pacer pacer(pace, static_cast<unsigned>(clusters));
-    for (Index unit = first; unit < units; unit += clusters) feed(job, job.unit(unit), rank, ring, pacer);
-    pacer.end();
+    ClusterThrottle throttle(throttle_counters, static_cast<unsigned>(clusters));
+    for (Index unit = first; unit < units; unit += clusters) feed(job, job.unit(unit), rank, ring, throttle);
+    throttle.end();
   }
   // The other block may still arrive at this one's barriers.
   hopper::cluster_sync();
@@ -195,12 +195,14 @@ Index wgmma_slots() {
   launch.dynamicSmemBytes = shared_bytes;
   int clusters = 0;
   cuda::check(cudaOccupancyMaxActiveClusters(&clusters, wgmma_product, &launch), "sizing the wgmma kernel's grid");
-  return larger(clusters, 1);
+  return max(clusters, 1);
 }
 
-void launch_wgmma_product(ProductJob const& job, Index slots, PaceCounters* pace, cudaStream_t stream) {
-  cuda::check(cudaMemsetAsync(pace, 0, sizeof *pace, stream), "zeroing the pace counters");
-  wgmma_product<<<grid_of(cluster_size * smaller(slots, job.num_units())), threads, shared_bytes, stream>>>(job, pace);
+void launch_wgmma_product(ProductJob const& job, Index slots, ThrottleCounters* throttle_counters,
+                          cudaStream_t stream) {
+  cuda::check(cudaMemsetAsync(throttle_counters, 0, sizeof *throttle_counters, stream), "zeroing the pace counters");
+  wgmma_product<<<grid_of(cluster_size * min(slots, job.num_units())), threads, shared_bytes, stream>>>(
+      job, throttle_counters);
   cuda::check(cudaGetLastError(), "launching the product");
 }
 

@@ -1,80 +1,42 @@
 #pragma once
 
-// The steps around the portable product. Each is invoked on the indices up to its calls().
+// The steps around the portable product. Each is launched on the indices up to its size().
 
-#include <bitkin/core/spans.hpp>
-#include <bitkin/core/worklet.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
-#include <bitkin/worklets/grm/segments.hpp>
+#include "worklets/grm/product_job.hpp"
+#include "worklets/grm/segments.hpp"
+
+#include <Kokkos_Core.hpp>
 
 namespace bitkin::grm_detail {
 
 /// Sets each variant's weights and factor, and adds it to the totals.
 struct WeighVariants {
   static constexpr char const* label = "bitkin::grm::weigh";
-  using Signature = void(FieldIn, FieldOut, WholeArrayInOut);
-  Chunk chunk;
-  Weighing weighing;
+  WeightedChunk chunk;
+  Weighting weighting;
+  /// May be null.
+  VariantFactor* factors;
+  Totals* totals;
 
-  Index calls() const { return chunk.num_variants; }
+  Index size() const { return chunk.num_variants; }
 
-  KOKKOS_FUNCTION void operator()(Index variant, VariantFactor& factor, Span<Totals> totals) const {
-    Index alleles = 0;
-    Index called = chunk.num_samples;
-    for (Index word = 0; word < ceil_div(chunk.num_samples, samples_per_word); ++word) {
-      std::uint32_t const codes = chunk.codes(variant, word);
-      alleles += count_alleles(codes);
-      called -= popcount(missing_bits(codes));
-    }
-    VariantStatistics const statistics = weighing.of(variant, alleles, called);
+  KOKKOS_FUNCTION void operator()(Index variant) const {
+    VariantStatistics const statistics =
+        weighting.of(variant, count_variant(chunk.rows + variant * chunk.pitch, chunk.num_samples));
     chunk.weights[variant] = statistics.weights;
-    factor = statistics.factor;
-    totals[0].add(statistics.totals, [](Fixed& total, Fixed own) { Kokkos::atomic_add(&total, own); });
-  }
-};
-
-/// Fills the planes, and but for a round counts the missing calls. A thread turns 32 variants of 16 samples round.
-struct SplitIntoPlanes {
-  static constexpr char const* label = "bitkin::grm::split";
-  using Signature = void(FieldIn, WholeArrayInOut);
-  Chunk chunk;
-
-  KOKKOS_FUNCTION Index words() const { return chunk.planes.samples / samples_per_word; }
-  Index calls() const { return words() * chunk.planes.slices() * slice_words; }
-
-  KOKKOS_FUNCTION void operator()(Index i, Span<Totals> totals) const {
-    Index const word = i % words();
-    Index const run = i / words();
-    std::uint32_t bits[32];
-    Fixed missing = 0;
-    std::uint32_t taken = 0;
-    for (int v = 0; v < 32; ++v) {
-      Index const variant = chunk.variant_at(32 * run + v);
-      if (variant != no_variant) taken |= 1U << v;
-      bits[v] = chunk.codes(variant, word);
-      missing += popcount(missing_bits(bits[v]));
-    }
-    if (missing != 0 && chunk.list == nullptr) Kokkos::atomic_add(&totals[0].missing_calls, missing);
-    transpose_bits(bits);
-    PlaneSet const stored = chunk.planes.stored;
-    for (int plane = stored.first; plane < stored.first + stored.count; ++plane) {
-      for (Index s = 0; s < samples_per_word; ++s) {
-        chunk.planes.at(plane, word * samples_per_word + s, run / slice_words)[run % slice_words] =
-            taken & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
-      }
-    }
+    if (factors != nullptr) factors[variant] = statistics.factor;
+    totals->add(statistics.totals, [](Fixed& total, Fixed own) { Kokkos::atomic_add(&total, own); });
   }
 };
 
 /// Adds the chunk to u.
 struct AddSampleTerms {
   static constexpr char const* label = "bitkin::grm::sample_terms";
-  using Signature = void(FieldIn);
-  Chunk chunk;
+  WeightedChunk chunk;
   PanelSums sums;
 
   KOKKOS_FUNCTION Index words() const { return chunk.planes.samples / samples_per_word; }
-  Index calls() const { return words() * chunk.planes.steps; }
+  Index size() const { return words() * chunk.planes.steps; }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index const word = i % words();
@@ -94,16 +56,16 @@ struct AddSampleTerms {
 /// Adds the chunk to one block of D. A thread takes a row's missing calls past 16 columns.
 struct AddMissingTerms {
   static constexpr char const* label = "bitkin::grm::missing_terms";
-  using Signature = void(FieldIn, WholeArrayIn);
-  Chunk chunk;
+  WeightedChunk chunk;
   PanelSums sums;
   Block block;
+  Totals const* totals;
 
   KOKKOS_FUNCTION Index words() const { return ceil_div(block.columns.size(), samples_per_word); }
-  Index calls() const { return block.rows.size() * words(); }
+  Index size() const { return block.rows.size() * words(); }
 
-  KOKKOS_FUNCTION void operator()(Index i, Span<Totals const> totals) const {
-    if (totals[0].missing_calls == 0) return;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    if (totals->missing_calls == 0) return;
     Index const row = block.rows.begin + i / words();
     Index const word = block.columns.begin / samples_per_word + i % words();
     Fixed terms[samples_per_word] = {};
@@ -121,13 +83,12 @@ struct AddMissingTerms {
 
 struct WriteResults {
   static constexpr char const* label = "bitkin::grm::results";
-  using Signature = void(FieldIn);
   PanelSums sums;
   Scaling scaling;
   Block block;
   Destination to;
 
-  Index calls() const { return block.rows.size() * block.columns.size(); }
+  Index size() const { return block.rows.size() * block.columns.size(); }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index const row = block.rows.begin + i / block.columns.size();
@@ -138,21 +99,20 @@ struct WriteResults {
 
 struct SurveySegments {
   static constexpr char const* label = "bitkin::grm::survey";
-  using Signature = void(FieldIn, FieldOut);
   SegmentReader reader;
+  SegmentSurvey* found;
 
-  Index calls() const { return reader.segments.count(); }
+  Index size() const { return reader.segments.count(); }
 
-  KOKKOS_FUNCTION void operator()(Index segment, SegmentSurvey& found) const { found = reader.survey(segment); }
+  KOKKOS_FUNCTION void operator()(Index segment) const { found[segment] = reader.survey(segment); }
 };
 
 struct SelectPairs {
   static constexpr char const* label = "bitkin::grm::select";
-  using Signature = void(FieldIn);
   SegmentReader reader;
   PairBatch batch;
 
-  Index calls() const { return batch.segments.size(); }
+  Index size() const { return batch.segments.size(); }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     if (batch.has_pairs(i)) reader.select(batch.segments.begin + i, batch.to + batch.offsets[i]);

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <bitkin/core/kokkos_bridge.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
+#include "worklets/grm/product_job.hpp"
+#include "worklets/grm/shapes.hpp"
+
+#include <bitkin/core/detail/kokkos_bridge.hpp>
 
 namespace bitkin::grm_detail {
 
 struct PopcountTile {
   static constexpr int side = 64;
   static constexpr int thread_side = 4;
-  static constexpr int word_variants = 64;
+  static constexpr int word_variants = portable_granule;
 };
 
 /// A team adds one tile of a ProductJob to the sums. This, the general form, counts bits on any back end.
@@ -45,7 +47,7 @@ struct ProductWorklet {
 
   KOKKOS_FUNCTION void add_term(Term const& term, Index row, Index column, Square& sums) const {
     Index half = 0;
-    for (int number = 0; number < larger(job.num_runs, 1); ++number) {
+    for (int number = 0; number < max(job.num_runs, 1); ++number) {
       Run const run = job.run(number);
       Square counts = {};
       for (; half < run.end / Tile::word_variants; ++half) {
@@ -74,7 +76,7 @@ struct ProductWorklet {
       for (Index j = column; j < column + Tile::thread_side; ++j) {
         auto const sum = static_cast<std::int32_t>(sums[i - row][j - column]);
         if (job.shift == 0) {
-          job.sums.tally(job.product.tally, i, j) += sum;
+          job.sums.counter(job.product.counter, i, j) += sum;
         } else {
           job.sums.missing_term(i, j) += share_of_weighted(sum, job.shift, i - j);
         }

@@ -1,8 +1,9 @@
 // CUDA source, compiled by Kokkos's wrapper and only with a CUDA Kokkos.
 
-#include <bitkin/worklets/grm/cuda/warp_tile.cuh>
-#include <bitkin/worklets/grm/kokkos/product_worklet.hpp>
-#include <bitkin/worklets/grm/kokkos/tensor_worklet.hpp>
+#include "worklets/grm/kokkos/tensor_worklet.hpp"
+
+#include "worklets/grm/cuda/warp_tile.cuh"
+#include "worklets/grm/kokkos/product_worklet.hpp"
 
 namespace bitkin::grm_detail {
 

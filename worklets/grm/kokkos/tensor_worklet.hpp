@@ -1,8 +1,9 @@
 #pragma once
 
-#include <bitkin/core/kokkos_bridge.hpp>
-#include <bitkin/worklets/grm/planes.hpp>
-#include <bitkin/worklets/grm/shapes.hpp>
+#include "worklets/grm/product_job.hpp"
+#include "worklets/grm/shapes.hpp"
+
+#include <bitkin/core/detail/kokkos_bridge.hpp>
 
 namespace bitkin::grm_detail {
 

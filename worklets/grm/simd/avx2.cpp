@@ -3,7 +3,7 @@
 //
 // An operand is [line][128 bytes]; a byte holds one sample's two codes or four bits, and sample 4b + f lies at 32f + b.
 
-#include <bitkin/worklets/grm/simd/row_sums.hpp>
+#include "worklets/grm/simd/row_sums.hpp"
 
 #include <immintrin.h>
 
@@ -122,14 +122,14 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
   Index const byte_lines = 255 / table.most();
   Index const short_lines = 32767 / table.most();
   for (Index top = rows.begin; top < rows.end; top += block_rows) {
-    Index const height = smaller(block_rows, rows.end - top);
+    Index const height = min(block_rows, rows.end - top);
     RowShorts shorts[block_rows] = {};
     RowWords words[block_rows] = {};
     Index line = 0;
     for (Run const* run = order.runs; run != order.runs + order.num_runs; ++run) {
       for (Index const run_end = ceil_div(run->end, table.variants); line < run_end;) {
-        for (Index const end = smaller(line + short_lines, run_end); line < end;) {
-          Index const lines = smaller(byte_lines, end - line);
+        for (Index const end = min(line + short_lines, run_end); line < end;) {
+          Index const lines = min(byte_lines, end - line);
           for (Index r = 0; r < height; r += rows_at_once) {
             add_lines(table, row_operand + line * strip_samples + (top + r) % 4 * 32 + (top + r) / 4,
                       column_operand + line * strip_samples, lines, shorts + r);
@@ -150,6 +150,6 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
 
 }  // namespace
 
-SimdKernel const avx2_kernel{2, 24, RowSums<Avx2>::count, pack, multiply, RowSums<Avx2>::add_terms};
+SimdKernel const avx2_kernel{2, 24, pack, multiply, RowSums<Avx2>::add_terms};
 
 }  // namespace bitkin::grm_detail

@@ -5,7 +5,7 @@
 // An operand is the 128 samples' sums of x - 1 times the factors, then [word of 32 variants][a, b][128 samples]. That
 // of a plane has sums of 0 and only an a. Lanes are samples, so nothing is ever summed across a vector.
 
-#include <bitkin/worklets/grm/simd/row_sums.hpp>
+#include "worklets/grm/simd/row_sums.hpp"
 
 #include <immintrin.h>
 
@@ -110,7 +110,7 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
   for (Run const* run = order.runs; run != order.runs + order.num_runs; ++run) {
     for (Index const end = ceil_div(run->end, word_variants); word < end;) {
       Index const offset = strip_samples + word * word_stride(of_dosages);
-      Index const words = smaller(block_words, end - word);
+      Index const words = min(block_words, end - word);
       for (Index column = 0; column < strip_samples; column += vectors_at_once * lanes) {
         for (Index row = rows.begin; row < rows.end; row += rows_at_once) {
           add(row_totals + offset + row, column_totals + offset + column, words, run->factor,
@@ -129,6 +129,6 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
 
 }  // namespace
 
-SimdKernel const avx512_kernel{word_variants, 48, RowSums<Avx512>::count, pack, multiply, RowSums<Avx512>::add_terms};
+SimdKernel const avx512_kernel{word_variants, 48, pack, multiply, RowSums<Avx512>::add_terms};
 
 }  // namespace bitkin::grm_detail

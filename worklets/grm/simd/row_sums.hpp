@@ -2,7 +2,7 @@
 
 // What the SIMD kernels share, for any vector width. `Isa` is private to the including file, and so are they.
 
-#include <bitkin/worklets/grm/simd/simd_kernel.hpp>
+#include "worklets/grm/simd/simd_kernel.hpp"
 
 #include <cstring>
 
@@ -24,28 +24,14 @@ struct RowSums {
     return codes;
   }
 
-  static AlleleCounts count(std::uint8_t const* row, Index num_samples) {
-    constexpr std::uint64_t low_bits = 0x5555555555555555U;
-    AlleleCounts counts{0, 0};
-    for (Index first = 0; first < num_samples; first += 32) {
-      std::uint64_t codes = 0;
-      std::memcpy(&codes, row + first / 4, sizeof codes);
-      if (num_samples - first < 32) codes |= ~std::uint64_t{0} << 2 * (num_samples - first);
-      std::uint64_t const carriers = ~codes & low_bits;
-      counts.alleles += __builtin_popcountll(carriers | ((carriers << 1) & ~codes));
-      counts.missing += __builtin_popcountll(codes & ~(codes >> 1) & low_bits);
-    }
-    return counts;
-  }
-
   static void add_terms(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTables tables,
                         Fixed* sums) {
     // Keeps the partial sums within 32 bits.
     Index const batch_items = Index{1} << (32 - tables.low_bits);
     for (Index first = 0; first < samples; first += span_samples) {
       for (Index item = 0; item < count; item += batch_items) {
-        add_batch({rows.first + first / 4, rows.pitch}, smaller(span_samples, samples - first), list + item,
-                  smaller(batch_items, count - item), tables, sums + first);
+        add_batch({rows.first + first / 4, rows.pitch}, min(span_samples, samples - first), list + item,
+                  min(batch_items, count - item), tables, sums + first);
       }
     }
   }
@@ -73,9 +59,9 @@ struct RowSums {
       Words low[items_at_once];
       Words high[items_at_once];
       for (int i = 0; i < items_at_once; ++i) {
-        Index const variant = list[smaller(item + i, count - 1)];
+        Index const variant = list[min(item + i, count - 1)];
         row[i] = rows.first + variant * rows.pitch;
-        upcoming[i] = rows.first + list[smaller(item + i + 2 * Index{items_at_once}, count - 1)] * rows.pitch;
+        upcoming[i] = rows.first + list[min(item + i + 2 * Index{items_at_once}, count - 1)] * rows.pitch;
         low[i] = item + i < count ? Isa::table(tables.of_variant[variant].low) : Words{};
         high[i] = item + i < count ? Isa::table(tables.of_variant[variant].high) : Words{};
       }
@@ -102,7 +88,7 @@ struct RowSums {
     for (Index first = 0; first < samples; first += samples_per_word) {
       PartialSums const& part = partial[first / vector_samples];
       Index const lane = first % vector_samples / samples_per_word;
-      for (Index field = 0; field < smaller(samples_per_word, samples - first); ++field) {
+      for (Index field = 0; field < min(samples_per_word, samples - first); ++field) {
         sums[first + field] += part.low[field][lane] + (Fixed{part.high[field][lane]} << tables.low_bits);
       }
     }

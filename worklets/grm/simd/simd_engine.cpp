@@ -1,8 +1,11 @@
+#include "worklets/grm/simd/simd_engine.hpp"
+
+#include "worklets/genotype/chunks.hpp"
+#include "worklets/grm/buffers.hpp"
+
+#include <bitkin/core/detail/host_tiles.hpp>
+#include <bitkin/core/detail/zeroed_array.hpp>
 #include <bitkin/core/errors.hpp>
-#include <bitkin/core/host_tiles.hpp>
-#include <bitkin/core/zeroed_array.hpp>
-#include <bitkin/worklets/grm/simd/simd_engine.hpp>
-#include <bitkin/worklets/grm/simd/simd_kernel.hpp>
 
 #include <algorithm>
 #include <mutex>
@@ -21,6 +24,11 @@ TermTable term_table(VariantWeights const& weights, int low_bits) {
   return table;
 }
 
+/// Every CPU that runs these kernels has the instruction.
+[[gnu::target("popcnt"), gnu::flatten]] AlleleCounts count_with_popcnt(std::uint8_t const* row, Index num_samples) {
+  return count_variant(row, num_samples);
+}
+
 class SimdEngine final : public Engine {
  public:
   explicit SimdEngine(Task const& task)
@@ -28,46 +36,28 @@ class SimdEngine final : public Engine {
         kernel_(task.plan.kernel == GrmKernel::avx512 ? avx512_kernel : avx2_kernel),
         threads_(task.options.threads),
         capacity_(task.plan.chunk_variants),
-        rows_(task.source.rows != nullptr ? 0 : capacity_ * task.source.pitch()),
-        strip_bytes_(capacity_ * (task.options.method == GrmMethod::king ? most_planes * plane_operand_bytes
-                                                                         : dosage_operand_bytes)),
-        operands_(ceil_div(task.source.num_samples, strip_samples) * strip_bytes_),
-        missing_(task.centered() ? task.source.num_samples * capacity_ / 32 : 0),
-        tile_(task.output.callback ? task.tile_bytes() : 0),
-        weights_(capacity_),
-        factors_(capacity_),
-        missing_tables_(capacity_),
-        sample_tables_(capacity_),
-        every_variant_(capacity_) {
+        block_(block_bytes(task)),
+        buffers_(buffers_in<SimdBuffers>(block_.data(), task)),
+        sums_(buffers_.sums) {
     if (capacity_ > 65536) throw Error("grm: the SIMD kernels number a chunk's variants in 16 bits");
-    std::iota(every_variant_.begin(), every_variant_.end(), 0);
+    std::iota(buffers_.every_variant, buffers_.every_variant + capacity_, 0);
   }
 
   void start_panel(Range rows) override {
     totals_ = {};
-    sums_ = {rows};
-    sums_.tallies = tallies_.reset(sums_.num_cells() * num_tallies(task_.options.method));
-    sums_.sample_terms = sample_terms_.reset(sums_.width());
-    sums_.missing_terms = missing_terms_.reset(task_.weighted() ? sums_.num_missing_terms() : 0);
+    sums_.rows = rows;
+    rezero(sums_.counters, sums_.num_cells() * num_counters(task_.options.method));
+    rezero(sums_.sample_terms, sums_.width());
+    if (task_.centered()) rezero(sums_.missing_terms, sums_.num_missing_terms());
   }
 
   void load(Range variants) override {
-    GenotypeSource const& source = task_.source;
-    if (source.rows == nullptr) fetch_rows(source, variants, rows_.data(), threads_);
-    chunk_ = {source.rows != nullptr ? source.rows + variants.begin * source.pitch() : rows_.data(),
-              source.pitch(),
-              source.num_samples,
-              variants.size(),
-              nullptr,
-              {}};
+    chunk_ = task_.chunk(load_on_host(task_.source, variants, buffers_.rows, threads_), variants, nullptr, sums_);
     whole_chunk_ = {static_cast<std::int32_t>(variants.size())};
-    if (task_.centered()) weigh(task_.weighing(task_.frequencies(variants)));
+    if (task_.centered()) weigh(task_.weighting(task_.frequencies(variants)));
     Fixed const missing_before = totals_.missing_calls;
     for_each_piece({0, sums_.rows.end}, strip_samples, threads_, [&](Range strip) { prepare(strip); });
     needs_missing_terms_ = task_.centered() && totals_.missing_calls != missing_before;
-    if (needs_missing_terms_ && sums_.missing_terms == nullptr) {
-      sums_.missing_terms = missing_terms_.reset(sums_.num_missing_terms());
-    }
   }
 
   void multiply(Range rows) override {
@@ -76,7 +66,7 @@ class SimdEngine final : public Engine {
     for (Block const& block : MissingBlocks(rows).parts) add_missing_terms(block);
   }
 
-  VariantFactor const* factors() override { return factors_.data(); }
+  VariantFactor const* factors() override { return buffers_.factors; }
 
   RoundShape round_shape() const override { return {kernel_.granule, kernel_.change_cost, capacity_}; }
 
@@ -97,7 +87,7 @@ class SimdEngine final : public Engine {
     // Few rows, walked column by column, so that the sums read down a column are read in whole cache lines.
     constexpr Index patch = 8;
     Destination const to =
-        writes_in_place() ? *task_.destination() : Destination::of_tile(tile_.data(), block, task_.with_counts());
+        writes_in_place() ? *task_.destination() : Destination::of_tile(buffers_.tile, block, task_.with_counts());
     constexpr Index span = 4096;
     Index const down = ceil_div(block.rows.size(), 4 * patch);
     for_each_tile(down * ceil_div(block.columns.size(), span), threads_, [&](Index tile) {
@@ -105,13 +95,13 @@ class SimdEngine final : public Engine {
       Range const columns = piece_of(block.columns, span, tile / down);
       for (Index left = columns.begin; left < columns.end; left += patch) {
         for (Index row = rows.begin; row < rows.end && to.holds(rows.end - 1, left); ++row) {
-          for (Index column = left; column < smaller(left + patch, columns.end); ++column) {
+          for (Index column = left; column < min(left + patch, columns.end); ++column) {
             if (to.holds(row, column)) to.write(sums_, scaling, row, column);
           }
         }
       }
     });
-    if (!writes_in_place()) task_.deliver(block, tile_.data());
+    if (!writes_in_place()) task_.deliver(block, buffers_.tile);
   }
 
   void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,
@@ -143,25 +133,25 @@ class SimdEngine final : public Engine {
   /// Only king has several planes at once.
   std::uint8_t* operand(Index sample, int plane) const {
     Index const number = task_.options.method == GrmMethod::king ? plane - planes_of(GrmMethod::king).first : 0;
-    return operands_.data() + sample / strip_samples * strip_bytes_ + number * capacity_ * plane_operand_bytes;
+    return buffers_.operands + sample / strip_samples * buffers_.strip_bytes + number * capacity_ * plane_operand_bytes;
   }
 
   OperandOrder in_order() const { return {nullptr, &whole_chunk_, 1, chunk_.num_variants}; }
 
   /// A bit for each variant of the chunk.
-  std::uint32_t* missing_in(Index sample) const { return missing_.data() + sample * capacity_ / 32; }
+  std::uint32_t* missing_in(Index sample) const { return buffers_.missing + sample * capacity_ / 32; }
 
-  void weigh(Weighing const& weighing) {
+  void weigh(Weighting const& weighting) {
     Fixed widest = 1;
     for_each_piece({0, chunk_.num_variants}, 256, threads_, [&](Range some) {
       auto const add_to = [](Fixed& total, Fixed more) { total += more; };
       Totals own;
       Fixed own_widest = 0;
       for (Index v = some.begin; v < some.end; ++v) {
-        AlleleCounts const counts = kernel_.count(chunk_.rows + v * chunk_.pitch, chunk_.num_samples);
-        VariantStatistics const statistics = weighing.of(v, counts.alleles, chunk_.num_samples - counts.missing);
-        weights_[v] = statistics.weights;
-        factors_[v] = statistics.factor;
+        AlleleCounts const counts = count_with_popcnt(chunk_.rows + v * chunk_.pitch, chunk_.num_samples);
+        VariantStatistics const statistics = weighting.of(v, counts);
+        buffers_.weights[v] = statistics.weights;
+        buffers_.factors[v] = statistics.factor;
         own.add(statistics.totals, add_to);
         own_widest |= 2 * (statistics.weights.mean | statistics.weights.half_square);
       }
@@ -172,8 +162,8 @@ class SimdEngine final : public Engine {
     low_bits_ = (bit_width(static_cast<Index>(widest)) + 1) / 2;
     for_each_piece({0, chunk_.num_variants}, 1024, threads_, [&](Range some) {
       for (Index v = some.begin; v < some.end; ++v) {
-        missing_tables_[v] = term_table(weights_[v], low_bits_);
-        sample_tables_[v] = term_table(weights_[v].for_sample_terms(), low_bits_);
+        buffers_.missing_tables[v] = term_table(buffers_.weights[v], low_bits_);
+        buffers_.sample_tables[v] = term_table(buffers_.weights[v].for_sample_terms(), low_bits_);
       }
     });
   }
@@ -183,13 +173,13 @@ class SimdEngine final : public Engine {
       kernel_.pack(rows_from(strip.begin), in_order(), plane, operand(strip.begin, plane));
     };
     if (task_.options.method == GrmMethod::king) {
-      for (int p = 0; p < most_planes; ++p) pack(planes_of(GrmMethod::king).first + p);
+      for (int p = 0; p < max_planes; ++p) pack(planes_of(GrmMethod::king).first + p);
     } else if (!task_.weighted()) {
       pack(all_dosages);
     }
     if (task_.centered()) {
-      kernel_.add_terms(rows_from(strip.begin), strip.size(), every_variant_.data(), chunk_.num_variants,
-                        {sample_tables_.data(), low_bits_}, sums_.sample_terms + strip.begin);
+      kernel_.add_terms(rows_from(strip.begin), strip.size(), buffers_.every_variant, chunk_.num_variants,
+                        {buffers_.sample_tables, low_bits_}, sums_.sample_terms + strip.begin);
       std::fill(missing_in(strip.begin), missing_in(strip.end), 0);
     }
     Fixed missing_calls = 0;
@@ -226,7 +216,7 @@ class SimdEngine final : public Engine {
       for (int number = 0; number < (of_dosages ? 1 : product.num_terms); ++number) {
         Term const term = product.term(number);
         kernel_.multiply(operand(top, term.row_plane), own, operand(left, term.column_plane), order, of_dosages,
-                         &sums_.tally(product.tally, top, left), sums_.width());
+                         &sums_.counter(product.counter, top, left), sums_.width());
       }
     });
   }
@@ -237,7 +227,7 @@ class SimdEngine final : public Engine {
       kernel_.multiply(operand(top, all_dosages), own, operand(left, all_dosages), order, true, part[0], strip_samples);
       for (Index r = own.begin; r < own.end; ++r) {
         Fixed* const to = &sums_.missing_term(top + r, left);
-        Index const below = smaller(top + r - left, strip_samples);
+        Index const below = min(top + r - left, strip_samples);
         for (Index c = 0; c < below; ++c) to[c] += share_of_weighted(part[r][c], shift, 1);
         if (below < strip_samples) to[below] += share_of_weighted(part[r][below], shift, 0);
       }
@@ -261,7 +251,7 @@ class SimdEngine final : public Engine {
           }
         }
         kernel_.add_terms(rows_from(columns.begin), columns.size(), list.data(), static_cast<Index>(list.size()),
-                          {missing_tables_.data(), low_bits_}, &sums_.missing_term(row, columns.begin));
+                          {buffers_.missing_tables, low_bits_}, &sums_.missing_term(row, columns.begin));
       }
     });
   }
@@ -270,23 +260,12 @@ class SimdEngine final : public Engine {
   SimdKernel const& kernel_;
   int threads_;
   Index capacity_;
-  ZeroedArray<std::uint8_t> rows_;
-  Index strip_bytes_;
-  ZeroedArray<std::uint8_t> operands_;
-  ZeroedArray<std::uint32_t> missing_;
-  ZeroedArray<std::byte> tile_;
-  ZeroedArray<std::int32_t> tallies_;
-  ZeroedArray<Fixed> missing_terms_;
-  ZeroedArray<Fixed> sample_terms_;
-  std::vector<VariantWeights> weights_;
-  std::vector<VariantFactor> factors_;
+  ZeroedArray<std::byte> block_;
+  SimdBuffers buffers_;
+  PanelSums& sums_;
   int low_bits_ = 0;
-  std::vector<TermTable> missing_tables_;
-  std::vector<TermTable> sample_tables_;
-  std::vector<std::uint16_t> every_variant_;
   std::mutex totals_mutex_;
   Totals totals_;
-  PanelSums sums_;
   Chunk chunk_;
   Run whole_chunk_;
   bool needs_missing_terms_ = false;

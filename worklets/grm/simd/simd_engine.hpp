@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitkin/worklets/grm/engine.hpp>
+#include "worklets/grm/engine.hpp"
 
 namespace bitkin::grm_detail {
 

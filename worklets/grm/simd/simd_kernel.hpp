@@ -3,7 +3,7 @@
 // What a SIMD file provides. Those files are compiled for their instruction set and entered only after a check of the
 // CPU, so they keep all that they define, and any template that they instantiate, to themselves.
 
-#include <bitkin/worklets/grm/products.hpp>
+#include "worklets/grm/products.hpp"
 
 namespace bitkin::grm_detail {
 
@@ -28,11 +28,6 @@ struct TermTables {
   int low_bits;
 };
 
-struct AlleleCounts {
-  Index alleles;
-  Index missing;
-};
-
 /// Rows of packed genotypes, from some strip's first sample on.
 struct PackedRows {
   std::uint8_t const* first;
@@ -52,8 +47,6 @@ struct SimdKernel {
   /// As in a RoundShape.
   Index granule;
   Index change_cost;
-
-  AlleleCounts (*count)(std::uint8_t const* row, Index num_samples);
 
   /// Makes an operand, aligned to 64 bytes, of one strip: of a plane other than the missing one, or of all_dosages.
   void (*pack)(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <bitkin/core/cuda/warp.cuh>
-#include <bitkin/worklets/group/job.hpp>
+#include "core/cuda/warp.cuh"
+
+#include <bitkin/worklets/group/detail/job.hpp>
 
 namespace bitkin::group_detail {
 
@@ -35,7 +36,7 @@ __device__ inline void load_keys(Words const& keys, Index first, int left, std::
   keys.visit([&](auto const* data) {
     data += first;
     for_items<items, stride>(left, [&](int i) {
-      loaded[i] = static_cast<std::uint32_t>(min(std::uint64_t{__ldg(data + i * stride)}, std::uint64_t{no_key}));
+      loaded[i] = static_cast<std::uint32_t>(::min(std::uint64_t{__ldg(data + i * stride)}, std::uint64_t{no_key}));
     });
   });
 }

@@ -3,8 +3,9 @@
 // group_by_key on an NVIDIA GPU. Both methods write the offsets from 0 to live_keys. At a key out of range they set
 // *bad_key and go on within bounds, to a result that is of no use.
 
-#include <bitkin/core/cuda/runtime.hpp>
-#include <bitkin/worklets/group/job.hpp>
+#include "core/cuda/runtime.hpp"
+
+#include <bitkin/worklets/group/detail/job.hpp>
 
 namespace bitkin::group_detail {
 

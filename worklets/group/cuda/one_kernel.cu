@@ -1,7 +1,7 @@
 // Few pairs take less time than a few launches. So each block reads all keys, and places the values of its own 512.
 
-#include <bitkin/worklets/group/cuda/block.cuh>
-#include <bitkin/worklets/group/cuda/grouping.hpp>
+#include "worklets/group/cuda/block.cuh"
+#include "worklets/group/cuda/grouping.hpp"
 
 namespace bitkin::group_detail {
 namespace {
@@ -10,8 +10,8 @@ constexpr int warps = 32;
 constexpr int threads = warps * warp_size;
 constexpr int keys_each = 512;
 constexpr int batch = 8;
-constexpr int most_pairs = 32768;
-static_assert(most_pairs <= UINT16_MAX, "the counters have 16 bits");
+constexpr int max_pairs = 32768;
+static_assert(max_pairs <= UINT16_MAX, "the counters have 16 bits");
 
 /// Calls visit(key, pair) for this warp's share of the pairs, in order and 32 at a time.
 template <class Visit>
@@ -19,7 +19,7 @@ __device__ void walk_keys(Job const& job, Visit const& visit) {
   int const count = static_cast<int>(job.count);
   int const share = (count + threads - 1) / threads * warp_size;
   int const begin = threadIdx.x / warp_size * share;
-  int const end = min(begin + share, count);
+  int const end = ::min(begin + share, count);
   for (int start = begin; start < end; start += batch * warp_size) {
     int const first = start + threadIdx.x % warp_size;
     std::uint32_t keys[batch];
@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(threads) group_in_one_kernel(Job const job, in
   int const warp = threadIdx.x / warp_size;
   std::uint32_t const first_key = blockIdx.x * keys_each;
   auto const live_keys = static_cast<std::uint32_t>(job.live_keys);
-  std::uint32_t const own_keys = min(live_keys - first_key, keys_each);
+  std::uint32_t const own_keys = ::min(live_keys - first_key, keys_each);
 
   for (int i = threadIdx.x; i < sizeof(counters) / sizeof(uint4); i += threads)
     reinterpret_cast<uint4*>(counters)[i] = {};
@@ -78,7 +78,7 @@ Index blocks_for(Job const& job) { return job.live_keys / keys_each + 1; }
 
 bool suits_one_kernel(Job const& job) {
   // One block may have to move every value, and each has a fixed cost like that of a few thousand keys.
-  return job.count * job.values.words_each <= most_pairs && blocks_for(job) * (job.count + 4096) <= Index{1} << 24;
+  return job.count * job.values.words_each <= max_pairs && blocks_for(job) * (job.count + 4096) <= Index{1} << 24;
 }
 
 void enqueue_one_kernel(Job const& job, int* bad_key, cudaStream_t stream) {

@@ -1,21 +1,21 @@
-#include <bitkin/worklets/group/cuda/block.cuh>
-#include <bitkin/worklets/group/cuda/radix_pass.hpp>
+#include "worklets/group/cuda/block.cuh"
+#include "worklets/group/cuda/radix_pass.hpp"
 
 namespace bitkin::group_detail {
 namespace {
 
-constexpr int most_boundaries = 8;
+constexpr int max_boundaries = 8;
 
 /// Adds the digits of at most a tile's `pairs` to `counts`, and returns the highest of this thread's keys.
 __device__ std::uint32_t count_digits(Pass const& pass, Range pairs, unsigned* counts) {
-  constexpr int items = tile_pairs / most_digits;
+  constexpr int items = tile_pairs / max_digits;
   std::uint32_t highest = 0;
   auto const count = [&](int left) {
     std::uint32_t keys[items];
-    load_keys<most_digits>(pass.keys, pairs.begin + threadIdx.x, left, keys);
-    for_items<items, most_digits>(left, [&](int i) {
+    load_keys<max_digits>(pass.keys, pairs.begin + threadIdx.x, left, keys);
+    for_items<items, max_digits>(left, [&](int i) {
       atomicAdd(&counts[keys[i] & (pass.digits - 1)], 1U);
-      highest = max(highest, keys[i]);
+      highest = ::max(highest, keys[i]);
     });
   };
   pairs.size() == tile_pairs ? count(all_items) : count(static_cast<int>(pairs.size() - threadIdx.x));
@@ -23,9 +23,9 @@ __device__ std::uint32_t count_digits(Pass const& pass, Range pairs, unsigned* c
 }
 
 /// A block a group, and a thread a digit.
-__global__ void __launch_bounds__(most_digits) count_groups(Pass const pass, std::uint32_t last_key, int* bad_key) {
-  __shared__ unsigned counts[most_digits];
-  __shared__ unsigned warp_totals[most_digits / warp_size];
+__global__ void __launch_bounds__(max_digits) count_groups(Pass const pass, std::uint32_t last_key, int* bad_key) {
+  __shared__ unsigned counts[max_digits];
+  __shared__ unsigned warp_totals[max_digits / warp_size];
   int const digit = threadIdx.x;
   Range const tiles = piece_of({0, pass.tiles}, pass.tiles_a_group, blockIdx.x);
   std::uint32_t highest = 0;
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(most_digits) count_groups(Pass const pass, std
   for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
     if (digit < pass.digits) pass.before_tile[tile * pass.digits + digit] = counts[digit];
     __syncthreads();
-    highest = max(highest, count_digits(pass, pass.pairs_of(tile), counts));
+    highest = ::max(highest, count_digits(pass, pass.pairs_of(tile), counts));
     __syncthreads();
   }
   if (__syncthreads_or(highest > last_key) && digit == 0) *bad_key = 1;
@@ -43,9 +43,9 @@ __global__ void __launch_bounds__(most_digits) count_groups(Pass const pass, std
 }
 
 /// A block a digit. The first pass is given the `offsets`, which so far are just where its digits begin.
-__global__ void __launch_bounds__(most_digits) scan_groups(Pass const pass, Words const offsets, Index live_keys) {
-  constexpr int warps = most_digits / warp_size;
-  constexpr int items = most_groups / most_digits;
+__global__ void __launch_bounds__(max_digits) scan_groups(Pass const pass, Words const offsets, Index live_keys) {
+  constexpr int warps = max_digits / warp_size;
+  constexpr int items = max_groups / max_digits;
   __shared__ Index own_totals[warps];
   __shared__ Index lower_totals[warps];
   int const digit = blockIdx.x;
@@ -90,28 +90,28 @@ __device__ void count_stretch(Key const* keys, Range pairs, int sharers, unsigne
     Key some[width];
     memcpy(some, &loaded, sizeof(loaded));
     for_items<width>([&](int i) {
-      if (static_cast<unsigned>(first + i) < size) atomicAdd(&counts[some[i] % most_digits], 1U);
+      if (static_cast<unsigned>(first + i) < size) atomicAdd(&counts[some[i] % max_digits], 1U);
     });
   }
 }
 
 /// Makes the offsets of the `known` keys that the lower digits form into those of known * digits keys. A block takes
 /// `run` neighbours, and so is the only one to read the offsets that it overwrites, which are those of digit 0.
-__global__ void __launch_bounds__(most_digits)
+__global__ void __launch_bounds__(max_digits)
     extend_offsets(Pass const pass, Words const offsets, Index known, int run, Index live_keys) {
-  constexpr int pitch = most_digits + 4;  // Spreads a column over the banks.
-  __shared__ Index boundaries[most_boundaries];
-  __shared__ unsigned counts[most_boundaries][most_digits];
-  __shared__ Index extended[most_boundaries][pitch];
+  constexpr int pitch = max_digits + 4;  // Spreads a column over the banks.
+  __shared__ Index boundaries[max_boundaries];
+  __shared__ unsigned counts[max_boundaries][max_digits];
+  __shared__ Index extended[max_boundaries][pitch];
   int const digit = threadIdx.x;
   Index const first = Index{blockIdx.x} * run;
   if (digit < run) boundaries[digit] = static_cast<Index>(offsets.get(first + digit));
   for (int b = 0; b < run; ++b) counts[b][digit] = 0;
   __syncthreads();
 
-  auto const tile_of = [&](int b) { return smaller(boundaries[b] / tile_pairs, pass.tiles - 1); };
+  auto const tile_of = [&](int b) { return min(boundaries[b] / tile_pairs, pass.tiles - 1); };
   auto const continues = [&](int b) { return b > 0 && tile_of(b) == tile_of(b - 1); };
-  int const sharers = most_digits / run;
+  int const sharers = max_digits / run;
   int const own = threadIdx.x / sharers;
   Range const uncounted{continues(own) ? boundaries[own - 1] : tile_of(own) * tile_pairs, boundaries[own]};
   pass.keys.visit([&](auto const* keys) { count_stretch(keys, uncounted, sharers, counts[own]); });
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(most_digits)
   __syncthreads();
 
   int const b = threadIdx.x % run;
-  for (int d = threadIdx.x / run; d < pass.digits; d += most_digits / run) {
+  for (int d = threadIdx.x / run; d < pass.digits; d += max_digits / run) {
     Index const key = d * known + first + b;
     if (key < live_keys) offsets.set(key, extended[b][d]);
   }
@@ -137,12 +137,12 @@ __global__ void __launch_bounds__(most_digits)
 void enqueue_counts(Pass const& pass, Job const& job, Index known, int* bad_key, cudaStream_t stream) {
   bool const is_first = known == 1;
   auto const last_key = is_first ? static_cast<std::uint32_t>(job.live_keys - 1) : no_key;
-  count_groups<<<pass.groups, most_digits, 0, stream>>>(pass, last_key, bad_key);
-  scan_groups<<<pass.digits, most_digits, 0, stream>>>(pass, is_first ? job.offsets : Words{}, job.live_keys);
+  count_groups<<<pass.groups, max_digits, 0, stream>>>(pass, last_key, bad_key);
+  scan_groups<<<pass.digits, max_digits, 0, stream>>>(pass, is_first ? job.offsets : Words{}, job.live_keys);
   if (!is_first) {
-    int const run = known >= 4096 ? most_boundaries : 1;
-    extend_offsets<<<static_cast<unsigned>(known / run), most_digits, 0, stream>>>(pass, job.offsets, known, run,
-                                                                                   job.live_keys);
+    int const run = known >= 4096 ? max_boundaries : 1;
+    extend_offsets<<<static_cast<unsigned>(known / run), max_digits, 0, stream>>>(pass, job.offsets, known, run,
+                                                                                  job.live_keys);
   }
 }
 

@@ -5,17 +5,18 @@
 // the pairs whose lower digits make j begin at p, then after the pass those that also have digit d begin where the
 // first d from p on goes.
 
-#include <bitkin/core/cuda/runtime.hpp>
-#include <bitkin/worklets/group/job.hpp>
+#include "core/cuda/runtime.hpp"
+
+#include <bitkin/worklets/group/detail/job.hpp>
 
 namespace bitkin::group_detail {
 
 inline constexpr int digit_bits = 8;
-inline constexpr int most_digits = 1 << digit_bits;
+inline constexpr int max_digits = 1 << digit_bits;
 /// A digit's run in a tile ends in partly written sectors, which bound the speed. So tiles are as large as Turing
 /// allows.
 inline constexpr int tile_pairs = 6144;
-inline constexpr Index most_groups = 1024;
+inline constexpr Index max_groups = 1024;
 
 /// Tiles are counted in groups, so that the scan has few numbers whatever the input's size.
 struct Pass {

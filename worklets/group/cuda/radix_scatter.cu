@@ -1,13 +1,14 @@
+#include "worklets/group/cuda/block.cuh"
+#include "worklets/group/cuda/radix_pass.hpp"
+
 #include <bitkin/core/devices.hpp>
-#include <bitkin/worklets/group/cuda/block.cuh>
-#include <bitkin/worklets/group/cuda/radix_pass.hpp>
 
 namespace bitkin::group_detail {
 namespace {
 
 constexpr int scatter_items = 16;
 constexpr int scatter_threads = tile_pairs / scatter_items;
-static_assert(scatter_threads >= most_digits && scatter_threads % warp_size == 0, "whole warps, and a thread a digit");
+static_assert(scatter_threads >= max_digits && scatter_threads % warp_size == 0, "whole warps, and a thread a digit");
 
 /// The lanes whose key has the same lowest `bits`, by one vote a bit, which costs the same however many keys differ.
 template <int bits>

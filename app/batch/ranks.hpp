@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bitkin::app {
+
+/// The processes of one job. MPI starts only if a launcher has started several.
+class Ranks {
+ public:
+  /// Throws an InputError if there are several and this build has no MPI.
+  void start();
+  void end() const;
+
+  int number() const { return number_; }
+  int count() const { return count_; }
+  bool is_first() const { return number_ == 0; }
+  /// The same among those on this node.
+  int local_number() const { return local_number_; }
+  int local_count() const { return local_count_; }
+  /// The ranks that may run on some of this one's cores, itself included.
+  int sharing_cores() const { return sharing_cores_; }
+
+  // All ranks make these calls together, on the thread that called start.
+
+  /// Replaces each value by its highest on any rank. It sleeps while it waits.
+  void all_reduce_max(int* values, int size) const;
+  /// On the first rank, everyone's; on the others, nothing.
+  std::vector<std::string> gather(std::string own) const;
+  std::string broadcast(std::string of_first) const;
+
+ private:
+  int number_ = 0;
+  int count_ = 1;
+  int local_number_ = 0;
+  int local_count_ = 1;
+  int sharing_cores_ = 1;
+};
+
+/// The MPI library's name and version; empty if the build has none.
+std::string mpi_version();
+
+}  // namespace bitkin::app

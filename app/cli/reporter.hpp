@@ -1,0 +1,62 @@
+#pragma once
+
+#include "app/cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+namespace bitkin::app {
+
+/// Tells the user on stderr what a run is doing, and keeps the text of its log.
+class Reporter {
+ public:
+  explicit Reporter(CommonFlags const& flags);
+  ~Reporter();
+  Reporter(Reporter const&) = delete;
+  Reporter& operator=(Reporter const&) = delete;
+
+  void note(std::string const& text);
+  /// Shown even under --quiet.
+  void warn(std::string const& text);
+
+  /// The same for the text fmt::format(format, first, rest...).
+  template <class First, class... Rest>
+  void note(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
+    note(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
+  template <class First, class... Rest>
+  void warn(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
+    warn(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
+  /// A bar on a terminal; otherwise a line now and then. `share` is that of the current stage.
+  void progress(double share);
+
+  /// Logs how long the stage took, and starts the next.
+  void end_stage(char const* name);
+  double seconds_in_all() const;
+  std::string const& log() const { return log_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void erase_bar();
+
+  bool silent_;
+  bool quiet_;
+  bool on_terminal_;
+  bool bar_shown_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point stage_start_ = start_;
+  /// Seconds into the stage.
+  double last_progress_ = 0;
+  std::string log_;
+};
+
+/// As "0.42 s", "3 min 5 s" or "2 h 10 min".
+std::string duration_text(double seconds);
+
+/// Writes data to standard output. Throws an Error if that fails.
+void print(std::string_view text);
+
+}  // namespace bitkin::app

@@ -1,0 +1,52 @@
+#include "app/grm/checkpoint.hpp"
+
+#include "app/batch/batch_job.hpp"
+#include "io/files/checksum.hpp"
+#include "io/text/lines.hpp"
+
+namespace bitkin::app {
+namespace {
+
+template <class Visit, class Summary>
+void visit_fields(Visit& visit, Summary& summary) {
+  auto& survey = summary.survey;
+  visit(summary.rows, summary.samples_read, summary.missing_calls, summary.variance_sum, summary.polymorphic_variants,
+        survey.diagonal, survey.calls, survey.least, survey.most, survey.pairs_kept, survey.pairs_without_shared_calls,
+        survey.examples_without_shared_calls);
+}
+
+}  // namespace
+
+io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, GrmOptions const& options) {
+  io::GrmFileFormat const format = flags.format();
+  io::Packer ids;
+  for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
+  std::string const for_variants =
+      flags.input.autosomes == io::unknown_species ? "bitkin 0.1.0 chose them as --human does" : "";
+  std::string const for_calls = !flags.input.vcf.empty() && !flags.input.vcf_options.min_dp
+                                    ? "bitkin 0.1.0 read calls as --vcf-min-dp 0 does"
+                                    : "";
+  return {{"the subcommand", "grm"},
+          {"--method", flags.method_name},
+          {"--format", flags.format_name()},
+          {"--cutoff", format.cutoff ? io::exact_text(*format.cutoff) : "none"},
+          {"the number of samples", std::to_string(data.genotypes.num_samples)},
+          {"the number of variants", std::to_string(data.genotypes.num_variants), for_variants},
+          {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
+          {"the genotypes", checksum_text(io::checksum_of(data.genotypes, options.threads)), for_calls},
+          {"the allele frequencies", checksum_text(io::checksum_of(io::packed(data.frequencies)))}};
+}
+
+std::string packed_summary(GrmSummary const& summary) {
+  io::Packer pack;
+  visit_fields(pack, summary);
+  return pack.bytes();
+}
+
+GrmSummary unpacked_summary(std::string_view bytes) {
+  GrmSummary summary;
+  if (io::Unpacker unpack(bytes); !unpack.is_done()) visit_fields(unpack, summary);
+  return summary;
+}
+
+}  // namespace bitkin::app

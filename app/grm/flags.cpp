@@ -1,0 +1,123 @@
+#include "app/grm/flags.hpp"
+
+#include "app/cli/flag_group.hpp"
+#include "io/text/lines.hpp"
+
+#include <map>
+
+namespace bitkin::app {
+namespace {
+
+using io::GrmFormat;
+
+std::map<std::string, GrmMethod> const methods{{"gcta", GrmMethod::gcta},         {"plink", GrmMethod::plink},
+                                               {"king", GrmMethod::king},         {"vanraden", GrmMethod::vanraden},
+                                               {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw}};
+std::map<std::string, GrmFormat> const formats{{"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},
+                                               {"npy", GrmFormat::npy},         {"sparse", GrmFormat::sparse},
+                                               {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king}};
+std::map<std::string, GrmLayout> const layouts{{"triangle", GrmLayout::triangle}, {"square", GrmLayout::square}};
+std::map<std::string, io::Encoding> const encodings{
+    {"text", io::Encoding::text}, {"bin", io::Encoding::float64}, {"bin4", io::Encoding::float32}};
+
+/// Removes the first word that the table has, and returns its meaning.
+template <class Value>
+std::optional<Value> take_word(std::vector<std::string>& words, std::map<std::string, Value> const& table) {
+  auto const found =
+      std::find_if(words.begin(), words.end(), [&](std::string const& word) { return table.count(word); });
+  if (found == words.end()) return std::nullopt;
+  Value const value = table.at(*found);
+  words.erase(found);
+  return value;
+}
+
+template <class Value>
+std::string name_in(std::map<std::string, Value> const& table, Value value) {
+  return std::find_if(table.begin(), table.end(), [&](auto const& entry) { return entry.second == value; })->first;
+}
+
+void declare_result(FlagGroup const& group, GrmFlags& flags) {
+  group.add_output_prefix(flags.out, "Write the matrix and PREFIX.log");
+  group
+      .add("--method", "", flags.method_name,
+           "gcta [default], plink: as those programs; king: KING-robust kinship;\n"
+           "vanraden: Z Z' / sum of 2p(1 - p); centered: Z Z'; raw: X X'")
+      ->transform(CLI::IsMember(methods, CLI::ignore_case));
+  group
+      .add("--format", "NAME", flags.format_words,
+           "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy;\n"
+           "rel, king: plink2's matrices, with triangle or square and text, bin or bin4")
+      ->delimiter(',');
+  group.add_number("--cutoff", "T", flags.cutoff, "The least value that sparse [0.05] and kin0 [all] keep");
+}
+
+void declare_batch(FlagGroup const& group, GrmFlags& flags) {
+  add_memory_flags(group, flags.device);
+  group.add_flag("--dry-run", flags.dry_run, "Print the plan, the memory and the size of the output, and stop");
+  group.add_sharing(flags.batch, "rows");
+  group.add_checkpoints(flags.batch);
+}
+
+void declare_tuning(FlagGroup const& group, GrmFlags& flags) {
+  add_kernel_flags(group, flags.device);
+  group.add("--shape", "SHAPE", flags.tuning.shape, "Block and warp tile of wmma and mma; bitkin info lists them");
+  group.add_flag("--naive", flags.tuning.naive, "Run wmma or mma without pipelining");
+  group.add("--tile", "N", flags.tuning.tile, "Samples along an output tile's side, a multiple of 256 [2048]");
+}
+
+}  // namespace
+
+GrmMethod GrmFlags::method() const { return methods.at(method_name); }
+
+io::GrmFileFormat GrmFlags::format() const {
+  std::vector<std::string> words = format_words;
+  for (std::string& word : words) word = CLI::detail::to_lower(word);
+  io::GrmFileFormat result =
+      take_word(words, formats).value_or(method() == GrmMethod::king ? GrmFormat::kin0 : GrmFormat::grm_bin);
+  if (result.format == GrmFormat::rel || result.format == GrmFormat::king) {
+    result.encoding = take_word(words, encodings).value_or(io::Encoding::text);
+    // plink2's defaults.
+    result.layout = take_word(words, layouts)
+                        .value_or(result.encoding == io::Encoding::text ? GrmLayout::triangle : GrmLayout::square);
+  }
+  if (!words.empty()) {
+    throw InputError(
+        "--format: did not expect {}; choose grm-bin, sparse, kin0 or npy, or rel or king with triangle or square and "
+        "text, bin or bin4",
+        io::quoted_text(words.front()));
+  }
+  result.cutoff = cutoff;
+  io::check_format(result, method(), batch.part);
+  return result;
+}
+
+std::string GrmFlags::format_name() const {
+  io::GrmFileFormat const chosen = format();
+  std::string name = name_in(formats, chosen.format);
+  if (!chosen.is_plink2_matrix()) return name;
+  return fmt::format("{} {} {}", name, name_in(layouts, chosen.layout), name_in(encodings, chosen.encoding));
+}
+
+GrmOptions GrmFlags::options(CommonFlags const& common) const {
+  GrmOptions result = tuning;
+  result.method = method();
+  result.survey = true;
+  result.panel_seconds = batch.checkpoint_every;
+  static_cast<DeviceOptions&>(result) = device.options(common);
+  return result;
+}
+
+void declare(CLI::App& parser, GrmFlags& flags) {
+  add_input_flags(parser, flags.input);
+  declare_result({parser, "Result"}, flags);
+  declare_batch({parser, "Batch jobs"}, flags);
+  declare_tuning({parser, "Tuning, which never changes the result"}, flags);
+  parser.footer(
+      "Examples:\n  bitkin grm --bfile cohort --out cohort\n"
+      "  bitkin grm --mbfile chromosomes.txt --autosome --maf 0.01 --format sparse --out cohort\n"
+      "  bitkin grm --vcf cohort.vcf.gz --method king --cutoff 0.0442 --out relatives\n"
+      "  bitkin grm --bfile cattle --cow --method plink --format rel square bin4 --device gpu --out cattle\n"
+      "  mpirun -n 8 --bind-to none bitkin grm --bfile biobank --memory 16000 --resume --out biobank");
+}
+
+}  // namespace bitkin::app

@@ -1,0 +1,190 @@
+#include "app/batch/array_parts.hpp"
+#include "app/batch/resources.hpp"
+#include "app/batch/shared_output.hpp"
+#include "app/cli/kokkos_runtime.hpp"
+#include "app/grm/checkpoint.hpp"
+#include "app/grm/report.hpp"
+
+#include <bitkin/core/devices.hpp>
+#include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/core/pools.hpp>
+#include <bitkin/worklets/grm/compute.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <filesystem>
+#include <future>
+#include <limits>
+
+namespace bitkin::app {
+namespace {
+
+/// KING divides by the heterozygous calls of the sample that has fewer.
+void require_defined_kinship(GenotypeSource const& genotypes, int threads) {
+  // With three quarters of the samples, over half of the pairs are defined.
+  auto const [called, heterozygous] = count_heterozygous_samples(genotypes, genotypes.num_samples * 3 / 4 + 1, threads);
+  if (2 * heterozygous * (heterozygous - 1) >= called * (called - 1)) return;
+  // At a handful of variants anyone may be homozygous.
+  if (heterozygous > 0 && genotypes.num_variants < 20) return;
+  throw InputError(
+      "{} of the {} samples have no heterozygous call, as in inbred lines, so KING is undefined for most pairs; use "
+      "--method gcta or vanraden, with --format sparse for a list of pairs",
+      called - heterozygous, called);
+}
+
+io::FilteredData read_grm_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
+  io::FilteredData data =
+      read_input(reporter, flags.input, frequency_rules(flags.method()), threads, {flags.out, memory / 4});
+  if (flags.method() == GrmMethod::gcta) note_what_gcta_leaves_out(reporter, data);
+  if (flags.method() == GrmMethod::king) require_defined_kinship(data.genotypes, threads);
+  // The matrix needs neither table, and their memory would count against --memory.
+  io::VariantTable const unused = std::move(data.variants);
+  data.pedigree = std::vector<io::Sample>();
+  return data;
+}
+
+OutputLayout layout_of(io::GrmFileSet const& files) {
+  return {files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
+          "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+}
+
+/// An output may replace neither an input nor the IDs of a matrix that stays.
+void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
+  std::vector<std::string> const inputs = flags.input.paths();
+  for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
+  std::vector<io::PlannedFile> const& closing = files.closing();
+  for (std::size_t i = 0; i + 1 < closing.size(); ++i) protect_inputs(inputs, closing[i].path);
+
+  // Writing the same IDs again harms nothing. Every part checks them, so that an array is refused as a whole.
+  if (!files.changes_ids()) return;
+  std::string const& ids = files.id_path();
+  protect_inputs(inputs, ids);
+  std::vector<std::string> others;
+  if (!files.sibling().empty()) {
+    others.push_back(files.sibling());
+    for (Index const number : part_numbers_of(files.sibling()))
+      others.push_back(fmt::format("{}.{}", files.sibling(), number));
+  }
+  // A part does not replace the whole matrix, nor a whole run the parts that have yet to be joined.
+  for (std::string const& whole : layout_of(files).results(flags.batch.part).split_files) {
+    if (flags.batch.part.count > 0) others.push_back(whole);
+    if (std::error_code absent; flags.batch.part.count == 0 && !std::filesystem::exists(whole, absent))
+      others.push_back(whole + ".1");
+  }
+  for (std::string const& other : others) {
+    if (std::error_code absent; std::filesystem::exists(other, absent)) {
+      throw InputError(
+          "--out would put other samples into {}, which names those of {}; choose another prefix, or remove that "
+          "matrix",
+          ids, other);
+    }
+  }
+}
+
+Workload workload_of(Range rows) {
+  constexpr Index rows_of_block = 256;
+  return {rows, [](Index row) { return static_cast<double>(triangle_size(row)); }, rows_of_block};
+}
+
+class Computation {
+ public:
+  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, io::FilteredData const& data,
+              io::GrmFileSet const& files, GrmOptions& options)
+      : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(options) {}
+
+  void run(GrmMemory const& memory) {
+    SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(files_));
+    shared.for_each_work_range(
+        [&](WorkRange& range, std::vector<io::OutputFile*> const& files) { fill(shared, range, files, memory); });
+    GrmSummary summary;
+    for (WorkRange const& range : shared.join()) summary.append(unpacked_summary(range.summary));
+    if (job_.ranks().is_first()) {
+      files_.close(shared.scratch(), shared.closing(), options_.threads);
+      reporter_.end_stage("computing and writing");
+      report_result(reporter_, flags_, data_, files_.outline(), summary);
+    }
+    job_.commit(reporter_, shared.files());
+  }
+
+ private:
+  void fill(SharedOutput& shared, WorkRange& range, std::vector<io::OutputFile*> const& files,
+            GrmMemory const& memory) {
+    // What an earlier span has left there is outside this one's plan.
+    if (std::exchange(has_computed_, true)) trim_pools();
+    GrmSummary const earlier = unpacked_summary(range.summary);
+    options_.rows = range.left();
+    options_.progress = [&](double share) { reporter_.progress(shared.share_done(options_.rows, share)); };
+    io::WriteQueue queue(memory.queue_bytes);
+    GrmOutput output = files_.output(files, queue, options_.threads);
+    output.after_panel = [&](GrmSummary const& later) {
+      // As late as may be, so that a run of one panel never spends a pass over the genotypes on it.
+      if (later.rows.end < options_.rows.end || job_.supervisor().wants_snapshot()) job_.describe();
+      GrmSummary summary = earlier;
+      summary.append(later);
+      queue.submit([&range, &shared, end = later.rows.end, bytes = packed_summary(summary)] {
+        range.done.end = end;
+        range.summary = bytes;
+        shared.take_snapshot();
+      });
+    };
+    grm(default_space(), data_.genotypes, output, options_, memory.plan);
+    queue.finish();
+  }
+
+  BatchJob& job_;
+  Reporter& reporter_;
+  GrmFlags const& flags_;
+  io::FilteredData const& data_;
+  io::GrmFileSet const& files_;
+  GrmOptions& options_;
+  bool has_computed_ = false;
+};
+
+void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
+  Reporter reporter(common);
+  // Bad settings are refused before any file is read.
+  GrmOptions options = flags.options(common);
+  io::GrmFileFormat const format = flags.format();
+  protect_inputs(flags.input.paths(), log_path_of(flags.out, flags.batch.part));
+  protect_inputs(flags.input.paths(), checkpoint_path_of(flags.out, flags.batch.part));
+  check_grm_options(options);
+  DeviceChoice const device = choose_and_report_device(reporter, options);
+  // CUDA takes a tenth of a second to make its context. A VCF takes too long to learn only afterwards that it failed.
+  std::future<void> context;
+  if (device.gpu >= 0) context = std::async(std::launch::async, set_current_gpu, device.gpu);
+  if (context.valid() && !flags.input.vcf.empty()) context.get();
+  flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch, common);
+
+  io::FilteredData const data = read_grm_input(reporter, flags, options.threads, flags.device.host_limit(job.ranks()));
+  io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
+                             flags.batch.part);
+  Results results = layout_of(files).results(flags.batch.part);
+  results.check = [&] { protect_other_files(flags, files); };
+  if (flags.dry_run) results.check();
+  if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;
+  options.rows = files.rows();
+  // Its memory counts against the limit.
+  if (context.valid()) context.get();
+  // The context was made on another thread.
+  if (device.gpu >= 0) set_current_gpu(device.gpu);
+  GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
+  report_plan(reporter, flags, memory.plan, job.ranks().count());
+  if (!flags.dry_run) return Computation(job, reporter, flags, data, files, options).run(memory);
+
+  if (!job.ranks().is_first()) return;
+  print_plan(flags, data.genotypes, files, memory, job.ranks());
+  layout_of(files).require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch.part),
+                                flags.batch.resume);
+}
+
+}  // namespace
+
+Subcommand add_grm(CLI::App& app, BatchJob& job) {
+  auto const flags = std::make_shared<GrmFlags>();
+  CLI::App* const parser = app.add_subcommand("grm", "Compute a genomic relationship or kinship matrix");
+  declare(*parser, *flags);
+  return {parser, Subcommand::Kind::batch_job_with_mpi,
+          [&job, flags](CommonFlags const& common) { run_grm(job, *flags, common); }};
+}
+
+}  // namespace bitkin::app

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "app/batch/batch_job.hpp"
+#include "io/simulation/marker_map.hpp"
+
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/worklets/genomes/trait.hpp>
+#include <bitkin/worklets/genomes/types.hpp>
+
+namespace bitkin::app {
+
+/// A count of 0 or a negative length means that its flag was not given.
+struct SimulateFlags {
+  Index samples = 0;
+  Index generations = 0;
+  Reproduction reproduction;
+  bool has_seed = false;
+
+  std::string bfile;
+  std::string spectrum = "neutral";
+  double min_maf = 0.01;
+
+  Index variants = 0;
+  Index chromosomes = 0;
+  double morgans = -1;
+  std::string map;
+  int autosomes = io::unknown_species;
+
+  TraitOptions trait;
+  bool has_heritability = false;
+  bool has_causal = false;
+  std::string qtl;
+  bool new_trait = false;
+  double select = 1;
+
+  std::string out;
+  double missing = 0;
+  bool with_parents = false;
+  BatchFlags batch;
+};
+
+/// What a simulation starts from.
+struct Origin {
+  io::MarkerMap markers;
+  /// Without --bfile it has no samples.
+  GenotypeSource founders;
+  /// Nothing if a trait is to be drawn.
+  std::optional<TraitModel> trait;
+};
+
+/// Reads or makes the markers, and reports where they come from.
+Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
+
+/// That of --qtl, or of the founders' own .qtl.
+std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap const& markers);
+
+/// All that bears on the files' bytes. It reads every genotype of the founders.
+io::Settings settings_of(SimulateFlags const& flags, Origin const& origin);
+
+void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& common);
+
+}  // namespace bitkin::app

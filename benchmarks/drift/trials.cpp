@@ -1,0 +1,167 @@
+#include "benchmarks/drift/trials.hpp"
+
+#include "core/array/buffer.hpp"
+
+#include <bitkin/core/detail/bits.hpp>
+#include <bitkin/worklets/drift.hpp>
+#include <bitkin/worklets/genomes.hpp>
+
+#include <numeric>
+
+namespace bitkin::bench {
+namespace {
+
+using Course = std::vector<GenotypeCounts>;
+
+constexpr Index chromosomes = 20;
+/// Generations in a run, which ends with one fence.
+constexpr Index genome_repeats = 5;
+
+void require_near(char const* what, double value, double expected, double deviation) {
+  if (!(std::fabs(value - expected) <= 5 * deviation)) throw Error("{} is {:g}; expected {:g}", what, value, expected);
+}
+
+/// Each generation must be a multinomial draw from the one before.
+void check_course(Course const& course, double cloning) {
+  double chi_square = 0;
+  for (std::size_t generation = 1; generation < course.size(); ++generation) {
+    GenotypeCounts const& parents = course[generation - 1];
+    auto const size = static_cast<double>(parents.total());
+    double const p = static_cast<double>(2 * parents.aa + parents.ab) / (2 * size);
+    auto const add = [&](Index born, Index before, double by_mating) {
+      double const expected = cloning * static_cast<double>(before) + (1 - cloning) * size * by_mating;
+      chi_square += std::pow(static_cast<double>(born) - expected, 2) / expected;
+    };
+    add(course[generation].aa, parents.aa, p * p);
+    add(course[generation].ab, parents.ab, 2 * p * (1 - p));
+    add(course[generation].bb, parents.bb, (1 - p) * (1 - p));
+  }
+  auto const degrees = static_cast<double>(2 * (course.size() - 1));
+  require_near("the generations' chi-square", chi_square, degrees, std::sqrt(2 * degrees));
+}
+
+void run_into(AnySpace const& space, DriftOptions const& options, Course& course) {
+  course.clear();
+  drift(space, options,
+        [&](DriftRows const& rows) { course.insert(course.end(), rows.counts, rows.counts + rows.size()); });
+}
+
+/// The switches of strand that it takes to copy `gamete` from the two strands in `parent`, counted where they differ.
+Index count_switches(std::vector<std::uint32_t> const& gamete, std::vector<std::uint32_t> const& parent) {
+  Index switches = 0;
+  int strand = -1;
+  for (std::size_t word = 0; word < gamete.size(); ++word) {
+    std::uint32_t const off_first = gamete[word] ^ parent[word];
+    std::uint32_t const differing = parent[word] ^ parent[gamete.size() + word];
+    if ((off_first & ~differing) != 0) throw Error("a gamete has an allele that its parent lacks");
+    for (std::uint32_t left = differing; left != 0; left &= left - 1) {
+      auto const now = static_cast<int>(off_first >> lowest_bit(left) & 1);
+      switches += strand >= 0 && now != strand ? 1 : 0;
+      strand = now;
+    }
+  }
+  return switches;
+}
+
+template <class Space>
+void check_a_generation(Space const& space, Population<Space>& population) {
+  auto const before = population.haplotypes();
+  population.advance(population.size());
+  std::vector<Parents> const parents = population.parents();
+  Index const words = haplotype_words(population.num_sites());
+  std::vector<std::uint32_t> gamete(words);
+  std::vector<std::uint32_t> parent(2 * words);
+  Index const gametes = min(2 * population.size(), 1000);
+  Index switches = 0;
+  for (Index k = 0; k < gametes; ++k) {
+    Index const row = k * (2 * population.size() - 1) / (gametes - 1);
+    Index const from = row % 2 == 0 ? parents[row / 2].father : parents[row / 2].mother;
+    detail::download_values(space, gamete.data(), population.haplotypes().data() + row * words, words);
+    detail::download_values(space, parent.data(), before.data() + 2 * from * words, 2 * words);
+    switches += count_switches(gamete, parent);
+  }
+  // A crossover a chromosome, and half a switch between two. Inbred stretches hide a few.
+  require_near("the mean number of switches in a gamete", static_cast<double>(switches) / static_cast<double>(gametes),
+               1.5 * chromosomes - 0.5, 0.3);
+}
+
+template <class Space>
+Trial genomes_trial_on(Space const& space, GenomeShape const& shape) {
+  auto const population = std::make_shared<Population<Space>>(
+      space, GeneticMap::uniform(shape.sites, chromosomes, chromosomes), shape.individuals,
+      draw_frequencies(shape.sites, Spectrum::neutral, 0.01, 1), Reproduction{0, 0, 1, shape.threads});
+  Trial trial;
+  trial.repeats = genome_repeats;
+  trial.run = [=] {
+    for (Index generation = 0; generation < genome_repeats; ++generation) population->advance(shape.individuals);
+    fence(space, "bitkin::bench::genomes");
+  };
+  trial.check = [=] { check_a_generation(space, *population); };
+  return trial;
+}
+
+}  // namespace
+
+Trial individuals_trial(AnySpace const& space, DriftOptions const& options) {
+  auto const course = std::make_shared<Course>();
+  auto const check = [=] {
+    check_course(*course, options.cloning);
+    DriftOptions shortened = options;
+    shortened.generations = 3;
+    Course on_host;
+    run_into(Kokkos::DefaultHostExecutionSpace(), shortened, on_host);
+    if (!std::equal(on_host.begin(), on_host.end(), course->begin())) throw Error("the host draws other counts");
+  };
+  return {[=] { run_into(space, options, *course); }, check};
+}
+
+Trial baseline_trial([[maybe_unused]] DriftBaseline baseline, [[maybe_unused]] DriftOptions const& options) {
+#ifdef BITKIN_HAS_CURAND
+  auto const course = std::make_shared<Course>(options.generations + 1, starting_counts(options));
+  return {baseline_drift(baseline, *course), [=] { check_course(*course, options.cloning); }};
+#else
+  throw Skipped("built without cuRAND");
+#endif
+}
+
+Trial counts_trial(AnySpace const& space, DriftOptions const& options) {
+  auto const summary = std::make_shared<DriftSummary>();
+  return {[=] { *summary = drift(space, options); },
+          [=] {
+            require_near("the heterozygosity", summary->heterozygosity, neutral_heterozygosity(options),
+                         summary->standard_error);
+          }};
+}
+
+Index GenomeShape::population_bytes() const { return 8 * individuals * haplotype_words(sites); }
+
+Trial genomes_trial(AnySpace const& space, GenomeShape const& shape) {
+  if (space.on_host()) return genomes_trial_on(Kokkos::DefaultHostExecutionSpace(), shape);
+  return genomes_trial_on(Kokkos::DefaultExecutionSpace(), shape);
+}
+
+Trial copy_trial(AnySpace const& space, GenomeShape const& shape) {
+  auto const from = std::make_shared<detail::Buffer<Index>>(space, shape.population_bytes() / 8);
+  auto const to = std::make_shared<detail::Buffer<Index>>(space, from->size());
+  // Written once, since reading untouched host memory reads a single page of zeros.
+  std::vector<Index> values(min(from->size(), 1 << 20));
+  std::iota(values.begin(), values.end(), 1);
+  auto const length = static_cast<Index>(values.size());
+  for (Index at = 0; at < from->size(); at += length)
+    detail::upload_values(space, from->data() + at, values.data(), min(length, from->size() - at));
+  Trial trial;
+  trial.repeats = genome_repeats;
+  trial.run = [=] {
+    for (Index copy = 0; copy < genome_repeats; ++copy)
+      detail::copy_values(space, to->data(), from->data(), from->size());
+    space.fence();
+  };
+  trial.check = [=] {
+    Index last = 0;
+    detail::download_values(space, &last, to->data() + to->size() - 1, 1);
+    if (last != (to->size() - 1) % length + 1) throw Error("the copy did not arrive");
+  };
+  return trial;
+}
+
+}  // namespace bitkin::bench

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <bitkin/core/detail/zeroed_array.hpp>
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/worklets/grm/output.hpp>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace bitkin::bench {
+
+/// Unrelated samples in Hardy-Weinberg proportions, in pageable memory. Minor allele frequencies have a density
+/// proportional to 1/p between 0.01 and 0.5, as on a genotyping array. The sizes alone fix the contents.
+class Cohort {
+ public:
+  Cohort(Index samples, Index variants, double missing_rate);
+
+  GenotypeSource const& source() const { return source_; }
+  Index samples() const { return source_.num_samples; }
+  Index variants() const { return source_.num_variants; }
+  Index bytes() const { return variants() * source_.pitch(); }
+
+  void write_plink(std::string const& prefix) const;
+
+  using Entries = std::function<double(Index row, Index column)>;
+
+  /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry for the price of two passes over the
+  /// genotypes. `raw` must agree exactly; the others within 1e-10 plus `rounding` times each entry.
+  ///
+  /// For gcta and plink that is done with G times N, entry by entry, within 5e-6 / sqrt(variants), and N is checked in
+  /// the same way, exactly. Kinship is no such product, and is computed again for all pairs of 256 samples.
+  void check(GrmMethod method, Entries const& matrix, double rounding = 0, Entries const& counts = {});
+
+  /// The same for Z W Z' alone.
+  void check_standardized_sums(Entries const& sums);
+
+  /// Before any check: makes up to 1000 disjoint pairs of samples alike, with kinships near 1/2, 1/4, 1/8 and 1/16.
+  std::vector<GrmPair> plant_relatives();
+  /// For king or gcta. Throws unless `listed` has all of `relatives`, and those and a spread of 1000 others have the
+  /// values of the formula, which reach the cutoff.
+  void check_pairs(GrmMethod method, std::vector<GrmPair> const& listed, std::vector<GrmPair> const& relatives,
+                   double cutoff) const;
+
+  /// Sum of 2p(1 - p).
+  double variance_sum();
+
+ private:
+  struct Projection {
+    /// X (X' r), Z (Z' r) or Z W (Z' r), and N r.
+    std::vector<double> values;
+    std::vector<double> counts;
+    double variance_sum = 0;
+  };
+
+  Projection const& projection(GrmMethod method);
+  void check_product(Entries const& matrix, std::vector<double> const& expected, double divisor, double slack,
+                     double rounding) const;
+  void check_kinship(Entries const& matrix, double rounding);
+
+  ZeroedArray<std::uint8_t> rows_;
+  GenotypeSource source_;
+  std::map<GrmMethod, Projection> projections_;
+  /// Of the checked samples, as a triangle.
+  std::vector<double> kinships_;
+};
+
+}  // namespace bitkin::bench

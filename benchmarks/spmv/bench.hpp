@@ -1,0 +1,28 @@
+#pragma once
+
+#include "benchmarks/harness/cases.hpp"
+
+#include <bitkin/core/any_space.hpp>
+#include <bitkin/core/sparse_entries.hpp>
+
+#include <memory>
+
+namespace bitkin::bench {
+
+/// The names of what can multiply on `space`, and of "build" and "rebuild", which time the making of a plan.
+std::vector<std::string> spmv_methods(AnySpace const& space);
+
+/// A matrix with its vectors and their reference product, on one space and in one precision.
+class SpmvProblem {
+ public:
+  static std::unique_ptr<SpmvProblem> make(AnySpace const& space, SparseEntries const& matrix, bool is_double);
+  virtual ~SpmvProblem() = default;
+
+  /// The trial refers to this. Throws Skipped if the contender's format refuses the matrix.
+  virtual Trial trial(std::string const& method) const = 0;
+};
+
+/// Reading a Matrix Market file of the matrix. With `python`, in turn with SciPy's mmread, whose time is `baseline_ms`.
+Trial reading_trial(SparseEntries matrix, int threads, std::string const& python);
+
+}  // namespace bitkin::bench

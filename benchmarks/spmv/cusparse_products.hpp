@@ -1,0 +1,33 @@
+#pragma once
+
+#include <bitkin/worklets/spmv/detail/raw.hpp>
+
+#include <functional>
+
+struct CUstream_st;
+
+namespace bitkin::bench {
+
+/// Device pointers, for y = A x with 32-bit indices.
+struct CusparseJob {
+  enum class Algorithm { csr_alg1, csr_alg2, sliced_ell };
+
+  Algorithm algorithm;
+  bool is_double;
+  spmv_detail::Shape shape;
+  Index num_entries;
+  /// Of rows, or of slices.
+  void* offsets;
+  int* columns;
+  void* values;
+  void* x;
+  void* y;
+  CUstream_st* stream;
+  int slice_height = 0;
+  Index slots = 0;
+};
+
+/// Sets cuSPARSE up and preprocesses the matrix. The result enqueues one product.
+std::function<void()> cusparse_product(CusparseJob const& job);
+
+}  // namespace bitkin::bench

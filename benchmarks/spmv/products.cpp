@@ -1,0 +1,189 @@
+#include "app/spmv/peers/kokkos_kernels_product.hpp"
+#include "app/spmv/peers/reference_product.hpp"
+#include "benchmarks/spmv/bench.hpp"
+#include "benchmarks/spmv/cusparse_products.hpp"
+
+#include <bitkin/core/pools.hpp>
+#include <bitkin/core/timer.hpp>
+#include <bitkin/worklets/spmv.hpp>
+
+#include <optional>
+
+#if defined(KOKKOS_ENABLE_CUDA) && defined(BITKIN_HAS_CUSPARSE)
+#define BITKIN_USE_CUSPARSE
+#endif
+
+namespace bitkin::bench {
+namespace {
+
+template <class Space, class Scalar>
+class Problem final : public SpmvProblem {
+ public:
+  Problem(Space const& space, SparseEntries const& entries)
+      : space_(space),
+        matrix_(to_csr(space, upload<Scalar>(space, entries))),
+        reference_(entries),
+        x_("bitkin::bench::x", entries.num_columns),
+        y_("bitkin::bench::y", entries.num_rows) {
+    detail::upload_values(space, x_.data(), reference_.x().data(), entries.num_columns);
+  }
+
+  Trial trial(std::string const& name) const override {
+    if (name == "build" || name == "rebuild") return building(name == "build");
+    if (name == "plan" || name == "timed_plan") {
+      auto const plan = std::make_shared<Plan>(space_, matrix_, SpmvPlanOptions{SpmvForm::automatic, name != "plan"});
+      Trial own = timed([this, plan] { plan->apply(1, x_, 0, y_); });
+      own.remark = [plan] { return describe(plan->summary()); };
+      // A CPU's speed drifts by more than the target's margin.
+      return AnySpace(space_).on_host() && name == "plan" ? in_turn_with(timed(product("kokkos_kernels")), own) : own;
+    }
+    try {
+      return timed(product(name));
+    } catch (FillError const& error) {
+      throw Skipped(fmt::format("too much fill, {:.3g} slots for each entry",
+                                static_cast<double>(error.slots()) / static_cast<double>(error.entries())));
+    }
+  }
+
+ private:
+  using Plan = SpmvPlan<Scalar, Space>;
+  using Vector = Kokkos::View<Scalar*, typename Space::memory_space>;
+
+  std::function<void()> product(std::string const& name) const {
+    auto const kernel = [&](auto const& matrix, CsrKernel csr_kernel = {}) -> std::function<void()> {
+      return [this, matrix, csr_kernel] { spmv(space_, 1, matrix, x_, 0, y_, {csr_kernel}); };
+    };
+    if (name == "coo_flat") return kernel(to_coo(space_, matrix_));
+    if (name == "csr_scalar") return kernel(matrix_, CsrKernel::scalar);
+    if (name == "csr_vector") return kernel(matrix_, CsrKernel::vector);
+    if (name == "csr_merge") return kernel(matrix_, CsrKernel::merge_path);
+    if (name == "dia") return kernel(to_dia(space_, matrix_));
+    if (name == "ell") return kernel(to_ell(space_, matrix_));
+    if (name == "hyb") return kernel(to_hyb(space_, matrix_));
+    if (name == "sliced_ell") return kernel(to_sliced_ell(space_, matrix_));
+#ifdef BITKIN_USE_CUSPARSE
+    if constexpr (std::is_same_v<Space, Kokkos::Cuda>) {
+      if (name.rfind("cusparse", 0) == 0) return by_cusparse(name);
+    }
+#endif
+    return app::kokkos_kernels_product(space_, matrix_, x_.data(), y_.data(), name == "kokkos_kernels_merge");
+  }
+
+#ifdef BITKIN_USE_CUSPARSE
+  std::function<void()> by_cusparse(std::string const& name) const {
+    using Algorithm = CusparseJob::Algorithm;
+    auto const csr = raw();
+    CusparseJob job{name == "cusparse_csr_alg1" ? Algorithm::csr_alg1 : Algorithm::csr_alg2,
+                    sizeof(Scalar) == 8,
+                    csr,
+                    csr.num_entries,
+                    csr.offsets.data,
+                    csr.columns,
+                    csr.values,
+                    x_.data(),
+                    y_.data(),
+                    space_.cuda_stream()};
+    if (name.rfind("cusparse_csr", 0) == 0) return cusparse_product(job);
+
+    auto const ell = to_sliced_ell(space_, matrix_, std::stoi(name.substr(name.rfind('_') + 1)));
+    auto const wide = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), ell.slice_offsets);
+    std::vector<int> const narrow(wide.data(), wide.data() + wide.size());
+    Kokkos::View<int*, typename Space::memory_space> const offsets("bitkin::bench::offsets", narrow.size());
+    detail::upload_values(space_, offsets.data(), narrow.data(), static_cast<Index>(narrow.size()));
+    job.algorithm = Algorithm::sliced_ell;
+    job.offsets = offsets.data();
+    job.columns = ell.columns.data();
+    job.values = ell.values.data();
+    job.slice_height = ell.slice_height;
+    job.slots = narrow.back();
+    return [ell, offsets, enqueue = cusparse_product(job)] { enqueue(); };
+  }
+#endif
+
+  spmv_detail::Csr<Scalar> raw() const { return spmv_detail::raw<Space>("bench_spmv", matrix_); }
+
+  /// A run is as many products as take 5 ms, from 1 to 50, with one fence at the end.
+  Trial timed(std::function<void()> const& enqueue) const {
+    enqueue();
+    Timer const timer(space_);
+    enqueue();
+    auto const repeats = static_cast<Index>(std::clamp(0.005 / timer.seconds(), 1.0, 50.0));
+    auto const run = [this, enqueue, repeats] {
+      for (Index i = 0; i < repeats; ++i) enqueue();
+      fence(space_, "bitkin::bench::wait");
+    };
+    spoil();
+    Trial trial{run, [this] { check(); }};
+    trial.repeats = repeats;
+    auto const bytes = static_cast<double>(raw().bytes() + (x_.size() + y_.size()) * sizeof(Scalar));
+    trial.counters = [bytes, entries = static_cast<double>(matrix_.nnz())] {
+      return std::map<std::string, double>{{"entries", entries}, {"least_csr_bytes", bytes}};
+    };
+    return trial;
+  }
+
+  /// With `cold`, all memory comes fresh from the system, as it does for a program's first plan.
+  Trial building(bool cold) const {
+    auto const plan = std::make_shared<std::optional<Plan>>();
+    Trial trial{[this, plan] { plan->emplace(space_, matrix_); }};
+    trial.check = [this, plan] {
+      spoil();
+      (*plan)->apply(1, x_, 0, y_);
+      check();
+    };
+    trial.reset = [plan, cold] {
+      plan->reset();
+      if (cold) trim_pools();
+    };
+    trial.counters = [this, plan] {
+      return std::map<std::string, double>{
+          {"copies", static_cast<double>((*plan)->summary().bytes) / static_cast<double>(raw().bytes())}};
+    };
+    return trial;
+  }
+
+  void spoil() const { Kokkos::deep_copy(y_, std::numeric_limits<Scalar>::quiet_NaN()); }
+
+  void check() const {
+    std::vector<Scalar> y(y_.size());
+    detail::download_values(space_, y.data(), y_.data(), static_cast<Index>(y.size()));
+    std::string const fault = reference_.fault_in(y);
+    if (!fault.empty()) throw Error(fault);
+  }
+
+  Space space_;
+  CsrMatrix<Scalar, Space> matrix_;
+  app::ReferenceProduct<Scalar> reference_;
+  Vector x_;
+  Vector y_;
+};
+
+template <class Space>
+std::unique_ptr<SpmvProblem> problem_on(Space const& space, SparseEntries const& matrix, bool is_double) {
+  if (is_double) return std::make_unique<Problem<Space, double>>(space, matrix);
+  return std::make_unique<Problem<Space, float>>(space, matrix);
+}
+
+}  // namespace
+
+std::vector<std::string> spmv_methods([[maybe_unused]] AnySpace const& space) {
+  std::vector<std::string> names{"plan", "build", "rebuild", "timed_plan"};
+#ifdef BITKIN_USE_CUSPARSE
+  if (!space.on_host()) {
+    names.insert(names.end(), {"cusparse_csr_alg1", "cusparse_csr_alg2", "cusparse_sell_32", "cusparse_sell_64",
+                               "cusparse_sell_256"});
+  }
+#endif
+  names.emplace_back("kokkos_kernels");
+  if (app::kokkos_kernels_has_handles) names.emplace_back("kokkos_kernels_merge");
+  names.insert(names.end(), {"coo_flat", "csr_scalar", "csr_vector", "csr_merge", "dia", "ell", "hyb", "sliced_ell"});
+  return names;
+}
+
+std::unique_ptr<SpmvProblem> SpmvProblem::make(AnySpace const& space, SparseEntries const& matrix, bool is_double) {
+  if (auto const* const host = space.as<Kokkos::DefaultHostExecutionSpace>())
+    return problem_on(*host, matrix, is_double);
+  return problem_on(*space.as<Kokkos::DefaultExecutionSpace>(), matrix, is_double);
+}
+
+}  // namespace bitkin::bench

@@ -1,0 +1,46 @@
+#include <bitkin/core/detail/host_tiles.hpp>
+
+#include <Kokkos_Macros.hpp>
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+namespace bitkin {
+
+int host_threads(int threads) {
+  return threads > 0 ? std::min(threads, omp_get_thread_limit()) : omp_get_max_threads();
+}
+
+void on_each_thread(int threads, std::function<void(int)> const& work) {
+  int const workers = host_threads(threads);
+#ifdef KOKKOS_ENABLE_OPENMP
+  // A smaller team would make OpenMP end threads, and with them the state that Kokkos keeps in each.
+  int const team = std::max(workers, omp_get_max_threads());
+#else
+  int const team = workers;
+#endif
+#pragma omp parallel num_threads(team)
+  if (omp_get_thread_num() < workers) work(omp_get_thread_num());
+}
+
+void for_each_tile(Index count, int threads, std::function<void(Index)> const& body) {
+  if (count <= 1 || threads == 1) {
+    for (Index tile = 0; tile < count; ++tile) body(tile);
+    return;
+  }
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  on_each_thread(threads, [&](int /*thread*/) {
+    try {
+      for (Index tile = next++; tile < count && !failed; tile = next++) body(tile);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace bitkin

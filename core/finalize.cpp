@@ -1,9 +1,0 @@
-#include <bitkin/core/finalize.hpp>
-
-#include <Kokkos_Core.hpp>
-
-namespace bitkin::detail {
-
-void at_kokkos_finalize(void (*hook)()) { Kokkos::push_finalize_hook(hook); }
-
-}  // namespace bitkin::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/io/detail/chromosome_codes.hpp>
+
+#include <limits>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace bitkin::io {
+
+struct SampleId {
+  /// Empty for a sample from a VCF.
+  std::string family;
+  std::string individual;
+
+  /// For messages.
+  std::string name() const { return family.empty() ? individual : family + ' ' + individual; }
+};
+
+enum class Sex { unknown, male, female };
+
+struct Sample {
+  SampleId id;
+  bool is_founder = true;
+  Sex sex = Sex::unknown;
+  /// The individual IDs of the parents; empty where one is unknown.
+  std::string father;
+  std::string mother;
+};
+
+/// The texts are valid until the table that holds them changes.
+struct Variant {
+  std::string_view chromosome;
+  std::string_view id;
+  /// A1 or ALT.
+  std::string_view counted_allele;
+  std::string_view other_allele;
+  Index position = 0;
+};
+
+/// Whether an ID or an allele is one of the ways to write that there is none.
+inline bool is_placeholder(std::string_view text) { return text == "." || text == "0"; }
+
+/// Indices of samples or variants, which rise.
+using Indices = std::vector<std::int32_t>;
+
+/// Millions of variants in little more memory than their text.
+class VariantTable {
+ public:
+  explicit VariantTable(int autosomes = unknown_species);
+
+  /// Unless the species is known already, takes it from the file's ##chrSet line, if there is one.
+  void read_species(std::vector<std::string> const& header_lines);
+  /// For an empty table that is about to get a file of this size. What stays unused is never touched.
+  void reserve(Index file_bytes);
+  /// Returns why it cannot be added, or nothing if it was.
+  [[nodiscard]] std::string add(Variant const& variant);
+
+  /// Drops all variants but these.
+  void keep(Indices const& variants);
+
+  int autosomes() const { return autosomes_; }
+  Index size() const { return static_cast<Index>(entries_.size()); }
+  Variant operator[](Index variant) const;
+
+  /// The codes that occur, and where a variant's is among them.
+  std::vector<std::string> const& chromosomes() const { return chromosomes_; }
+  int chromosome_of(Index variant) const { return entries_[variant].chromosome; }
+  Index position_of(Index variant) const { return entries_[variant].position; }
+  std::string_view id_of(Index variant) const {
+    return {text_.data() + (variant == 0 ? 0 : entries_[variant - 1].text_end), entries_[variant].id_size};
+  }
+
+ private:
+  struct Entry {
+    Index text_end;
+    Index position;
+    int chromosome;
+    std::uint32_t id_size;
+  };
+
+  int autosomes_;
+  std::vector<Entry> entries_;
+  /// Each variant's ID and then its alleles, with a tab between those.
+  std::vector<char> text_;
+  std::vector<std::string> chromosomes_;
+  std::unordered_map<std::string, int> chromosome_numbers_;
+};
+
+/// Finds variants by ID. The table must not change meanwhile.
+class VariantFinder {
+ public:
+  explicit VariantFinder(VariantTable const& variants);
+
+  /// The first variant with this ID, or -1.
+  Index find(std::string_view id) const;
+  /// The next with the same ID as this one, or -1.
+  Index next(Index variant) const { return next_[variant]; }
+  /// A variant whose ID differs from this at most in case, or -1.
+  Index find_ignoring_case(std::string_view id) const;
+
+ private:
+  /// The first slot, from the hash's own on, that is empty or holds an ID that `matches`.
+  template <class Matches>
+  std::size_t slot_of(std::uint64_t hash, Matches const& matches) const;
+
+  struct Slot {
+    std::uint32_t hash;
+    std::int32_t variant;
+  };
+
+  VariantTable const& variants_;
+  /// Open addressing: std::unordered_map would take several times the memory, and far longer to fill.
+  std::vector<Slot> slots_;
+  std::vector<std::int32_t> next_;
+};
+
+struct Chromosomes {
+  Numbering numbering;
+  /// For each of the variants' codes.
+  std::vector<ChromosomeKind> kinds;
+  /// What the data decided and why, as clauses; empty if names and species decided everything.
+  std::string reasons;
+};
+
+/// Where genotypes go that cannot be read from their own file on demand.
+struct Scratch {
+  /// They go to a nameless file beside this path, once they would take more than `memory` bytes.
+  std::string beside;
+  Index memory = std::numeric_limits<Index>::max();
+};
+
+/// All that the input files hold.
+struct Dataset {
+  /// Of the file that lists the variants, for messages.
+  std::string name;
+  VariantTable variants;
+  std::vector<Sample> samples;
+  GenotypeSource genotypes;
+  Chromosomes chromosomes;
+  /// VCF records that were skipped, and so are not among the variants.
+  Index multiallelic = 0;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+  /// For faults that matter only among the samples and variants that are kept; may be empty. It throws an InputError,
+  /// or returns a warning or nothing.
+  std::function<std::string(Indices const& samples, Indices const& variants)> check_kept;
+
+  ChromosomeKind kind_of(Index variant) const { return chromosomes.kinds[variants.chromosome_of(variant)]; }
+};
+
+}  // namespace bitkin::io

@@ -1,0 +1,117 @@
+#pragma once
+
+// The sparse formats as pointers, so that their kernels are compiled once, in the library, for float and double.
+
+#include <bitkin/core/index.hpp>
+
+#include <cstring>
+#include <type_traits>
+
+namespace bitkin::spmv_detail {
+
+/// Integers of 32 or 64 bits. The choice costs one predictable branch a row.
+struct Offsets {
+  void* data = nullptr;
+  bool wide = false;
+
+  int width() const { return wide ? 8 : 4; }
+
+  BITKIN_INLINE Index operator[](Index i) const {
+    return wide ? static_cast<Index const*>(data)[i] : static_cast<std::uint32_t const*>(data)[i];
+  }
+
+  BITKIN_INLINE void set(Index i, Index offset) const {
+    if (wide) {
+      static_cast<Index*>(data)[i] = offset;
+    } else {
+      static_cast<std::uint32_t*>(data)[i] = static_cast<std::uint32_t>(offset);
+    }
+  }
+};
+
+struct Shape {
+  Index num_rows = 0;
+  Index num_columns = 0;
+};
+
+struct Pattern : Shape {
+  Index num_entries = 0;
+  Offsets offsets;
+  int* columns = nullptr;
+
+  BITKIN_INLINE Range row(Index i) const { return {offsets[i], offsets[i + 1]}; }
+  Index mean_row_length() const { return num_entries / max(num_rows, 1); }
+};
+
+template <class Scalar>
+struct Csr : Pattern {
+  Scalar* values = nullptr;
+
+  Index bytes() const { return num_entries * Index{sizeof(int) + sizeof(Scalar)} + (num_rows + 1) * offsets.width(); }
+};
+
+template <class Scalar>
+struct Coo : Shape {
+  Index num_entries = 0;
+  int* rows = nullptr;
+  int* columns = nullptr;
+  Scalar* values = nullptr;
+};
+
+template <class Scalar>
+struct Dia : Shape {
+  Index pitch = 0;
+  Index num_diagonals = 0;
+  int* offsets = nullptr;
+  Scalar* values = nullptr;
+};
+
+/// Plain, or sliced if it has slice_offsets. A row's slots lie `pitch` apart.
+template <class Scalar>
+struct Ell : Shape {
+  Index pitch = 0;
+  Index width = 0;
+  Index* slice_offsets = nullptr;
+  int* columns = nullptr;
+  Scalar* values = nullptr;
+
+  /// From the row's first slot to some place after its last.
+  BITKIN_INLINE Range slots(Index row) const {
+    if (slice_offsets == nullptr) return {row, width * pitch};
+    auto const slice = static_cast<unsigned>(row) / static_cast<unsigned>(pitch);
+    return {slice_offsets[slice] + row - slice * pitch, slice_offsets[slice + 1]};
+  }
+};
+
+/// Rounded up so that a warp's loads are aligned, unless that would multiply the memory.
+inline Index pitch_for(Index num_rows) { return num_rows < 32 ? num_rows : round_up(num_rows, 32); }
+
+/// Where a format has no index to mark its padding with, that is +0.0.
+template <class Scalar>
+BITKIN_INLINE bool is_padding(Scalar value) {
+  std::conditional_t<sizeof(Scalar) == 4, std::uint32_t, std::uint64_t> bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return bits == 0;
+}
+
+/// The same number, but never padding: an explicit zero times inf must still be NaN.
+template <class Scalar>
+BITKIN_INLINE Scalar as_entry(Scalar value) {
+  return is_padding(value) ? -value : value;
+}
+
+/// Of y = alpha A x + beta y.
+template <class Scalar>
+struct Operands {
+  Scalar alpha;
+  Scalar const* x;
+  Scalar beta;
+  Scalar* y;
+
+  /// With beta = 0, y is not read.
+  BITKIN_INLINE void store(Index row, Scalar sum) const {
+    y[row] = beta == 0 ? alpha * sum : alpha * sum + beta * y[row];
+  }
+};
+
+}  // namespace bitkin::spmv_detail

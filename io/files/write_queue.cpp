@@ -1,0 +1,81 @@
+#include <bitkin/core/errors.hpp>
+#include <bitkin/io/write_queue.hpp>
+
+#include <cstring>
+
+namespace bitkin::io {
+
+constexpr Index alignment = 64;
+
+WriteQueue::WriteQueue(Index capacity)
+    : capacity_(round_up(max(capacity, 1), alignment)), ring_(capacity_), writer_([this] { work(); }) {}
+
+WriteQueue::~WriteQueue() {
+  {
+    std::lock_guard const lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_all();
+  writer_.join();
+}
+
+void WriteQueue::submit(std::function<void()> job) {
+  std::lock_guard const lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  jobs_.push_back({std::move(job), taken_.end});
+  changed_.notify_all();
+}
+
+void WriteQueue::append(OutputFile& file, std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(std::min<std::size_t>(text.size(), capacity_))) {
+    std::size_t const length = std::min<std::size_t>(text.size(), capacity_);
+    char* const copy = claim<char>(static_cast<Index>(length));
+    std::memcpy(copy, text.data(), length);
+    submit([&file, copy, length] { file.append({copy, length}); });
+  }
+}
+
+void WriteQueue::finish() {
+  std::unique_lock lock(mutex_);
+  wait(lock, [&] { return jobs_.empty(); });
+}
+
+std::byte* WriteQueue::claim_bytes(Index bytes) {
+  bytes = round_up(bytes, alignment);
+  if (bytes > capacity_) throw Error("WriteQueue: {} bytes exceed its {}", bytes, capacity_);
+  std::unique_lock lock(mutex_);
+  Index begin = taken_.end % capacity_ + bytes > capacity_ ? round_up(taken_.end, capacity_) : taken_.end;
+  wait(lock, [&] { return jobs_.empty() || begin + bytes - taken_.begin <= capacity_; });
+  // While the disk keeps up, the rest of the ring stays untouched and takes no memory.
+  if (jobs_.empty()) begin = taken_.begin = 0;
+  taken_.end = begin + bytes;
+  return ring_.data() + begin % capacity_;
+}
+
+void WriteQueue::wait(std::unique_lock<std::mutex>& lock, std::function<bool()> const& is_over) {
+  changed_.wait(lock, [&] { return failure_ || is_over(); });
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void WriteQueue::work() {
+  std::unique_lock lock(mutex_);
+  while (!failure_) {
+    changed_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
+    if (closing_) return;
+    Job const job = std::move(jobs_.front());
+    std::exception_ptr failure;
+    lock.unlock();
+    try {
+      job.run();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    failure_ = failure;
+    taken_.begin = job.room_end;
+    jobs_.pop_front();
+    changed_.notify_all();
+  }
+}
+
+}  // namespace bitkin::io

@@ -1,0 +1,341 @@
+#include "io/genotypes/chromosomes/classify.hpp"
+#include "io/genotypes/filters/frequency_file.hpp"
+#include "io/genotypes/filters/id_lists.hpp"
+#include "io/text/lines.hpp"
+
+#include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/io/filters.hpp>
+
+#include <cmath>
+#include <numeric>
+
+namespace bitkin::io {
+namespace {
+
+/// As in plink2, a share that equals its threshold passes however the two were rounded.
+constexpr double slack = 0x1p-44;
+constexpr Index enough_for_frequencies = 50;
+
+void require_share(char const* flag, std::optional<double> share, double most) {
+  if (share && !(*share >= 0 && *share <= most)) throw InputError("{} is {:g}; expected 0 to {:g}", flag, *share, most);
+}
+
+Indices all_of(Index count) {
+  Indices all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// Returns how many it removed.
+template <class Goes>
+Index remove_where(Indices& kept, Goes const& goes) {
+  auto const before = static_cast<Index>(kept.size());
+  kept.erase(std::remove_if(kept.begin(), kept.end(), goes), kept.end());
+  return before - static_cast<Index>(kept.size());
+}
+
+class FilterRun {
+ public:
+  FilterRun(Dataset data, Filters const& filters, std::optional<FrequencyRules> const& rules, int threads)
+      : data_(std::move(data)),
+        filters_(filters),
+        rules_(rules.value_or(FrequencyRules())),
+        serves_any_analysis_(!rules),
+        threads_(threads),
+        samples_(all_of(data_.genotypes.num_samples)),
+        variants_(all_of(data_.variants.size())) {
+    result_.samples_in_file = data_.genotypes.num_samples;
+    result_.variants_in_file = data_.variants.size() + data_.multiallelic;
+    result_.notes = data_.notes;
+    result_.warnings = data_.warnings;
+    if (data_.multiallelic > 0)
+      result_.notes.push_back(fmt::format("Left out {} multiallelic records.", data_.multiallelic));
+  }
+
+  FilteredData run() && {
+    result_.with_negative_position =
+        remove_where(variants_, [&](Index v) { return data_.variants.position_of(v) < 0; });
+    if (variants_.empty()) refuse_unusable();
+    choose_chromosomes();
+    auto const of_variants = [&](std::string const& path) { return match_variants(path, data_.variants); };
+    auto const of_samples = [&](std::string const& path) { return match_samples(path, data_.samples); };
+    apply_lists("--extract", filters_.extract, true, variants_, of_variants);
+    apply_lists("--exclude", filters_.exclude, false, variants_, of_variants);
+    apply_lists("--keep", filters_.keep, true, samples_, of_samples);
+    apply_lists("--remove", filters_.remove, false, samples_, of_samples);
+    // plink2 counts a sample's missing calls on X, Y and MT too.
+    if (filters_.mind) filter_samples_by_calls(*filters_.mind);
+    leave_out_sex_chromosomes();
+    if (variants_.empty()) refuse_unusable();
+    if (!filters_.geno && !filters_.maf) require_decided_chromosomes();
+    filter_variants_by_calls();
+    require_decided_chromosomes();
+    check_kept_calls();
+    result_.genotypes = genotypes_of(variants_);
+    result_.genotypes.frequencies = frequencies_;
+    for (Index const s : samples_) {
+      result_.samples.push_back(data_.samples[s].id);
+      result_.pedigree.push_back(std::move(data_.samples[s]));
+    }
+    data_.variants.keep(variants_);
+    result_.variants = std::move(data_.variants);
+    result_.chromosomes = std::move(data_.chromosomes);
+    return std::move(result_);
+  }
+
+ private:
+  GenotypeSource genotypes_of(Indices variants) const {
+    std::vector<bool> kept(data_.samples.size());
+    for (Index const s : samples_) kept[s] = true;
+    return with_samples(with_variants(data_.genotypes, std::move(variants)), kept);
+  }
+
+  template <class Goes>
+  void apply(std::string const& flag, Indices& kept, Goes const& goes, std::string const& hint = "") {
+    char const* const what = &kept == &samples_ ? "sample" : "variant";
+    Index const removed = remove_where(kept, goes);
+    if (kept.empty()) throw InputError("{} leaves no {}{}", flag, what, hint);
+    result_.notes.push_back(fmt::format("{} left out {} {}{}", flag, removed, what, removed == 1 ? "." : "s."));
+  }
+
+  /// Polyploid calls count as missing, and that is the cause to name if nothing is left.
+  template <class Goes>
+  void apply_to_missing(std::string const& flag, Indices& kept, Goes const& goes) {
+    if (std::all_of(kept.begin(), kept.end(), goes)) check_kept_calls();
+    apply(flag, kept, goes);
+  }
+
+  [[noreturn]] void refuse_unusable() const {
+    std::string const& reasons = data_.chromosomes.reasons;
+    throw InputError("{} has no usable variant: {} are on X, Y or MT and {} have a negative position{}{}", data_.name,
+                     result_.on_x_y_or_mt, result_.with_negative_position, reasons.empty() ? "" : "; ", reasons);
+  }
+
+  void choose_chromosomes() {
+    if (!filters_.chr.empty()) {
+      std::vector<bool> chosen(data_.variants.chromosomes().size());
+      for (ChromosomeRange const& range : ChromosomeRange::parse(filters_.chr, data_.chromosomes.numbering))
+        choose_range(range, chosen);
+      apply("--chr", variants_, [&](Index v) { return !chosen[data_.variants.chromosome_of(v)]; });
+    }
+    if (filters_.autosome) apply("--autosome", variants_, [&](Index v) { return !may_be_autosome(data_.kind_of(v)); });
+  }
+
+  void choose_range(ChromosomeRange const& range, std::vector<bool>& chosen) {
+    auto const refuse = [&](std::string_view code) {
+      return InputError(
+          "--chr names {}, a sex chromosome or MT, and bitkin has no matrix for those; leave it out of --chr",
+          quoted_text(code));
+    };
+    // Also where the file lacks it.
+    if (Numbering const by_name{data_.variants.autosomes(), data_.chromosomes.numbering.has_ix};
+        is_sex_or_mt(by_name.kind_of(range.text())))
+      throw refuse(range.text());
+    bool is_present = false;
+    for (std::size_t c = 0; c < chosen.size(); ++c) {
+      if (!range.has(data_.variants.chromosomes()[c])) continue;
+      if (is_sex_or_mt(data_.chromosomes.kinds[c])) throw refuse(data_.variants.chromosomes()[c]);
+      chosen[c] = is_present = true;
+    }
+    if (!is_present)
+      result_.warnings.push_back(fmt::format("--chr names {}, but no variant is there", quoted_text(range.text())));
+  }
+
+  void leave_out_sex_chromosomes() {
+    std::vector<bool> is_left_out(data_.variants.chromosomes().size());
+    result_.on_x_y_or_mt = remove_where(variants_, [&](Index v) {
+      if (is_sex_or_mt(data_.kind_of(v))) is_left_out[data_.variants.chromosome_of(v)] = true;
+      return is_sex_or_mt(data_.kind_of(v));
+    });
+    std::string codes;
+    Index count = 0;
+    for (std::size_t c = 0; c < is_left_out.size(); ++c) {
+      if (is_left_out[c] && ++count <= 5)
+        codes += (count == 1 ? "" : ", ") + quoted_text(data_.variants.chromosomes()[c]);
+    }
+    std::string note = count == 0 ? ""
+                                  : fmt::format("Left out {} variants on X, Y or MT ({}{})", result_.on_x_y_or_mt,
+                                                codes, count > 5 ? fmt::format(" and {} more", count - 5) : "");
+    if (std::string const& reasons = data_.chromosomes.reasons; !reasons.empty())
+      note +=
+          fmt::format("{}: {}. --chr-set would fix what the numbers mean", count == 0 ? "Chromosomes" : "", reasons);
+    if (!note.empty()) result_.notes.push_back(note + '.');
+  }
+
+  void require_decided_chromosomes() const {
+    for (Index const v : variants_) {
+      if (data_.kind_of(v) == ChromosomeKind::undecided)
+        throw undecided_chromosome(data_.name, data_.variants[v].chromosome);
+    }
+  }
+
+  void check_kept_calls() {
+    if (!data_.check_kept) return;
+    Indices used = variants_;
+    remove_where(used, [&](Index v) { return is_sex_or_mt(data_.kind_of(v)); });
+    if (std::string warning = data_.check_kept(samples_, used); !warning.empty())
+      result_.warnings.push_back(std::move(warning));
+  }
+
+  template <class Match>
+  void apply_lists(char const* flag, std::vector<std::string> const& paths, bool keeps, Indices& kept,
+                   Match const& match) {
+    std::vector<bool> listed;
+    std::string hint;
+    for (std::string const& path : paths) {
+      ListMatches const matches = match(path);
+      listed.resize(matches.listed.size());
+      for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = listed[i] || matches.listed[i];
+      std::string const first = matches.unmatched > 0 ? ", the first " + matches.first_unmatched : "";
+      std::string const tally = matches.ids == 0 ? path + " lists no IDs"
+                                                 : fmt::format("{} of the {} IDs in {} matched nothing{}",
+                                                               matches.unmatched, matches.ids, path, first);
+      if (matches.unmatched == 0 && matches.ids > 0) {
+        result_.notes.push_back(fmt::format("{}: {}.", flag, tally));
+        continue;
+      }
+      result_.warnings.push_back(fmt::format("{}: {}", flag, tally));
+      hint += ": " + tally;
+    }
+    if (!paths.empty())
+      apply(
+          flag, kept, [&](Index i) { return listed[i] != keeps; }, hint);
+  }
+
+  /// Y counts for males alone, and W for females.
+  void filter_samples_by_calls(double max_missing) {
+    std::vector<Index> missing(data_.samples.size());
+    std::vector<Index> variants(data_.samples.size());
+    for (Sex const sex : {Sex::unknown, Sex::male, Sex::female}) {
+      Indices some = variants_;
+      remove_where(some, [&](Index v) {
+        ChromosomeKind const kind = data_.kind_of(v);
+        return sex != (kind == ChromosomeKind::y ? Sex::male : kind == ChromosomeKind::w ? Sex::female : Sex::unknown);
+      });
+      std::vector<Index> const here = count_missing_by_sample(with_variants(data_.genotypes, some), threads_);
+      for (Index const s : samples_) {
+        if (sex != Sex::unknown && sex != data_.samples[s].sex) continue;
+        missing[s] += here[s];
+        variants[s] += static_cast<Index>(some.size());
+      }
+    }
+    apply_to_missing("--mind", samples_, [&](Index s) {
+      return static_cast<double>(missing[s]) > max_missing * (1 + slack) * static_cast<double>(variants[s]);
+    });
+  }
+
+  void filter_variants_by_calls() {
+    bool const counts_founders = !filters_.nonfounders && (rules_.from_founders || serves_any_analysis_);
+    std::vector<bool> is_founder;
+    for (Index const s : samples_) is_founder.push_back(!counts_founders || data_.samples[s].is_founder);
+    auto const num_samples = static_cast<Index>(samples_.size());
+    Index const founders = std::count(is_founder.begin(), is_founder.end(), true);
+    bool const has_own_frequencies = !filters_.read_freq.empty() || (rules_.are_used && founders < num_samples);
+
+    std::vector<VariantCounts> counts(filters_.geno || filters_.maf || has_own_frequencies ? data_.variants.size() : 0);
+    if (!counts.empty()) {
+      std::vector<VariantCounts> const of_kept = count_by_variant(genotypes_of(variants_), is_founder, threads_);
+      for (std::size_t i = 0; i < of_kept.size(); ++i) counts[variants_[i]] = of_kept[i];
+    }
+    if (filters_.geno) {
+      auto const samples = static_cast<double>(samples_.size());
+      apply_to_missing("--geno", variants_,
+                       [&](Index v) { return samples - counts[v].all.calls > *filters_.geno * (1 + slack) * samples; });
+    }
+
+    std::vector<double> const given = given_frequencies();
+    auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };
+    auto const frequency = [&](Index v) {
+      return is_estimated(v) ? (rules_.from_founders ? counts[v].marked : counts[v].all).frequency() : given[v];
+    };
+    bool const estimates_any = std::any_of(variants_.begin(), variants_.end(), is_estimated);
+    if (estimates_any) check_sample_size(rules_.from_founders ? founders : num_samples);
+    if (filters_.maf) {
+      apply("--maf", variants_,
+            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - slack); });
+    }
+    if (!has_own_frequencies) return;
+
+    frequencies_ = std::make_shared<AlleleFrequencies>();
+    frequencies_->lacks_founders = founders == 0 && estimates_any && rules_.are_used;
+    bool const keeps_founders = rules_.are_used && (rules_.from_founders || serves_any_analysis_);
+    Indices contradicted;
+    for (std::int32_t const v : variants_) {
+      double const p = frequency(v);
+      CallCounts const& all = counts[v].all;
+      if ((p == 0 && all.alleles > 0) || (p == 1 && all.alleles < 2 * all.calls)) contradicted.push_back(v);
+      if (!given.empty()) frequencies_->given.push_back(given[v]);
+      if (keeps_founders) frequencies_->of_founders.push_back(is_estimated(v) ? counts[v].marked.frequency() : p);
+    }
+    result_.frequencies = keeps_founders && rules_.from_founders ? frequencies_->of_founders : frequencies_->given;
+    if (!contradicted.empty()) report_unseen_alleles(contradicted, is_estimated(contradicted.front()));
+  }
+
+  std::vector<double> given_frequencies() {
+    if (filters_.read_freq.empty()) return {};
+    FrequencyFile file = read_frequencies(filters_.read_freq, data_.variants);
+    auto const kept = static_cast<Index>(variants_.size());
+    Index const given =
+        std::count_if(variants_.begin(), variants_.end(), [&](Index v) { return !std::isnan(file.frequencies[v]); });
+    std::string const tally = fmt::format(
+        "--read-freq: {} gives the frequencies of {} of the {} variants; of its {} lines, {} matched no ID and {} have "
+        "other alleles",
+        filters_.read_freq, given, kept, file.lines, file.unknown_ids, file.other_alleles);
+    if (given == 0) throw InputError(tally);
+    given == kept ? result_.notes.push_back(tally + '.')
+                  : result_.warnings.push_back(tally + ". The other frequencies come from the calls");
+    return std::move(file.frequencies);
+  }
+
+  /// `count` is the number of samples whose calls give the frequencies.
+  void check_sample_size(Index count) {
+    if (count == 0 && (rules_.are_used || filters_.maf)) {
+      throw InputError(
+          "none of the {} samples is a founder (both parents 0), and {} takes its frequencies from founders; add "
+          "--nonfounders to use all samples, or give --read-freq",
+          samples_.size(), rules_.are_used ? rules_.analysis : "--maf");
+    }
+    if (count >= enough_for_frequencies || !rules_.are_used) return;
+    bool const are_all = count == static_cast<Index>(samples_.size());
+    result_.warnings.push_back(fmt::format(
+        "the allele frequencies come from only {} {}; with fewer than {} they bias the matrix. Consider {}--read-freq",
+        count, are_all ? "samples" : "founders", enough_for_frequencies, are_all ? "" : "--nonfounders or "));
+  }
+
+  /// At these variants a sample has an allele whose frequency is 0.
+  void report_unseen_alleles(Indices const& variants, bool first_is_estimated) {
+    std::string const first = quoted_text(data_.variants[variants.front()].id);
+    if (rules_.on_unseen_allele == FrequencyRules::OnUnseenAllele::warn) {
+      result_.warnings.push_back(fmt::format(
+          "{} variants, the first {}, have an allele that {} gives a frequency of 0; they are left out as monomorphic",
+          variants.size(), first, filters_.read_freq));
+    } else if (rules_.on_unseen_allele == FrequencyRules::OnUnseenAllele::refuse) {
+      throw InputError(
+          "variant {} has an allele that {}, so {} would divide by zero; {}leave such variants out with --maf", first,
+          first_is_estimated ? "no founder has" : filters_.read_freq + " gives a frequency of 0", rules_.analysis,
+          first_is_estimated ? "add --nonfounders to use all samples' frequencies, or " : "");
+    }
+  }
+
+  Dataset data_;
+  Filters const& filters_;
+  FrequencyRules rules_;
+  bool serves_any_analysis_;
+  int threads_;
+  Indices samples_;
+  Indices variants_;
+  std::shared_ptr<AlleleFrequencies> frequencies_;
+  FilteredData result_;
+};
+
+}  // namespace
+
+FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<FrequencyRules> const& rules,
+                           int threads) {
+  require_share("--mind", filters.mind, 1);
+  require_share("--geno", filters.geno, 1);
+  require_share("--maf", filters.maf, 0.5);
+  return FilterRun(std::move(data), filters, rules, threads).run();
+}
+
+}  // namespace bitkin::io

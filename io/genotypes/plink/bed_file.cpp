@@ -1,0 +1,161 @@
+#include "io/genotypes/plink/bed_file.hpp"
+
+#include "io/text/lines.hpp"
+
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+#include <filesystem>
+#include <vector>
+
+namespace bitkin::io {
+namespace {
+
+constexpr Index header_bytes = 3;
+
+}  // namespace
+
+BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch,
+                 bool stays_open)
+    : path_(prefix + ".bed"), num_samples_(num_samples), num_variants_(num_variants) {
+  if (std::error_code ignored; std::filesystem::is_fifo(path_, ignored)) {
+    throw InputError("cannot read {}: it is a pipe, and a .bed is read in any order", path_);
+  }
+  std::string header(header_bytes, '?');
+  version_ = file_.emplace(path_).version();
+  Index const size = file_->size().value_or(0);
+  if (size >= header_bytes) read_records(0, 1, header_bytes, reinterpret_cast<std::uint8_t*>(header.data()), 0);
+  if (header.substr(0, 2) != "\x6c\x1b" || (header[2] != 0 && header[2] != 1)) {
+    throw InputError(path_ +
+                     " is not a PLINK 1 .bed file: it does not begin with the bytes 6c 1b 01 or 6c 1b 00; plink2 "
+                     "--make-bed writes one");
+  }
+  bool const sample_major = header[2] == 0;
+  Index const expected =
+      header_bytes + (sample_major ? num_samples * bed_bytes(num_variants) : num_variants * bed_bytes(num_samples));
+  if (size != expected) {
+    throw InputError(
+        "{} has {} bytes, but the {} samples of {}.fam and the {} variants of {}.bim take {}; it is {}, or the three "
+        "files do not belong together",
+        path_, size, num_samples, prefix, num_variants, prefix, expected, size < expected ? "truncated" : "too long");
+  }
+  if (sample_major) transpose(scratch);
+  if (sample_major || !stays_open) file_.reset();
+}
+
+void BedFile::read(Range variants, std::uint8_t* rows) const {
+  if (transposed_) return transposed_->read(variants, rows);
+  Index const length = bed_bytes(num_samples_);
+  read_records(header_bytes + variants.begin * length, variants.size(), length, rows, row_pitch(num_samples_));
+}
+
+template <class Test>
+bool BedFile::all_last_bytes(Index count, Test const& test) const {
+  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, count)) {
+    if (!test(last_byte(v))) return false;
+  }
+  return true;
+}
+
+std::string BedFile::check_padding(std::string const& fam_path) const {
+  // A sample-major file's size fixes the number of samples.
+  if (transposed_) return "";
+  constexpr Index few = 100;
+  constexpr Index many = 100000;
+  int const used_bits = 2 * static_cast<int>((num_samples_ - 1) % 4 + 1);
+  if (!all_last_bytes(few, [&](unsigned byte) { return byte >> used_bits == 0; })) {
+    // Some programs pad with another code than 0, but always with the same.
+    unsigned const padding = last_byte(0) >> used_bits;
+    if (all_last_bytes(many, [&](unsigned byte) { return byte >> used_bits == padding; }))
+      return fmt::format("{} has bits set after the last sample, which are ignored; check that {} has not lost a line",
+                         path_, fam_path);
+    throw InputError(
+        "{} has genotypes after those of the {} samples of {}, which must have lost a line; restore it, and leave "
+        "samples out with --remove",
+        path_, num_samples_, fam_path);
+  }
+  if (used_bits == 2 || num_variants_ < 20 ||
+      !all_last_bytes(many, [&](std::uint8_t byte) { return code_at(byte, num_samples_ - 1) == 0; }))
+    return "";
+  std::string const finding = fmt::format(
+      "the last sample of {} has two copies of A1 at every variant, as the padding of {} would", fam_path, path_);
+  if (last_sample_could_be_a_reference_line()) return finding + "; check that there is no header or other extra line";
+  throw InputError(finding + "; remove the header or other extra line, or if this sample is real, do not list it last");
+}
+
+/// It could if A1 is its own allele and there are other inbred lines, or if the others hardly differ from it.
+bool BedFile::last_sample_could_be_a_reference_line() const {
+  // Up to three samples at the end may be padding.
+  Index const others = min(num_samples_ - (num_samples_ - 1) % 4, 1024);
+  std::vector<Index> heterozygous(others);
+  std::vector<std::uint8_t> row(row_pitch(num_samples_));
+  Index variants = 0;
+  Index alike = 0;
+  for (Index v = 0; v < num_variants_; v += ceil_div(num_variants_, 1000), ++variants) {
+    read({v, v + 1}, row.data());
+    for (Index s = 0; s < others; ++s) {
+      heterozygous[s] += code_at(row[s / 4], s) == code_of_call(1) ? 1 : 0;
+      alike += code_at(row[s / 4], s) == 0 ? 1 : 0;
+    }
+  }
+  bool const has_inbred = *std::min_element(heterozygous.begin(), heterozygous.end()) * 100 <= variants;
+  return (variants * others - alike) < 10 * others || (has_inbred && 5 * alike >= variants * others);
+}
+
+std::uint8_t BedFile::last_byte(Index variant) const {
+  Index const position = (variant + 1) * bed_bytes(num_samples_) - 1;
+  std::uint8_t byte = 0;
+  read_records(header_bytes + position, 1, 1, &byte, 1);
+  return byte;
+}
+
+void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const {
+  std::optional<InputFile> reopened;
+  InputFile const& file = file_ ? *file_ : reopened.emplace(path_);
+  std::vector<iovec> places;
+  for (Index done = 0; done < count * length;) {
+    places.clear();
+    for (Index record = done / length, skip = done % length; record < count && places.size() < IOV_MAX;
+         ++record, skip = 0) {
+      places.push_back({to + record * pitch + skip, static_cast<std::size_t>(length - skip)});
+    }
+    ssize_t const got = preadv(file.descriptor(), places.data(), static_cast<int>(places.size()), offset + done);
+    if (got < 0 && errno != EINTR) throw Error("cannot read {}: {}", path_, std::strerror(errno));
+    if (got == 0 || done + got == count * length) file.require_unchanged(version_);
+    if (got == 0) throw InputError(path_ + " became shorter while it was being read");
+    done += max(got, 0);
+  }
+}
+
+void BedFile::transpose(Scratch const& scratch) {
+  constexpr Index band = 256;  // Samples that fill a cache line of each row.
+  Index const row_bytes = bed_bytes(num_samples_);
+  // A slab of variants takes one read from each sample's record.
+  Index const slab_bytes = min(scratch.memory / 4, Index{256} << 20);
+  Index const slab = min(round_up(slab_bytes / (row_bytes + band / 4) + 1, 4), round_up(num_variants_, 4));
+  // Records an odd number of cache lines apart do not compete for one set.
+  Index const pitch = round_up(slab / 4, 128) + 64;
+  std::vector<std::uint8_t> records(min(band, num_samples_) * pitch);
+  std::vector<std::uint8_t> rows;
+  transposed_.emplace(num_samples_, Scratch{scratch.beside, scratch.memory / 2});
+  for (Index piece = 0; piece < ceil_div(num_variants_, slab); ++piece) {
+    Range const variants = piece_of({0, num_variants_}, slab, piece);
+    rows.assign(variants.size() * row_bytes, 0);
+    for (Index first = 0; first < num_samples_; first += band) {
+      Index const count = min(band, num_samples_ - first);
+      for (Index s = 0; s < count; ++s) {
+        read_records(header_bytes + (first + s) * bed_bytes(num_variants_) + variants.begin / 4, 1,
+                     bed_bytes(variants.size()), &records[s * pitch], pitch);
+      }
+      for (Index v = 0; v < variants.size(); ++v) {
+        std::uint8_t* const row = &rows[v * row_bytes + first / 4];
+        for (Index s = 0; s < count; ++s) row[s / 4] |= code_at(records[s * pitch + v / 4], v) << 2 * (s % 4);
+      }
+    }
+    for (Index v = 0; v < variants.size(); ++v) transposed_->append(&rows[v * row_bytes]);
+  }
+}
+
+}  // namespace bitkin::io

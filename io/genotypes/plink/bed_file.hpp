@@ -1,0 +1,44 @@
+#pragma once
+
+#include "io/files/input_file.hpp"
+#include "io/genotypes/row_store.hpp"
+
+#include <bitkin/core/genotype_codes.hpp>
+
+namespace bitkin::io {
+
+/// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed when it is opened.
+class BedFile {
+ public:
+  /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them. Unless it
+  /// `stays_open`, each read opens it anew.
+  BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch, bool stays_open);
+
+  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe. Throws an InputError if the file has changed.
+  void read(Range variants, std::uint8_t* rows) const;
+
+  /// A .fam with up to three lines too few or too many still fits the size of the .bed, so this looks at the padding.
+  /// It throws an InputError if they evidently do not fit, and returns a warning if they may not.
+  std::string check_padding(std::string const& fam_path) const;
+
+ private:
+  /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
+  void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
+  void transpose(Scratch const& scratch);
+  /// The byte that holds the last sample.
+  std::uint8_t last_byte(Index variant) const;
+  /// Whether `test` holds for that byte in all of up to `count` variants that are spread over the file.
+  template <class Test>
+  bool all_last_bytes(Index count, Test const& test) const;
+  bool last_sample_could_be_a_reference_line() const;
+
+  std::string path_;
+  std::optional<InputFile> file_;
+  std::optional<FileVersion> version_;
+  Index num_samples_;
+  Index num_variants_;
+  /// Of a sample-major file: its genotypes as a variant-major one would hold them.
+  std::optional<RowStore> transposed_;
+};
+
+}  // namespace bitkin::io

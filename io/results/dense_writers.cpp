@@ -1,0 +1,143 @@
+#include "io/results/matrix_writers.hpp"
+#include "io/text/pieces.hpp"
+
+#include <algorithm>
+#include <future>
+
+namespace bitkin::io::detail {
+namespace {
+
+constexpr Index values_per_piece = 16384;
+
+/// Copying is bound by memory, and threads that spin between tiles would keep those that write from their cores.
+int copying_threads(int threads) { return (host_threads(threads) + 2) / 3; }
+
+/// The places in the file of a tile of whole rows.
+Range places_of(MatrixShape const& shape, GrmTile const& tile) {
+  return {shape.start(tile.rows.begin), shape.start(tile.rows.end)};
+}
+
+/// Calls visit(row, columns) for the values at some of those places.
+template <class Visit>
+void for_each_run(MatrixShape const& shape, GrmTile const& tile, Range places, Visit const& visit) {
+  Index row = tile.rows.begin;
+  while (shape.start(row + 1) <= places.begin) ++row;
+  for (; shape.start(row) < places.end; ++row) {
+    Index const start = shape.start(row);
+    visit(row, Range{max(places.begin - start, 0), min(places.end - start, shape.length(row))});
+  }
+}
+
+/// Puts value_at(position in the tile) into `to`, in the file's order.
+template <class Stored, class ValueAt>
+void pack_rows(MatrixShape const& shape, GrmTile const& tile, Stored* to, int threads, ValueAt const& value_at) {
+  Range const all = places_of(shape, tile);
+  for_each_piece(all, 4 * values_per_piece, copying_threads(threads), [&](Range places) {
+    Stored* next = to + (places.begin - all.begin);
+    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+      Index const first = tile.position(row, columns.begin);
+      for (Index c = 0; c < columns.size(); ++c) next[c] = static_cast<Stored>(value_at(first + c));
+      next += columns.size();
+    });
+  });
+}
+
+template <class Stored>
+void write_values(OutputFile const& file, Index header_bytes, Range places, Stored const* values) {
+  file.write_at(header_bytes + places.begin * Index{sizeof(Stored)}, values, places.size() * Index{sizeof(Stored)});
+}
+
+template <class Write>
+void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int threads, Write const& write) {
+  auto const format = [&](Range places, std::string& text) {
+    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+      for (Index column = columns.begin; column < columns.end; ++column) {
+        append_number(text, tile(row, column), digits);
+        text += column + 1 == shape.length(row) ? '\n' : '\t';
+      }
+    });
+  };
+  write_text_pieces(places_of(shape, tile), values_per_piece, threads, format, write);
+}
+
+GrmOutput whole_rows_to(std::function<void(GrmTile const&)> callback) {
+  GrmOutput output = grm_tiles(GrmLayout::triangle, std::move(callback));
+  output.whole_rows = true;
+  return output;
+}
+
+template <class Stored>
+GrmOutput binary_square(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
+  return grm_tiles(GrmLayout::square, [&file, shape, header_bytes, workers](GrmTile const& tile) {
+    Range const all{0, tile.rows.size() * tile.columns.size()};
+    auto* const values = workers.queue.claim<Stored>(all.size());
+    for_each_piece(all, 4 * values_per_piece, copying_threads(workers.threads), [&](Range some) {
+      for (Index at = some.begin; at < some.end; ++at) values[at] = static_cast<Stored>(tile.values[at]);
+    });
+    workers.queue.submit([&file, shape, header_bytes, values, rows = tile.rows, columns = tile.columns] {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        write_values(file, header_bytes, {shape.start(row) + columns.begin, shape.start(row) + columns.end},
+                     values + (row - rows.begin) * columns.size());
+      }
+    });
+  });
+}
+
+}  // namespace
+
+template <class Stored>
+GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
+  if (shape.layout == GrmLayout::square) return binary_square<Stored>(file, shape, header_bytes, workers);
+  return whole_rows_to([&file, shape, header_bytes, workers](GrmTile const& tile) {
+    Range const places = places_of(shape, tile);
+    auto* const values = workers.queue.claim<Stored>(places.size());
+    pack_rows(shape, tile, values, workers.threads, [&](Index at) { return tile.values[at]; });
+    workers.queue.submit([&file, header_bytes, places, values] { write_values(file, header_bytes, places, values); });
+  });
+}
+
+template GrmOutput binary_matrix<float>(OutputFile const&, MatrixShape, Index, Workers);
+template GrmOutput binary_matrix<double>(OutputFile const&, MatrixShape, Index, Workers);
+
+GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShape shape,
+                  std::optional<Index> count_of_all, Workers workers) {
+  GrmOutput output = whole_rows_to([&values, &counts, shape, count_of_all, workers](GrmTile const& tile) {
+    Range const places = places_of(shape, tile);
+    auto* const of_values = workers.queue.claim<float>(2 * places.size());
+    float* const of_counts = of_values + places.size();
+    pack_rows(shape, tile, of_values, workers.threads, [&](Index at) { return tile.values[at]; });
+    if (count_of_all) {
+      std::fill_n(of_counts, places.size(), static_cast<float>(*count_of_all));
+    } else {
+      pack_rows(shape, tile, of_counts, workers.threads, [&](Index at) { return tile.counts[at]; });
+    }
+    workers.queue.submit([&values, &counts, places, of_values, of_counts] {
+      // A thread a file: writes to one file would only queue for its lock.
+      std::future<void> other = std::async(std::launch::async, [&] { write_values(counts, 0, places, of_counts); });
+      write_values(values, 0, places, of_values);
+      other.get();
+    });
+  });
+  output.tiles_have_counts = !count_of_all;
+  return output;
+}
+
+GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers) {
+  return whole_rows_to([&file, shape, digits, workers](GrmTile const& tile) {
+    format_rows(shape, tile, digits, workers.threads, [&](std::string_view text) { workers.queue.append(file, text); });
+  });
+}
+
+void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads) {
+  Index const height = min(ceil_div(2 * values_per_piece * host_threads(threads), side), side);
+  Index const row_bytes = side * Index{sizeof(double)};
+  std::vector<double> rows(height * side);
+  for (Index b = 0; b < ceil_div(side, height); ++b) {
+    Range const band = piece_of({0, side}, height, b);
+    values.read_at(band.begin * row_bytes, rows.data(), band.size() * row_bytes);
+    format_rows({side, GrmLayout::square}, {band, {0, side}, rows.data()}, digits, threads,
+                [&](std::string_view text) { file.append(text); });
+  }
+}
+
+}  // namespace bitkin::io::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <bitkin/core/detail/host_tiles.hpp>
+
+#include <string>
+#include <vector>
+
+namespace bitkin::io {
+
+/// Cuts `whole` into pieces of `length`, has format(piece, text) fill an empty text for each on up to `threads` cores,
+/// and calls write(text) for them in order on the calling thread. Only a few texts a thread exist at a time.
+template <class Format, class Write>
+void write_text_pieces(Range whole, Index length, int threads, Format const& format, Write const& write) {
+  Index const pieces = ceil_div(whole.size(), length);
+  Index const slots = min(Index{2} * host_threads(threads), pieces);
+  std::vector<std::string> texts(slots);
+  for (Index first = 0; first < pieces; first += slots) {
+    Index const count = min(slots, pieces - first);
+    for_each_tile(count, threads, [&](Index slot) {
+      // Neighbours in the vector share a cache line.
+      std::string text = std::move(texts[slot]);
+      text.clear();
+      format(piece_of(whole, length, first + slot), text);
+      texts[slot] = std::move(text);
+    });
+    for (Index slot = 0; slot < count; ++slot) write(texts[slot]);
+  }
+}
+
+}  // namespace bitkin::io

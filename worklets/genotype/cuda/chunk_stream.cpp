@@ -1,0 +1,81 @@
+#include "worklets/genotype/cuda/chunk_stream.hpp"
+
+#include <utility>
+
+namespace bitkin::genotype_detail {
+
+GpuResources& acquire(GrmWorkspace const& workspace, int gpu, Index device_bytes, Index pinned_bytes) {
+  WorkspaceState& state = workspace.state();
+  if (state.gpu != gpu) state = {gpu, 0, std::make_shared<GpuResources>()};
+  GpuResources& resources = *state.resources;
+  if (state.device_bytes < device_bytes) {
+    // The old block goes first, since both may not fit.
+    state.device_bytes = 0;
+    resources.memory = {};
+    resources.memory = cuda::PooledBytes(PoolKind::device, device_bytes, gpu);
+    state.device_bytes = device_bytes;
+  }
+  if (resources.pinned_bytes < pinned_bytes) {
+    resources.pinned = cuda::PooledBytes(PoolKind::pinned, pinned_bytes, gpu);
+    resources.pinned_bytes = pinned_bytes;
+  }
+  return resources;
+}
+
+ChunkStream::ChunkStream(GenotypeSource const& source, Chunking const& chunking, GpuResources& gpu, cudaStream_t main,
+                         std::uint8_t* kept, int threads)
+    : source_(source),
+      chunking_(chunking),
+      gpu_(gpu),
+      main_(main),
+      kept_(kept),
+      threads_(threads),
+      uses_ring_(source.rows == nullptr || cuda::device_address(source.rows) == nullptr) {
+  if (static_cast<int>(gpu.slots.size()) < chunking.chunks_in_flight) gpu.slots.resize(chunking.chunks_in_flight);
+}
+
+ChunkStream::~ChunkStream() {
+  for (ChunkSlot const& slot : gpu_.slots) cudaStreamSynchronize(slot.stream.get());
+  cudaStreamSynchronize(main_);
+  gpu_.ring.abandon();
+  gpu_.main_ring.abandon();
+}
+
+int ChunkStream::next_slot() {
+  previous_slot_ = std::exchange(slot_, (slot_ + 1) % chunking_.chunks_in_flight);
+  cuda::wait(gpu_.slots[slot_].released);
+  // Uploads go one after another, or the first chunk would share PCIe and the memory system with all those behind it.
+  cuda::wait_on(stream(), gpu_.slots[previous_slot_].uploaded);
+  return slot_;
+}
+
+std::uint8_t const* ChunkStream::upload(Range variants, std::uint8_t* buffer) {
+  Index const offset = variants.begin * source_.pitch();
+  std::uint8_t* const rows = chunking_.keeps_genotypes ? kept_ + offset : buffer;
+  if (!source_.on_device && variants.end > variants_kept_) enqueue_upload(variants, rows);
+  if (chunking_.keeps_genotypes) variants_kept_ = max(variants_kept_, variants.end);
+  cuda::record(gpu_.slots[slot_].uploaded, stream());
+  cuda::wait_on(stream(), gpu_.slots[previous_slot_].prepared);
+  return source_.on_device ? source_.rows + offset : rows;
+}
+
+void ChunkStream::hand_over() {
+  cuda::record(gpu_.slots[slot_].prepared, stream());
+  cuda::wait_on(main_, gpu_.slots[slot_].prepared);
+}
+
+void ChunkStream::release() { cuda::record(gpu_.slots[slot_].released, main_); }
+
+void ChunkStream::enqueue_upload(Range variants, std::uint8_t* rows) {
+  Index const pitch = source_.pitch();
+  if (!uses_ring_)
+    return cuda::enqueue_copy(rows, source_.rows + variants.begin * pitch, variants.size() * pitch, stream());
+  auto const fill = [&](Range tile, std::byte* pinned) {
+    Range const some{variants.begin + tile.begin / pitch, variants.begin + tile.end / pitch};
+    read_rows(source_, some, reinterpret_cast<std::uint8_t*>(pinned));
+  };
+  Index const tile_bytes = min(variants_per_tile(source_), chunking_.chunk_variants) * pitch;
+  gpu_.ring.upload(reinterpret_cast<std::byte*>(rows), {variants.size() * pitch, tile_bytes, threads_}, stream(), fill);
+}
+
+}  // namespace bitkin::genotype_detail

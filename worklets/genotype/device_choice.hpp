@@ -1,0 +1,38 @@
+#pragma once
+
+#include <bitkin/core/errors.hpp>
+#include <bitkin/core/genotype_source.hpp>
+#include <bitkin/worklets/genotype/device.hpp>
+
+namespace bitkin::genotype_detail {
+
+/// What the choice of a device needs to know of the caller's execution space.
+struct SpaceFacts {
+  std::string name;
+  bool is_device = false;
+  /// The index of the GPU of a Kokkos::Cuda; otherwise -1.
+  int gpu = -1;
+  /// The threads of the host space on which the portable kernel would run.
+  int host_concurrency = 1;
+};
+
+SpaceFacts facts_of(AnySpace const& space);
+
+/// Throws InputErrors that begin with the name of a public function.
+struct ArgumentCheck {
+  char const* function;
+
+  template <class... Values>
+  void operator()(bool condition, fmt::format_string<Values...> format, Values&&... values) const {
+    if (!condition) throw InputError("{}: {}", function, fmt::format(format, std::forward<Values>(values)...));
+  }
+};
+
+void check_source(ArgumentCheck require, GenotypeSource const& source);
+
+/// Checks the options, and picks the device and the kernel. `device_data` are the caller's arrays in device memory; a
+/// null pointer stands for one that is yet to be allocated.
+DeviceChoice choose_device(ArgumentCheck require, SpaceFacts const& space, DeviceOptions const& options,
+                           std::vector<void const*> const& device_data);
+
+}  // namespace bitkin::genotype_detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "worklets/genotype/planes.hpp"
+
+#include <Kokkos_Core.hpp>
+
+namespace bitkin::genotype_detail {
+
+/// Fills the chunk's planes. A thread transposes 32 variants of 16 samples.
+struct SplitIntoPlanes {
+  static constexpr char const* label = "bitkin::genotypes::split";
+  Chunk chunk;
+  /// Gets the number of missing calls added, unless it is null.
+  unsigned long long* missing_calls;
+
+  KOKKOS_FUNCTION Index words() const { return chunk.planes.samples / samples_per_word; }
+  Index size() const { return words() * chunk.planes.slices() * slice_words; }
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    Index const word = i % words();
+    Index const run = i / words();
+    std::uint32_t bits[32];
+    unsigned long long missing = 0;
+    std::uint32_t taken = 0;
+    for (int v = 0; v < 32; ++v) {
+      Index const variant = chunk.variant_at(32 * run + v);
+      if (variant != no_variant) taken |= 1U << v;
+      bits[v] = chunk.codes(variant, word);
+      missing += popcount(missing_bits(bits[v]));
+    }
+    if (missing != 0 && missing_calls != nullptr) Kokkos::atomic_add(missing_calls, missing);
+    transpose_bits(bits);
+    PlaneSet const stored = chunk.planes.stored;
+    for (int plane = stored.first; plane < stored.first + stored.count; ++plane) {
+      for (Index s = 0; s < samples_per_word; ++s) {
+        chunk.planes.at(plane, word * samples_per_word + s, run / slice_words)[run % slice_words] =
+            taken & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
+      }
+    }
+  }
+};
+
+}  // namespace bitkin::genotype_detail

@@ -1,0 +1,148 @@
+#pragma once
+
+// How the portable and tensor-core kernels divide one product of bit planes among their blocks.
+
+#include "worklets/grm/products.hpp"
+
+namespace bitkin::grm_detail {
+
+/// A chunk with the memory for the weights of its variants.
+struct WeightedChunk : Chunk {
+  VariantWeights* weights = nullptr;
+};
+
+/// A block's corner and the steps that one unit of work adds to it.
+struct WorkUnit {
+  Index row;
+  Index column;
+  Range steps;
+};
+
+/// Adds one product of the planes to the blocks on or below the diagonal in `rows`.
+struct ProductJob {
+  Planes planes;
+  PanelSums sums;
+  Range rows;
+  /// Blocks are numbered down the columns of bands this many samples high, so that those running together share
+  /// operands.
+  Index band = block_side;
+  /// The last `split_blocks` blocks are each cut into `pieces` runs of steps, to occupy processors that would idle.
+  Index split_blocks = 0;
+  Index pieces = 1;
+  Product product = dosage_product;
+  /// As in a Round. Without runs, all factors are 1.
+  Run const* runs = nullptr;
+  int num_runs = 0;
+  int shift = 0;
+
+  /// `its_runs` is a copy that the kernels can read.
+  void set_round(Round const& round, Run const* its_runs) {
+    product = round.product();
+    runs = its_runs;
+    num_runs = round.num_runs;
+    shift = round.shift;
+  }
+
+  /// Past the last run, that one again.
+  BITKIN_INLINE Run run(int number) const {
+    if (runs == nullptr) return {static_cast<std::int32_t>(planes.steps * step_variants)};
+    return runs[number < num_runs ? number : num_runs - 1];
+  }
+
+  /// Takes one set of 32-bit sums through the product over `steps`, for runs of whole granules: add(count) adds the
+  /// next `count` granules of the current term, and scale(number) multiplies the sums.
+  ///
+  /// The registers have no room for a second set of sums. So before a run the sums are divided by its factor, and after
+  /// it multiplied again, modulo 2^32, where every odd number has an inverse. The result itself fits.
+  template <int Granule = step_variants, class Scale, class Add>
+  BITKIN_INLINE void walk(Range steps, Scale const& scale, Add const& add) const {
+    auto const begin = static_cast<int>(steps.begin * (step_variants / Granule));
+    auto const end = static_cast<int>(steps.end * (step_variants / Granule));
+    int first = 0;
+    for (int stride = 1 << 15; stride > 0; stride /= 2) {
+      if (first + stride < num_runs && runs[first + stride - 1].end <= begin * Granule) first += stride;
+    }
+    std::uint32_t owed = 1;
+    BITKIN_DO_NOT_UNROLL
+    for (int term = 0; term < product.num_terms; ++term) {
+      Run next = run(first);
+      BITKIN_DO_NOT_UNROLL
+      for (int place = begin, number = first; place < end;) {
+        Run const current = next;
+        next = run(++number);
+        // The last run takes the padding of the last step.
+        int const run_end = current.end / Granule;
+        int const count = (number < num_runs && run_end < end ? run_end : end) - place;
+        scale(owed * current.inverse);
+        add(count);
+        owed = static_cast<std::uint32_t>(current.factor);
+        place += count;
+      }
+      owed *= static_cast<std::uint32_t>(product.term(term).then_times);
+    }
+    scale(owed);
+  }
+
+  BITKIN_INLINE Index num_blocks() const {
+    return triangle_size(ceil_div(rows.end, block_side)) - triangle_size(rows.begin / block_side);
+  }
+  BITKIN_INLINE Index num_units() const { return num_blocks() + split_blocks * (pieces - 1); }
+
+  /// Splits the last, partial wave of `slots` concurrent blocks so that it takes the least time.
+  void balance(Index slots) {
+    constexpr Index min_steps = 4;
+    constexpr Index overhead_steps = 2;
+    split_blocks = num_blocks() % slots;
+    auto const time = [&](Index cuts) {
+      return ceil_div(split_blocks * cuts, slots) * (ceil_div(planes.steps, cuts) + overhead_steps);
+    };
+    pieces = 1;
+    for (Index cuts = 2; cuts <= min(slots, planes.steps / min_steps); ++cuts) {
+      if (time(cuts) < time(pieces)) pieces = cuts;
+    }
+  }
+
+  BITKIN_INLINE WorkUnit unit(Index number) const {
+    Range steps{0, planes.steps};
+    Index const whole_blocks = num_blocks() - split_blocks;
+    if (number >= whole_blocks) {
+      Index const piece = (number - whole_blocks) / split_blocks;
+      steps = {planes.steps * piece / pieces, planes.steps * (piece + 1) / pieces};
+      number -= piece * split_blocks;
+    }
+    Index const bottom = ceil_div(rows.end, block_side);
+    Index top = rows.begin / block_side;
+    Index height = min(band / block_side, bottom - top);
+    while (number >= top * height + triangle_size(height)) {
+      number -= top * height + triangle_size(height);
+      top += height;
+      height = min(height, bottom - top);
+    }
+    if (number < top * height) return {(top + number % height) * block_side, number / height * block_side, steps};
+    for (number -= top * height; number >= height; ++top, --height) number -= height;
+    return {(top + number) * block_side, top * block_side, steps};
+  }
+
+  /// For kernels that cover a block with several tiles: tile number `number` of num_tiles().
+  template <int TileRows, int TileColumns>
+  BITKIN_INLINE WorkUnit tile(Index number) const {
+    constexpr Index down = block_side / TileRows;
+    constexpr Index across = block_side / TileColumns;
+    WorkUnit work = unit(number / (down * across));
+    work.row += number % down * TileRows;
+    work.column += number / down % across * TileColumns;
+    return work;
+  }
+
+  template <int TileRows, int TileColumns>
+  Index num_tiles() const {
+    return num_units() * (block_side / TileRows) * (block_side / TileColumns);
+  }
+
+  /// Whether a tile of `height` rows reaches the lower triangle and holds more than padding.
+  BITKIN_INLINE bool needs(WorkUnit const& work, Index height) const {
+    return work.row < rows.end && work.column < min(work.row + height, rows.end);
+  }
+};
+
+}  // namespace bitkin::grm_detail

@@ -1,0 +1,82 @@
+#pragma once
+
+// The shapes in which the sparse kernels are launched.
+
+#include "core/array/buffer.hpp"
+
+#include <bitkin/worklets/group_by_key.hpp>
+
+namespace bitkin::spmv_detail {
+
+using detail::Buffer;
+
+/// A warp of an NVIDIA GPU, and the most vector lanes that every GPU back end has.
+inline constexpr int warp_lanes = 32;
+
+template <class Body>
+struct EveryNth {
+  Body body;
+  Index count;
+  Index step;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    for (; i < count; i += step) body(i);
+  }
+};
+
+/// A parallel_for whose body walks along a row of CSR. A GPU runs it with a quarter of its threads: the cache lines of
+/// all of them would not fit in its first-level caches, and each would be fetched again for every entry.
+template <class Space, class Body>
+void for_each_row(Space const& space, std::string const& label, Index count, Body const& body) {
+  if constexpr (is_gpu<Space>) {
+    Index const threads = min(count, space.concurrency() / 4);
+    Kokkos::parallel_for(label, range_policy(space, threads), EveryNth<Body>{body, count, threads});
+  } else {
+    Kokkos::parallel_for(label, range_policy(space, count), body);
+  }
+}
+
+template <class Body>
+struct ItemsOfTeam {
+  Body body;
+  Index count;
+  int team_items;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(Team const& team) const {
+    Range const items = piece_of({0, count}, team_items, team.league_rank());
+    if constexpr (is_gpu<typename Team::execution_space>) {
+      if (team.team_rank() < items.size()) body(team, items.begin + team.team_rank());
+    } else {
+      for (Index item = items.begin; item < items.end; ++item) body(team, item);
+    }
+  }
+};
+
+inline constexpr int max_team_threads = 1024;
+
+/// Calls body(team, item) for each item: on a GPU with `lanes` threads, in teams of `team_threads`; on a CPU with one,
+/// which takes up to `host_items` at a time.
+template <class Space, class Body>
+void for_each_vector(Space const& space, std::string const& label, Index count, int lanes, int team_threads,
+                     int host_items, Body const& body) {
+  if (count == 0) return;
+  using Policy =
+      Kokkos::TeamPolicy<Space, Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::LaunchBounds<max_team_threads, 1>>;
+  int const team_items =
+      is_gpu<Space> ? team_threads / lanes : static_cast<int>(min(host_items, ceil_div(count, space.concurrency())));
+  Policy const teams(space, static_cast<int>(ceil_div(count, team_items)), is_gpu<Space> ? team_items : 1,
+                     is_gpu<Space> ? lanes : 1);
+  Kokkos::parallel_for(label, teams, ItemsOfTeam<Body>{body, count, team_items});
+}
+
+/// group_by_key between raw arrays, with keys that are in range. `offsets` has num_keys + 1 elements.
+inline void group(AnySpace const& space, Index count, Index num_keys, int* keys, group_detail::Words values,
+                  group_detail::Words offsets, void* grouped) {
+  GroupWorkspace workspace;
+  group_detail::Values const from{values};
+  group_detail::run(space, {count, num_keys, num_keys, true, {keys, sizeof(int)}, from, offsets, from.at(grouped)},
+                    workspace);
+}
+
+}  // namespace bitkin::spmv_detail
