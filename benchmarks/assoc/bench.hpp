@@ -10,7 +10,7 @@ namespace bitkin::bench {
 struct PairShape {
   Index pairs;
   Index keys;
-  /// Key k has a chance near 1 / (k + 1), else all have the same.
+  /// If set, key k has a probability roughly proportional to 1 / (k + 1). Otherwise keys are uniform.
   bool log_uniform = false;
 };
 

@@ -7,7 +7,7 @@ namespace bitkin::bench {
 namespace {
 
 constexpr int threads = 256;
-constexpr int pairs_a_thread = 4;
+constexpr int pairs_per_thread = 4;
 
 __global__ void search_offsets(DevicePairs const pairs, unsigned const* sorted) {
   Index const key = Index{blockIdx.x} * threads + threadIdx.x;
@@ -20,15 +20,15 @@ __global__ void search_offsets(DevicePairs const pairs, unsigned const* sorted) 
   pairs.offsets[key] = static_cast<int>(begin);
 }
 
-/// `sorted` is padded to a whole load.
+/// `sorted` must be padded for 16-byte loads.
 __global__ void compare_neighbours(DevicePairs const pairs, unsigned const* sorted) {
-  Index const first = (Index{blockIdx.x} * threads + threadIdx.x) * pairs_a_thread;
+  Index const first = (Index{blockIdx.x} * threads + threadIdx.x) * pairs_per_thread;
   if (first > pairs.count) return;
   int4 const loaded = *reinterpret_cast<int4 const*>(sorted + first);
   int const keys[] = {loaded.x, loaded.y, loaded.z, loaded.w};
   int done = first == 0 ? -1 : static_cast<int>(sorted[first - 1]);
 #pragma unroll
-  for (int i = 0; i < pairs_a_thread; ++i) {
+  for (int i = 0; i < pairs_per_thread; ++i) {
     if (first + i > pairs.count) break;
     int const key = first + i == pairs.count ? pairs.num_keys : keys[i];
     while (done < key) pairs.offsets[++done] = static_cast<int>(first + i);
@@ -38,7 +38,7 @@ __global__ void compare_neighbours(DevicePairs const pairs, unsigned const* sort
 }  // namespace
 
 std::function<void()> cub_grouping(DevicePairs const& pairs, bool by_search) {
-  std::shared_ptr<std::byte> const sorted = cuda::allocate_device(4 * (Index{pairs.count} + pairs_a_thread));
+  std::shared_ptr<std::byte> const sorted = cuda::allocate_device(4 * (Index{pairs.count} + pairs_per_thread));
   std::shared_ptr<CUstream_st> const stream = cuda::make_stream();
   auto const sort = [=](void* scratch, std::size_t bytes) {
     cuda::check(cub::DeviceRadixSort::SortPairs(scratch, bytes, reinterpret_cast<unsigned const*>(pairs.keys),
@@ -55,7 +55,7 @@ std::function<void()> cub_grouping(DevicePairs const& pairs, bool by_search) {
     if (by_search) {
       search_offsets<<<pairs.num_keys / threads + 1, threads, 0, stream.get()>>>(pairs, keys);
     } else {
-      compare_neighbours<<<pairs.count / (threads * pairs_a_thread) + 1, threads, 0, stream.get()>>>(pairs, keys);
+      compare_neighbours<<<pairs.count / (threads * pairs_per_thread) + 1, threads, 0, stream.get()>>>(pairs, keys);
     }
     cuda::check(cudaStreamSynchronize(stream.get()), "finding offsets");
   };

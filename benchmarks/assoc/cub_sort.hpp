@@ -6,7 +6,7 @@
 
 namespace bitkin::bench {
 
-/// In the current GPU's memory.
+/// The pointers are to the current GPU's memory.
 struct DevicePairs {
   int count;
   int num_keys;
@@ -16,7 +16,7 @@ struct DevicePairs {
   int* contents;
 };
 
-/// Allocates, and returns what sorts the pairs with CUB on only the bits that keys have, finds the offsets, and waits.
+/// Allocates, and returns a function that sorts the pairs by the keys' significant bits, finds the offsets, and waits.
 std::function<void()> cub_grouping(DevicePairs const& pairs, bool by_search);
 
 }  // namespace bitkin::bench

@@ -5,8 +5,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
-
 namespace bitkin::bench {
 namespace {
 
@@ -67,8 +65,8 @@ class AssocProgram final : public Program {
   }
 
   void print_conclusions(Cases const& cases) const override {
-    std::printf("\n%-30s %13s %10s %7s %10s %14s\n", "ms; pairs/keys", "group_by_key", "best sort", "ratio", "atomics",
-                "random_access");
+    fmt::print("\n{:<30} {:>13} {:>10} {:>7} {:>10} {:>14}\n", "ms; pairs/keys", "group_by_key", "best sort", "ratio",
+               "atomics", "random_access");
     for (std::size_t row = 0; row < shapes_.size(); ++row) {
       PairShape const& shape = shapes_[row];
       auto const ms = [&](char const* word) { return median_ms_of(cases, fmt::format("{}/{}", name_of(shape), word)); };
@@ -77,14 +75,14 @@ class AssocProgram final : public Program {
         if (one > 0 && (sort == 0 || one < sort)) sort = one;
       }
       if (ms("group_by_key") > 0) {
-        std::printf("%-30s %13.4g %10.4g %7.2f %10.4g %14.4g%s\n", name_of(shape).c_str(), ms("group_by_key"), sort,
-                    sort / ms("group_by_key"), ms("atomics"), ms("random_access"),
-                    verdict(sort / ms("group_by_key"), targets_[row]).c_str());
+        fmt::print("{:<30} {:13.4g} {:10.4g} {:7.2f} {:10.4g} {:14.4g}{}\n", name_of(shape), ms("group_by_key"), sort,
+                   sort / ms("group_by_key"), ms("atomics"), ms("random_access"),
+                   verdict(sort / ms("group_by_key"), targets_[row]));
       }
       if (ms("team_counters") > 0) {
-        std::printf("  counting alone: %.4g with team counters, %.4g with atomics, ratio %.1f%s\n", ms("team_counters"),
-                    ms("atomic_counters"), ms("atomic_counters") / ms("team_counters"),
-                    verdict(ms("atomic_counters") / ms("team_counters"), counting_target_).c_str());
+        double const ratio = ms("atomic_counters") / ms("team_counters");
+        fmt::print("  counting alone: {:.4g} with team counters, {:.4g} with atomics, ratio {:.1f}{}\n",
+                   ms("team_counters"), ms("atomic_counters"), ratio, verdict(ratio, counting_target_));
       }
     }
   }
@@ -92,7 +90,7 @@ class AssocProgram final : public Program {
  private:
   PairShape chosen_{0, 0};
   std::vector<PairShape> shapes_;
-  /// Least ratios; 0 for none.
+  /// The minimum speed-up for each shape; 0 for none.
   std::vector<double> targets_;
   double counting_target_ = 0;
 };

@@ -48,7 +48,8 @@ Pairs<Space> draw(Space const& space, PairShape const& shape) {
   return pairs;
 }
 
-/// Every place holds a pair of its own key, and no pair is there twice. Then spoils the result for the next check.
+/// Checks that each pair appears once, under its own key. Then overwrites the result, so that the next run must redo
+/// it.
 template <class Space>
 void check(Space const& space, Pairs<Space> const& pairs, Result<Space> const& found, bool is_stable) {
   auto const count_faults = KOKKOS_LAMBDA(Index place, Index & sum) {
@@ -127,7 +128,7 @@ void fill_assoc(Space const& space, Pairs<Space> const& pairs, Assoc<Space> cons
   Kokkos::parallel_for("bitkin::bench::fill", range_policy(space, pairs.count), fill);
 }
 
-/// Times the counting, and with `times_filling` the rest too. Otherwise that is done only to check the counts.
+/// Times the counting, and with `times_filling` the filling too. Otherwise the filling only serves to check the counts.
 template <class Space, class Target, class Count, class Fill>
 Trial counting_trial(Space const& space, Pairs<Space> const& pairs, Target const& target, bool times_filling,
                      Count const& count, Fill const& fill) {

@@ -8,13 +8,13 @@ namespace bitkin::bench {
 
 enum class Action { none, read, write, update };
 
-/// One life of an array: it starts on the host or nowhere, a worklet acts on it, and then the host does.
+/// An array starts on the host or unallocated. A worklet acts on it, and then the host does.
 struct Scenario {
   char const* name;
   bool starts_on_host;
   Action on_device;
   Action on_host;
-  /// The copies that this takes.
+  /// The expected numbers of transfers.
   Index uploads;
   Index downloads;
 };
@@ -42,13 +42,13 @@ struct TransferSetup {
 
 Trial scenario_trial(TransferSetup const& setup, Scenario const& scenario);
 
-/// One copy and nothing else, from or into host memory that has been touched.
+/// These time a single transfer, from or into host memory that has already been touched.
 Trial upload_trial(TransferSetup const& setup);
 Trial download_trial(TransferSetup const& setup);
 
 enum class Launcher { bare, invoker, invoker_with_errors };
 
-/// Launches a small kernel on three arrays that are in place, and then waits once.
+/// Launches a small kernel `launches` times on three arrays that are already on the device, and then waits.
 Trial launch_trial(AnySpace const& where, Launcher launcher, int launches);
 
 }  // namespace bitkin::bench

@@ -1,5 +1,5 @@
-// The three ways of taking an array through a scenario. Values change from run to run, so that what an earlier run left
-// in recycled memory cannot pass a check.
+// The three methods of running a scenario. Values change from run to run, so that what an earlier run left in recycled
+// memory cannot pass a check.
 
 #include "benchmarks/transfer/bench.hpp"
 #include "core/system/host_copy.hpp"
@@ -16,15 +16,15 @@
 namespace bitkin::bench {
 namespace {
 
-/// Value i is a whole number that follows from i and the stage, so that adding 1 leads to the next stage.
+/// The expected values: value i is an integer that depends on i and the stage, and adding 1 gives the next stage.
 struct Stage {
-  /// A prime, so that a piece in the wrong place shows.
+  /// A prime, so that a misplaced piece is detected.
   static constexpr Index period = 262139;
   int number;
   KOKKOS_FUNCTION float operator[](Index i) const { return static_cast<float>(static_cast<int>(i % period) + number); }
 };
 
-/// Reading compares, since a kernel whose loads go unused has none. Only a wrong value costs a store.
+/// A read compares the value, or the compiler would remove the load. Only a wrong value causes a store.
 template <Action action>
 struct Act {
   static constexpr char const* label = "bitkin::bench::act";
@@ -51,7 +51,7 @@ void with_action(Action action, Function const& function) {
   if (action == Action::update) function(std::integral_constant<Action, Action::update>());
 }
 
-/// The same actions by the host, on all its threads and in loops that vectorize. False if a value read was wrong.
+/// Does an action on all host threads, in loops that vectorize. Returns false if it read a wrong value.
 bool act_on_host(Action action, float* values, Index count, Stage stage, int threads) {
   std::atomic<bool> right{true};
   for_each_piece({0, count}, Stage::period, threads, [&](Range some) {
@@ -74,14 +74,14 @@ class Mover {
  public:
   virtual ~Mover() = default;
 
-  /// Off the clock: starts a new array. If it is on the host, returns its memory there to be filled.
+  /// Starts a new array, and returns its host memory to be filled if it starts on the host. Not timed.
   virtual float* begin(bool on_host) = 0;
-  /// Off the clock, after that memory is filled.
+  /// Called after that memory is filled. Not timed.
   virtual void settle() {}
-  /// These enqueue, after any upload that they need.
+  /// These two upload if necessary, and do not wait.
   virtual void move_to_device() = 0;
   virtual void act_on_device(Action action, Stage stage, int* wrong) = 0;
-  /// After any download that it needs.
+  /// Downloads if necessary, and calls `use`.
   virtual void with_host_values(bool writes, std::function<void(float*)> const& use) = 0;
   virtual Traffic traffic() const = 0;
 };
@@ -126,7 +126,7 @@ struct BareKernel {
   KOKKOS_FUNCTION void operator()(Index i) const { act(i, values[i]); }
 };
 
-/// What a careful author would write by hand. Unlike the ArrayHandle, it allocates off the clock.
+/// The baseline: hand-written mirror Views. Unlike the ArrayHandle's, their allocation is not timed.
 template <class Space>
 class ViewMover : public Mover {
  public:
@@ -134,7 +134,7 @@ class ViewMover : public Mover {
       : space_(space), device_(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bitkin::bench::device"), count) {}
 
   float* begin(bool on_host) override {
-    // A mirror for data made on the device is as new, and as untouched, as an ArrayHandle's host copy.
+    // Data made on the device gets a new, untouched mirror, like an ArrayHandle's host copy.
     if (!on_host || mirror_.size() == 0) {
       mirror_ = {};
       mirror_ = Mirror(Kokkos::view_alloc(Kokkos::WithoutInitializing, "bitkin::bench::mirror"), device_.size());
@@ -199,7 +199,7 @@ class ViewMover : public Mover {
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
-/// The ceiling: its host memory is pinned, touched and out of the CPU's caches beforehand.
+/// The upper bound: its host memory is pinned, touched and flushed from the CPU's caches beforehand.
 class PinnedMover final : public ViewMover<Kokkos::Cuda> {
  public:
   PinnedMover(Kokkos::Cuda const& space, Index count)
@@ -209,7 +209,7 @@ class PinnedMover final : public ViewMover<Kokkos::Cuda> {
 
   void settle() override {
     for_each_piece({0, bytes()}, 1 << 20, 0, [this](Range some) {
-      copy_past_cache(pinned_.get() + some.begin, pinned_.get() + some.begin, some.size());
+      copy_nontemporal(pinned_.get() + some.begin, pinned_.get() + some.begin, some.size());
     });
   }
 
@@ -239,9 +239,9 @@ std::unique_ptr<Mover> make_mover(TransferSetup const& setup) {
 }
 
 /// A mover's array, and what its values should be.
-class Journey {
+class CheckedArray {
  public:
-  explicit Journey(TransferSetup const& setup) : setup_(setup), mover_(make_mover(setup)) {}
+  explicit CheckedArray(TransferSetup const& setup) : setup_(setup), mover_(make_mover(setup)) {}
 
   void begin(bool on_host) {
     stage_.number = (stage_.number + 7) % 1000000;
@@ -302,25 +302,25 @@ class Journey {
   Kokkos::View<int, PinnedSpace> wrong_on_device_{"bitkin::bench::wrong"};
 };
 
-using Step = std::function<void(Journey&)>;
+using Step = std::function<void(CheckedArray&)>;
 
 Trial trial_of(TransferSetup const& setup, Step const& reset, Step const& run, Index uploads, Index downloads) {
-  auto const journey = std::make_shared<Journey>(setup);
-  auto const counters = [journey] {
-    Traffic const& moved = journey->moved();
+  auto const array = std::make_shared<CheckedArray>(setup);
+  auto const counters = [array] {
+    Traffic const& moved = array->moved();
     return std::map<std::string, double>{{"uploads", moved.uploads},
                                          {"uploaded_bytes", moved.uploaded_bytes},
                                          {"downloads", moved.downloads},
                                          {"downloaded_bytes", moved.downloaded_bytes}};
   };
   return {[=] {
-            run(*journey);
-            journey->finish();
+            run(*array);
+            array->finish();
           },
-          [=] { journey->check(uploads, downloads); }, [=] { return journey->remark(); },
+          [=] { array->check(uploads, downloads); }, [=] { return array->remark(); },
           [=] {
-            reset(*journey);
-            journey->wait();
+            reset(*array);
+            array->wait();
           },
           counters};
 }
@@ -328,28 +328,28 @@ Trial trial_of(TransferSetup const& setup, Step const& reset, Step const& run, I
 }  // namespace
 
 Trial scenario_trial(TransferSetup const& setup, Scenario const& scenario) {
-  auto const run = [&scenario](Journey& journey) {
-    journey.on_device(scenario.on_device);
-    journey.on_host(scenario.on_host);
+  auto const run = [&scenario](CheckedArray& array) {
+    array.on_device(scenario.on_device);
+    array.on_host(scenario.on_host);
   };
   return trial_of(
-      setup, [&scenario](Journey& journey) { journey.begin(scenario.starts_on_host); }, run, scenario.uploads,
+      setup, [&scenario](CheckedArray& array) { array.begin(scenario.starts_on_host); }, run, scenario.uploads,
       scenario.downloads);
 }
 
 Trial upload_trial(TransferSetup const& setup) {
   return trial_of(
-      setup, [](Journey& journey) { journey.begin(true); }, [](Journey& journey) { journey.mover().move_to_device(); },
-      1, 0);
+      setup, [](CheckedArray& array) { array.begin(true); },
+      [](CheckedArray& array) { array.mover().move_to_device(); }, 1, 0);
 }
 
 Trial download_trial(TransferSetup const& setup) {
-  auto const reset = [](Journey& journey) {
-    journey.begin(true);
-    journey.on_device(Action::write);
+  auto const reset = [](CheckedArray& array) {
+    array.begin(true);
+    array.on_device(Action::write);
   };
   return trial_of(
-      setup, reset, [](Journey& journey) { journey.mover().with_host_values(false, [](float*) {}); }, 0, 1);
+      setup, reset, [](CheckedArray& array) { array.mover().with_host_values(false, [](float*) {}); }, 0, 1);
 }
 
 }  // namespace bitkin::bench

@@ -35,7 +35,7 @@ class Launches {
   Launches(Space const& space, Launcher launcher, int launches)
       : space_(space), invoke_(space), launcher_(launcher), launches_(launches) {}
 
-  /// Puts the values in place.
+  /// Fills the arrays on the device.
   void reset() {
     sum_.fill(0);
     auto const x = x_.prepare_for_input(space_);

@@ -7,8 +7,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
-
 namespace bitkin::bench {
 namespace {
 
@@ -22,8 +20,8 @@ constexpr LaunchCase launch_cases[] = {{"Launch/queued", Launcher::invoker, 100}
                                        {"Launch/fenced", Launcher::invoker, 1},
                                        {"Launch/fenced/with_errors", Launcher::invoker_with_errors, 1}};
 
-/// Up to this size the two can be close, so bitkin's runs take turns with plain Kokkos's.
-constexpr Index max_bytes_in_turn = Index{64} << 20;
+/// Up to this size the difference can be small, so bitkin's runs alternate with plain Kokkos's to cancel drift.
+constexpr Index max_interleaved_bytes = Index{64} << 20;
 
 class TransferProgram final : public Program {
  public:
@@ -65,8 +63,8 @@ class TransferProgram final : public Program {
   }
 
   void print_conclusions(Cases const& cases) const override {
-    std::printf("\n%-20s %11s %12s %12s %12s %9s %10s\n", "GB/s", "bytes", "bitkin", "kokkos", "pinned", "x kokkos",
-                "% pinned");
+    fmt::print("\n{:<20} {:>11} {:>12} {:>12} {:>12} {:>9} {:>10}\n", "GB/s", "bytes", "bitkin", "kokkos", "pinned",
+               "x kokkos", "% pinned");
     for (std::string const& group : groups_) {
       for (Index const bytes : sizes_) {
         auto const rate = [&](double ms) { return ms > 0 ? static_cast<double>(bytes) / ms / 1e6 : 0; };
@@ -75,15 +73,16 @@ class TransferProgram final : public Program {
         double const plain = rate(baseline_ms_of(cases, stem + "bitkin", stem + "kokkos"));
         double const pinned = rate(median_ms_of(cases, stem + "pinned"));
         if (ours == 0 || plain == 0) continue;
-        std::printf("%-20s %11ld %12.4g %12.4g", group.c_str(), bytes, ours, plain);
-        pinned > 0 ? std::printf(" %12.4g %9.2f %10.0f\n", pinned, ours / plain, 100 * ours / pinned)
-                   : std::printf(" %12s %9.2f\n", "", ours / plain);
+        fmt::print("{:<20} {:11} {:12.4g} {:12.4g}", group, bytes, ours, plain);
+        pinned > 0 ? fmt::print(" {:12.4g} {:9.2f} {:10.0f}\n", pinned, ours / plain, 100 * ours / pinned)
+                   : fmt::print(" {:12} {:9.2f}\n", "", ours / plain);
       }
     }
     for (LaunchCase const& kind : launch_cases) {
       double const invoked = 1000 * median_ms_of(cases, kind.name) / kind.launches;
       double const bare = 1000 * baseline_ms_of(cases, kind.name) / kind.launches;
-      if (invoked > 0) std::printf("%-26s %.2f us, %+.2f on a bare parallel_for\n", kind.name, invoked, invoked - bare);
+      if (invoked > 0)
+        fmt::print("{:<26} {:.2f} us, {:+.2f} on a bare parallel_for\n", kind.name, invoked, invoked - bare);
     }
   }
 
@@ -98,7 +97,7 @@ class TransferProgram final : public Program {
         if (method == Method::pinned && std::string(space.name()) != "Cuda") continue;
         TransferSetup const setup{space, flags.threads, method, bytes / 4};
         auto const prepare = [make_trial, setup] {
-          if (setup.method != Method::bitkin || 4 * setup.count > max_bytes_in_turn) return make_trial(setup);
+          if (setup.method != Method::bitkin || 4 * setup.count > max_interleaved_bytes) return make_trial(setup);
           return in_turn_with(make_trial({setup.space, setup.threads, Method::kokkos, setup.count}), make_trial(setup));
         };
         Case& one = cases.emplace_back(Case{fmt::format("{}/{}/{}", name, bytes, word), prepare});

@@ -1,4 +1,4 @@
-// bitkin's pool of device memory beside CUDA's stream-ordered one.
+// Compares bitkin's pool of device memory with CUDA's stream-ordered pool.
 
 #include "benchmarks/transfer/pools.hpp"
 
@@ -10,9 +10,9 @@
 namespace bitkin::bench {
 namespace {
 
-class Borrower {
+class PoolClient {
  public:
-  Borrower(bool uses_cuda_pool, Index bytes) : bytes_(bytes) {
+  PoolClient(bool uses_cuda_pool, Index bytes) : bytes_(bytes) {
     if (!uses_cuda_pool) return;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
@@ -20,7 +20,7 @@ class Borrower {
     cudaMemPool_t pool = nullptr;
     cuda::check(cudaMemPoolCreate(&pool, &properties), "creating a pool");
     pool_.reset(pool);
-    // Or it would give its memory back at every synchronization.
+    // Without this, the pool would release its memory at every synchronization.
     std::uint64_t threshold = UINT64_MAX;
     cuda::check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold), "setting up a pool");
   }
@@ -72,10 +72,10 @@ void add_pool_cases(Cases& cases, bool quick) {
   for (bool const grows : {true, false}) {
     for (bool const uses_cuda_pool : {false, true}) {
       auto const prepare = [=] {
-        auto const borrower = std::make_shared<Borrower>(uses_cuda_pool, bytes);
+        auto const client = std::make_shared<PoolClient>(uses_cuda_pool, bytes);
         Index const times = grows ? 1 : 1000;
-        Trial trial{[=] { borrower->borrow(times); }, [=] { borrower->check(); }};
-        if (grows) trial.reset = [=] { borrower->empty(); };
+        Trial trial{[=] { client->borrow(times); }, [=] { client->check(); }};
+        if (grows) trial.reset = [=] { client->empty(); };
         trial.repeats = times;
         return trial;
       };

@@ -4,7 +4,7 @@
 
 namespace bitkin::bench {
 
-/// Borrowing a block of device memory from an empty pool, and from one that has it. There are none without a GPU.
+/// Adds cases that allocate device memory from an empty pool and from a warm one. Adds none without a GPU.
 void add_pool_cases(Cases& cases, bool quick);
 
 }  // namespace bitkin::bench

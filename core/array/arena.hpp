@@ -6,8 +6,8 @@
 
 namespace bitkin::detail {
 
-/// Hands out the parts of one block of memory, each padded to 256 bytes. An arena without memory only adds up their
-/// sizes, so the code that lays arrays out also measures them.
+/// A bump allocator over one block of memory, which pads each part to 256 bytes. An arena without memory only adds up
+/// the sizes, so the code that lays out arrays also measures them.
 class Arena {
  public:
   explicit Arena(std::byte* memory = nullptr) : memory_(memory) {}

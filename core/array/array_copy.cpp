@@ -11,18 +11,18 @@ void wait_for(AnySpace const& earlier, AnySpace const* waiter) {
 }
 
 /// Kokkos's host spaces finish a kernel before its launch returns. Fencing one from within a kernel would hang.
-bool may_still_work(AnySpace const* user) { return user != nullptr && !user->on_host(); }
+bool is_asynchronous(AnySpace const* user) { return user != nullptr && !user->on_host(); }
 
 }  // namespace
 
 void ArrayCopy::replace(OwnedStorage storage, bool borrowed) noexcept {
   try {
-    // Kokkos::finalize has waited for everything, and left no instance to ask.
+    // After Kokkos::finalize all work has finished, and the instances are no longer valid.
     if (storage_ && Kokkos::is_initialized()) {
       for (AnySpace const& user : users_) storage_->release_after(user);
     }
   } catch (std::exception const&) {
-    // The device has failed, so it uses nothing any more, and the next call to it will say so.
+    // A failed device no longer uses the memory, and the next call to it reports the failure.
   }
   forget_users();
   current = false;
@@ -33,7 +33,7 @@ void ArrayCopy::replace(OwnedStorage storage, bool borrowed) noexcept {
 void ArrayCopy::begin_reading(AnySpace const* user) {
   if (user != nullptr && std::find(users_.begin(), users_.end(), *user) != users_.end()) return;
   if (writing_) wait_for(users_.front(), user);
-  if (may_still_work(user)) {
+  if (is_asynchronous(user)) {
     users_.push_back(*user);
   } else {
     writing_ = false;
@@ -43,7 +43,7 @@ void ArrayCopy::begin_reading(AnySpace const* user) {
 void ArrayCopy::begin_writing(AnySpace const* user) {
   for (AnySpace const& earlier : users_) wait_for(earlier, user);
   forget_users();
-  if (!may_still_work(user)) return;
+  if (!is_asynchronous(user)) return;
   users_.push_back(*user);
   writing_ = true;
 }

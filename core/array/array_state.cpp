@@ -42,7 +42,7 @@ void ArrayState::take(OwnedStorage storage, Index size, Ownership ownership, Any
   copy.replace(std::move(storage), ownership != Ownership::adopted);
   copy.begin_writing(space);
   copy.current = true;
-  if (&copy == &device_) home_ = *space;
+  if (&copy == &device_) writer_ = *space;
 }
 
 Index ArrayState::size() const {
@@ -79,7 +79,7 @@ void ArrayState::fill(std::optional<Index> new_size, Filler filler, char const* 
   discard(size);
   filler_ = std::move(filler);
   if (!host_.borrowed() && !device_.borrowed()) return;
-  // The caller can reach its own memory without asking us.
+  // The caller can read wrapped memory directly, so its fill cannot be deferred.
   update_borrowed();
   filler_ = nullptr;
 }
@@ -123,7 +123,7 @@ void ArrayState::resize(Index size, Filler const& filler) {
     copy->begin_writing(&space);
     copy->current = true;
   }
-  if (!device_.allocated()) home_.reset();
+  if (!device_.allocated()) writer_.reset();
   size_ = size;
   filler_ = nullptr;
 }
@@ -141,7 +141,7 @@ void ArrayState::release() {
   require_unclaimed("release");
   host_.replace(nullptr);
   device_.replace(nullptr);
-  home_.reset();
+  writer_.reset();
   read_only_ = false;
   discard(0);
 }
@@ -151,15 +151,15 @@ void ArrayState::deep_copy(std::shared_ptr<ArrayState> const& to, std::shared_pt
   Lease const source(from, Use::read, "deep_copy");
   std::unique_lock lock(from->mutex_);
   Filler const filler = from->filler_;
-  std::optional<AnySpace> const home = from->device_.current ? from->home_ : std::nullopt;
+  std::optional<AnySpace> const writer = from->device_.current ? from->writer_ : std::nullopt;
   lock.unlock();
   if (filler) return to->fill(source.size(), filler, "deep_copy");
 
   Lease const target(to, Use::overwrite, "deep_copy", source.size());
-  // The two may differ in whether a host space has its own copy; either way, each hands out host memory.
-  AnySpace const space = home.value_or(Kokkos::DefaultHostExecutionSpace());
-  std::byte const* const values = source.open(home ? &space : nullptr);
-  copy_within(space, target.open(home ? &space : nullptr), values, source.size() * from->value_bytes_);
+  // The arrays may differ in whether a host space has a separate copy; either way, both then return host memory.
+  AnySpace const space = writer.value_or(Kokkos::DefaultHostExecutionSpace());
+  std::byte const* const values = source.open(writer ? &space : nullptr);
+  copy_within(space, target.open(writer ? &space : nullptr), values, source.size() * from->value_bytes_);
 }
 
 void ArrayState::require_unclaimed(char const* purpose) const {
@@ -212,7 +212,7 @@ std::byte* ArrayState::open(Use use, Index size, AnySpace const* space, OwnedSto
   if (fresh) copy.replace(std::move(fresh));
 
   if (use == Use::read) {
-    // A program that keeps making instances must not make the list of readers grow without end.
+    // Bounds the list of readers in a program that keeps creating instances: a write waits for them and clears it.
     constexpr std::size_t max_users = 64;
     bool const forgets_readers = claims_ == 1 && copy.num_users() >= max_users;
     forgets_readers ? copy.begin_writing(space) : copy.begin_reading(space);
@@ -220,7 +220,7 @@ std::byte* ArrayState::open(Use use, Index size, AnySpace const* space, OwnedSto
     copy.begin_writing(space);
     (on_device ? host_ : device_).current = false;
     filler_ = nullptr;
-    if (on_device) home_ = *space;
+    if (on_device) writer_ = *space;
   }
   copy.current = true;
   return copy.data();
@@ -234,7 +234,7 @@ void ArrayState::discard(Index size) {
   if (size != size_) {
     host_.replace(nullptr);
     device_.replace(nullptr);
-    home_.reset();
+    writer_.reset();
   }
   size_ = size;
   host_.current = device_.current = false;
@@ -246,9 +246,9 @@ void ArrayState::update_host() {
   if (!host_.allocated()) host_.replace(allocate_host(bytes()));
   if (filler_) return fill_copy(host_, Kokkos::DefaultHostExecutionSpace());
   if (!device_.current) return;
-  host_.begin_writing(&*home_);
-  device_.begin_reading(&*home_);
-  download(*home_, host_.data(), device_.data(), bytes());
+  host_.begin_writing(&*writer_);
+  device_.begin_reading(&*writer_);
+  download(*writer_, host_.data(), device_.data(), bytes());
   host_.forget_users();
   host_.current = true;
   count_copy(traffic_, &Traffic::downloads, &Traffic::downloaded_bytes, bytes());
@@ -257,7 +257,7 @@ void ArrayState::update_host() {
 void ArrayState::update_device(AnySpace const& space) {
   if (size_ == 0 || device_.current) return;
   if (!device_.allocated()) device_.replace(allocate_on(space, bytes()));
-  home_ = space;
+  writer_ = space;
   if (filler_) return fill_copy(device_, space);
   if (!host_.current) return;
   host_.begin_reading(nullptr);
@@ -267,7 +267,7 @@ void ArrayState::update_device(AnySpace const& space) {
   count_copy(traffic_, &Traffic::uploads, &Traffic::uploaded_bytes, bytes());
 }
 
-void ArrayState::update_borrowed() { host_.borrowed() ? update_host() : update_device(*home_); }
+void ArrayState::update_borrowed() { host_.borrowed() ? update_host() : update_device(*writer_); }
 
 void ArrayState::fill_copy(ArrayCopy& copy, AnySpace const& space) {
   copy.begin_writing(&space);
@@ -280,15 +280,15 @@ void ArrayState::save_device() {
 }
 
 void ArrayState::drop_device() {
-  // An upload may be the last thing that knows the instance.
+  // Waits for pending uploads, so that the host copy no longer refers to the instance.
   if (host_.allocated()) host_.begin_writing(nullptr);
   if (device_.borrowed()) read_only_ = false;
   device_.replace(nullptr);
-  home_.reset();
+  writer_.reset();
 }
 
 AnySpace ArrayState::space_of(ArrayCopy const& copy) const {
-  return &copy == &device_ ? *home_ : AnySpace(Kokkos::DefaultHostExecutionSpace());
+  return &copy == &device_ ? *writer_ : AnySpace(Kokkos::DefaultHostExecutionSpace());
 }
 
 OwnedStorage ArrayState::allocate_for(ArrayCopy const& copy, Index size) const {

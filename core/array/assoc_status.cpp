@@ -36,8 +36,8 @@ AssocError::AssocError(char const* place, AssocStatus const& status)
     : InputError("{}: {}", place, faults_of(status)), status_(status) {}
 
 void detail::require_assoc_shape(char const* place, Index num_keys, Index capacity, Index max_offset) {
-  constexpr Index most = Index{1} << 40;
-  if (num_keys < 0 || capacity < 0 || num_keys > most || capacity > most) {
+  constexpr Index max_size = Index{1} << 40;
+  if (num_keys < 0 || capacity < 0 || num_keys > max_size || capacity > max_size) {
     throw InputError("{}: cannot hold {} keys and {} values; each is 0 to 2^40", place, num_keys, capacity);
   }
   if (capacity > max_offset) {

@@ -4,7 +4,7 @@
 
 namespace bitkin::detail {
 
-/// Uninitialized memory, which may be let go of while work on `space` still uses it.
+/// Uninitialized memory that may be destroyed while work on `space` still uses it.
 template <class T>
 class Buffer {
  public:
@@ -34,7 +34,7 @@ class Buffer {
   Index size_ = 0;
 };
 
-/// A copy of `values`, whose data() is null if there are none.
+/// Uploads `values`. The buffer's data() is null if there are none.
 template <class T>
 Buffer<T> buffer_of(AnySpace const& space, std::vector<T> const& values) {
   if (values.empty()) return {};

@@ -21,7 +21,7 @@ class HostStorage final : public Storage {
  public:
   explicit HostStorage(Index bytes) : Storage(operator new (bytes, std::align_val_t{storage_alignment}, std::nothrow)) {
     if (data() == nullptr) throw Error("cannot allocate {} MiB of host memory", bytes >> 20);
-    // Without them, page faults cost a first download several times what the link does.
+    // Without huge pages, page faults make a first download take several times as long as the PCIe transfer.
     prefer_huge_pages(data(), bytes);
   }
   ~HostStorage() override { operator delete (data(), std::align_val_t{storage_alignment}); }
@@ -41,7 +41,7 @@ OwnedStorage allocate_in(Index bytes) {
 enum class Direction { to_space, to_host, within };
 
 template <Direction direction>
-void copy_plainly(AnySpace const& where, std::byte* to, std::byte const* from, Index bytes) {
+void generic_copy(AnySpace const& where, std::byte* to, std::byte const* from, Index bytes) {
   if (where.on_host()) {
     return for_each_piece({0, bytes}, host_piece_bytes, 0,
                           [&](Range piece) { std::memmove(to + piece.begin, from + piece.begin, piece.size()); });
@@ -99,7 +99,7 @@ int memory_of(AnySpace const& space) {
 }
 
 void require_memory(AnySpace const& space, double bytes, std::string const& what) {
-  // Only CUDA's devices are known; elsewhere Kokkos reports a failed allocation.
+  // Free memory can be queried only on CUDA; on other GPUs Kokkos reports a failed allocation.
   if (!space.on_host() && std::string(space.name()) != "Cuda") return;
   bitkin::require_memory(what, bytes, space.on_host() ? -1 : memory_of(space));
 }
@@ -124,7 +124,7 @@ bool upload(AnySpace const& space, std::byte* device, std::byte const* host, Ind
     return cuda::upload(device, host, bytes, gpu->cuda_device(), gpu->cuda_stream());
   }
 #endif
-  copy_plainly<Direction::to_space>(space, device, host, bytes);
+  generic_copy<Direction::to_space>(space, device, host, bytes);
   return true;
 }
 
@@ -134,12 +134,12 @@ void download(AnySpace const& space, std::byte* host, std::byte const* device, I
     return cuda::download(host, device, bytes, gpu->cuda_device(), gpu->cuda_stream());
   }
 #endif
-  copy_plainly<Direction::to_host>(space, host, device, bytes);
+  generic_copy<Direction::to_host>(space, host, device, bytes);
   if (!space.on_host()) space.fence("bitkin::array::download");
 }
 
 void copy_within(AnySpace const& space, std::byte* to, std::byte const* from, Index bytes) {
-  copy_plainly<Direction::within>(space, to, from, bytes);
+  generic_copy<Direction::within>(space, to, from, bytes);
 }
 
 }  // namespace bitkin::detail

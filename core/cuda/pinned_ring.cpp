@@ -15,14 +15,14 @@ namespace {
 constexpr Index alignment = 256;
 constexpr Index max_slots = 8;
 
-/// A transfer cut into pieces for the link, each a whole number of tiles for the host threads.
+/// A transfer cut into pieces, each of which is one PCIe copy and a whole number of tiles for the host threads.
 class Pieces {
  public:
   Pieces(PinnedRing::Tiling const& tiling, Index capacity) : tiling_(tiling) {
     if (4 * round_up(tiling.tile_bytes, alignment) > capacity) {
       throw Error("PinnedRing: tiles of {} bytes are too large for a ring of {}", tiling.tile_bytes, capacity);
     }
-    // The link idles while the first piece is filled, and for a moment between any two.
+    // PCIe is idle while the first piece is filled, which favours small pieces, and between copies, which does not.
     Index const wanted = min(max(tiling.bytes / 16, Index{512} << 10), capacity / max_slots);
     tiles_per_piece_ = max(wanted / tiling.tile_bytes, 1);
     slots_ = min(capacity / round_up(piece_bytes(), alignment), max_slots);
@@ -30,7 +30,7 @@ class Pieces {
   }
 
   Index count() const { return static_cast<Index>(places_.size()); }
-  /// How many may be in flight.
+  /// How many pieces may be in flight.
   Index slots() const { return slots_; }
   Range bytes(Index piece) const { return piece_of({0, tiling_.bytes}, piece_bytes(), piece); }
   Index tiles_through(Index piece) const { return (piece + 1) * tiles_per_piece_; }
@@ -68,7 +68,7 @@ void PinnedRing::reserve(Index bytes, std::optional<cudaStream_t> stream) {
 }
 
 void PinnedRing::upload(std::byte* device, Tiling const& tiling, cudaStream_t stream, TileStep const& fill) {
-  // A consumer must not run among the host threads.
+  // Pending `consume` callbacks run now, since they must not run inside the parallel region.
   while (std::any_of(in_flight_.begin(), in_flight_.end(), [](Piece const& piece) { return bool(piece.consume); })) {
     retire_oldest();
   }
@@ -101,7 +101,7 @@ void PinnedRing::download(std::byte const* device, Tiling const& tiling, cudaStr
   drain();
   Pieces pieces(tiling, capacity_);
   pieces.run(take, [&](TileGate& gate) {
-    // Half of the ring is on the link while the host empties the other half.
+    // The GPU writes to half of the ring while the host empties the other half.
     Index const ahead = max(pieces.slots() / 2, 1);
     for (Index p = 0; p < pieces.count() + ahead; ++p) {
       if (p < pieces.count()) {

@@ -7,8 +7,9 @@
 
 namespace bitkin::cuda {
 
-/// A little pinned memory through which pageable data crosses the link: the host works on one piece while the GPU works
-/// on others. Pinning costs more than copying, so one ring serves any amount of data, both ways. One thread drives it.
+/// A ring buffer of pinned memory for staging pageable data: the host fills or empties one piece while the GPU copies
+/// others. Pinning costs more than copying, so one ring is reused for any amount of data, in both directions. Only one
+/// thread may call it.
 class PinnedRing {
  public:
   using Step = std::function<void(std::byte* piece)>;
@@ -19,11 +20,11 @@ class PinnedRing {
   /// Waits for what is in flight, without consuming it.
   ~PinnedRing();
 
-  /// Makes room for at least `bytes` in flight, from the current GPU's pool. Nothing may be in flight. Rather than pin
-  /// more memory, it waits for some that `stream` is about to be done with.
+  /// Grows the ring to at least `bytes`, from the current GPU's pool. Nothing may be in flight. It waits for an idle
+  /// block that `stream` is still using rather than pin more memory.
   void reserve(Index bytes, std::optional<cudaStream_t> stream = std::nullopt);
 
-  /// Takes or gives the bytes `tile` of a transfer at `pinned`, on any host thread.
+  /// Writes or reads the byte range `tile` of a transfer, which is staged at `pinned`. It runs on any host thread.
   using TileStep = std::function<void(Range tile, std::byte* pinned)>;
 
   /// How the host's side of a transfer is divided. The ring must hold at least four tiles.
@@ -33,23 +34,23 @@ class PinnedRing {
     int threads = 0;
   };
 
-  /// Has `fill` write each tile, and enqueues their copy to `device`. Some may still be in flight when it returns.
+  /// Calls `fill` for each tile, and enqueues the copies to `device`. Some may still be in flight when it returns.
   void upload(std::byte* device, Tiling const& tiling, cudaStream_t stream, TileStep const& fill);
 
-  /// Enqueues a copy of host memory that fits the ring, and may be changed as soon as this returns.
+  /// Enqueues a copy of host memory, which must fit the ring and may be modified as soon as this returns.
   void send(void* device, void const* host, Index bytes, cudaStream_t stream);
 
-  /// Has `take` read each tile of `device`, as it is after the work on `stream`.
+  /// Copies `device` after the work on `stream`, and calls `take` for each tile.
   void download(std::byte const* device, Tiling const& tiling, cudaStream_t stream, TileStep const& take);
 
-  /// For a result that a kernel writes: has `enqueue` put work on `stream` that writes `bytes` to a piece. `consume`
-  /// gets the piece during a later call on this ring; pieces are consumed in the order in which they were asked for.
+  /// Receives a result: `enqueue` puts work on `stream` that writes `bytes` to a piece of the ring. A later call on
+  /// this ring passes the piece to `consume`. Pieces are consumed in the order in which they were requested.
   void receive(Index bytes, cudaStream_t stream, Step const& enqueue, Step consume);
 
   /// Waits for and consumes all that is in flight.
   void drain();
 
-  /// Gives the memory back without waiting, when all that is in flight is uploads on `stream`.
+  /// Returns the memory to the pool without waiting. Only uploads on `stream` may be in flight.
   void release_after(cudaStream_t stream);
 
   /// Forgets what is in flight, after the caller has waited for its streams.
@@ -62,7 +63,7 @@ class PinnedRing {
     Step consume;
   };
 
-  /// Room for a piece, whose event is yet to be recorded.
+  /// Allocates a piece, waiting for older ones that overlap it. The caller records its event.
   Piece& open(Index bytes, Step consume = {});
   std::byte* address(Piece const& piece) const { return memory_.get() + piece.place.begin; }
   Piece const& before_newest(Index places) const { return in_flight_[in_flight_.size() - 1 - places]; }

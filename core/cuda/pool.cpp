@@ -13,7 +13,7 @@
 namespace bitkin::cuda {
 namespace {
 
-/// Unlike a stream's handle, never used for a second stream.
+/// Unlike a stream's handle, an ID is never reused for another stream.
 using StreamId = unsigned long long;
 
 StreamId id_of(cudaStream_t stream) {
@@ -63,7 +63,8 @@ class Pool {
   Pool(PoolKind kind, int gpu)
       : default_limit_(kind == PoolKind::device ? visible_gpus().gpus.at(gpu).memory_bytes / 8 : Index{256} << 20) {}
 
-  /// The idle block used last that wastes at most a quarter and need not wait for another stream; or null.
+  /// Returns the most recently used idle block that is at most a quarter too large and busy on no other stream, or
+  /// null.
   PoolBlock* reuse(Index bytes, std::optional<StreamId> stream) {
     auto const found = std::find_if(idle_.begin(), idle_.end(), [&](PoolBlock const& block) {
       return block.bytes >= bytes && block.bytes - bytes <= bytes / 4 && block.is_ready_for(stream);
@@ -72,27 +73,27 @@ class Pool {
     usage_.idle_bytes -= found->bytes;
     usage_.bytes_in_use += found->bytes;
     ++usage_.reuses;
-    lent_.splice(lent_.begin(), idle_, found);
+    in_use_.splice(in_use_.begin(), idle_, found);
     return &*found;
   }
 
-  PoolBlock* lend_new(PoolBlock block) {
+  PoolBlock* add_in_use(PoolBlock block) {
     usage_.bytes_in_use += block.bytes;
     ++usage_.allocations;
-    lent_.push_front(std::move(block));
-    lent_.front().node = lent_.begin();
-    return &lent_.front();
+    in_use_.push_front(std::move(block));
+    in_use_.front().node = in_use_.begin();
+    return &in_use_.front();
   }
 
-  /// A block over the limit goes to the end that is evicted first, so that it does not flush the others.
+  /// A block larger than the limit is evicted first, so that it does not flush the others.
   void keep(PoolBlock const& block, Index limit) {
     usage_.bytes_in_use -= block.bytes;
     usage_.idle_bytes += block.bytes;
     auto const place = block.bytes > bound(limit) ? idle_.end() : idle_.begin();
-    idle_.splice(place, lent_, block.node);
+    idle_.splice(place, in_use_, block.node);
   }
 
-  /// Moves the longest idle blocks to `evicted` until the rest is within the limit.
+  /// Moves the least recently used blocks to `evicted` until the rest are within the limit.
   void evict(Index limit, Blocks& evicted) {
     constexpr std::size_t max_blocks = 1024;  // Keeps the search short.
     while (usage_.idle_bytes > bound(limit) || idle_.size() > max_blocks) {
@@ -107,8 +108,8 @@ class Pool {
   Index bound(Index limit) const { return limit < 0 ? default_limit_ : limit; }
 
   Index default_limit_;
-  Blocks lent_;
-  /// The one used last comes first.
+  Blocks in_use_;
+  /// Most recently used first.
   Blocks idle_;
   PoolUsage usage_;
 };
@@ -161,7 +162,7 @@ PoolBlock* allocate_block(PoolKind kind, Index bytes, int gpu) {
     allocate();
   }
   std::lock_guard const lock(pools().mutex);
-  return pools().of(kind, gpu).lend_new(std::move(block));
+  return pools().of(kind, gpu).add_in_use(std::move(block));
 }
 
 }  // namespace
@@ -177,7 +178,7 @@ PooledBytes::PooledBytes(PoolKind kind, Index bytes, int gpu, std::optional<cuda
   }
   if (!block_) block_.reset(allocate_block(kind, bytes, gpu));
   if (kind == PoolKind::pinned) block_->wait();
-  // What is still pending on the borrower's stream is kept, in case the borrower never calls release_after.
+  // Keeps a pending use on the caller's own stream, in case the caller never calls release_after.
   for (PoolBlock::LastUse& use : block_->uses) use.pending &= kind == PoolKind::device && use.stream == id;
 }
 
@@ -200,7 +201,7 @@ void PooledBytes::release_after(cudaStream_t stream) {
   use->pending = true;
 }
 
-void PooledBytes::GiveBack::operator()(PoolBlock* block) const noexcept {
+void PooledBytes::ReturnToPool::operator()(PoolBlock* block) const noexcept {
   change_pools([&](Pools& all, Blocks& evicted) {
     Pool& pool = all.of(block->kind, block->gpu);
     Index const limit = all.limit(block->kind);

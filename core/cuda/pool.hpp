@@ -6,32 +6,32 @@
 
 #include <optional>
 
-// CUDA's own stream-ordered pools are slower to grow and to borrow from: see docs/performance.md.
+// CUDA's own stream-ordered pools are slower to grow and to allocate from; see docs/performance.md.
 
 namespace bitkin::cuda {
 
 struct PoolBlock;
 
-/// Memory on loan from a pool, to which it returns without waiting for the GPU. Any thread may borrow.
+/// A block from a pool, to which the destructor returns it. Any thread may allocate one.
 class PooledBytes {
  public:
   PooledBytes() = default;
 
-  /// Device memory is safe for later work on `stream`, and without one for any stream. Pinned memory is safe at once.
+  /// Device memory is safe for later work on `stream`, or on any stream without one. Pinned memory is safe at once.
   PooledBytes(PoolKind kind, Index bytes, int gpu, std::optional<cudaStream_t> stream = std::nullopt);
 
   std::byte* get() const;
 
-  /// Keeps the next borrower behind the work now on `stream`. Call it, just before letting go, for every stream that
+  /// Orders the block's next use after the work now on `stream`. Call it just before destruction, for every stream that
   /// may still be using the memory.
   void release_after(cudaStream_t stream);
 
  private:
-  struct GiveBack {
+  struct ReturnToPool {
     void operator()(PoolBlock* block) const noexcept;
   };
 
-  std::unique_ptr<PoolBlock, GiveBack> block_;
+  std::unique_ptr<PoolBlock, ReturnToPool> block_;
 };
 
 }  // namespace bitkin::cuda

@@ -57,7 +57,7 @@ void* device_address(void const* pointer) {
 }
 
 bool has_context(int gpu) noexcept {
-  // The runtime has no such call, and the command must start without the driver's library, so it is looked up.
+  // The runtime API cannot tell. The driver's functions are looked up, since bitkin must start without libcuda.
   auto const driver_function = [](char const* name) {
     void* function = nullptr;
 #if CUDART_VERSION >= 12050

@@ -33,7 +33,7 @@ Event make_event(unsigned flags = cudaEventDisableTiming);
 DeviceBytes allocate_device(Index bytes);
 PinnedBytes allocate_pinned(Index bytes);
 
-/// Between any two kinds of memory.
+/// Copies between any two kinds of memory.
 void enqueue_copy(void* to, void const* from, Index bytes, cudaStream_t stream);
 
 void record(Event const& event, cudaStream_t stream);
@@ -42,14 +42,14 @@ void wait_on(cudaStream_t stream, Event const& event);
 /// Blocks the host until the event has happened.
 void wait(Event const& event);
 
-/// The address at which the current GPU reaches `pointer`; null if that is ordinary pageable memory.
+/// The address at which the current GPU accesses `pointer`; null for pageable memory.
 void* device_address(void const* pointer);
 
 /// Whether the process has a CUDA context on this GPU. Asking does not create one.
 bool has_context(int gpu) noexcept;
 
-/// Makes a GPU current for a scope. It stays current afterwards if the process has not used the one that was current
-/// before, since selecting that would create a context of several hundred MiB on it.
+/// Makes a GPU current for a scope. The previous GPU is restored only if the process has a context on it, since
+/// selecting it would otherwise create one, which takes several hundred MiB.
 class ScopedDevice {
  public:
   explicit ScopedDevice(int gpu);

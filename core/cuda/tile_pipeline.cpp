@@ -11,7 +11,7 @@
 namespace bitkin::cuda {
 namespace {
 
-/// Spins while a wait is short. A long one, as for a GPU that has other work, should not keep the cores busy.
+/// Spins at first and then sleeps, so that a long wait, such as for a busy GPU, does not occupy the cores.
 template <class Condition>
 void wait_until(Condition const& is_over) {
   constexpr int spins = 20000;

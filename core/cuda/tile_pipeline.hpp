@@ -6,12 +6,12 @@
 
 namespace bitkin::cuda {
 
-/// Lets the calling thread of run_tile_pipeline decide when tiles start. Both functions count tiles from the first.
+/// Lets the calling thread of run_tile_pipeline decide when tiles start.
 class TileGate {
  public:
-  /// Lets these tiles start.
+  /// Lets the first `tiles` tiles start.
   virtual void allow(Index tiles) = 0;
-  /// Lets these tiles start, works on them too, and returns when they are done.
+  /// Lets the first `tiles` tiles start, helps to run them, and returns when they are done.
   virtual void complete(Index tiles) = 0;
 
  protected:

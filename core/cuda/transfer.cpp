@@ -2,7 +2,6 @@
 
 #include "core/cuda/pinned_ring.hpp"
 #include "core/system/host_copy.hpp"
-#include "core/system/limits.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
 
@@ -11,15 +10,15 @@ namespace {
 
 constexpr Index kibibyte = 1024;
 
-/// Below these, starting the host threads costs more than they save.
+/// Below these sizes, starting the host threads costs more than they save.
 constexpr Index min_ring_upload = mebibyte;
 constexpr Index min_ring_download = 256 * kibibyte;
 
-/// From here on, a piece has left the cores' own caches when the GPU fetches it, and staying in the shared cache saves
-/// two of three trips to main memory.
+/// From this size on, a piece has left the cores' private caches by the time the GPU reads it. Ordinary stores then
+/// keep it in the shared cache, which saves two of three trips to main memory.
 constexpr Index min_cached_upload = 48 * mebibyte;
 
-/// Two sizes, so that the pool nearly always has one.
+/// There are only two sizes, so that the pool nearly always has a block that fits.
 Index ring_bytes(Index bytes) { return (bytes <= 4 * mebibyte ? 4 : 32) * mebibyte; }
 
 /// Threads that fault on one huge page at once would each clear one, so each page is first touched by one thread.
@@ -39,7 +38,7 @@ bool upload(std::byte* device, std::byte const* host, Index bytes, int gpu, cuda
   PinnedRing ring;
   ring.reserve(ring_bytes(bytes), stream);
   ring.upload(device, {bytes, 32 * kibibyte}, stream, [&](Range tile, std::byte* pinned) {
-    if (bytes < min_cached_upload) return copy_past_cache(pinned, host + tile.begin, tile.size());
+    if (bytes < min_cached_upload) return copy_nontemporal(pinned, host + tile.begin, tile.size());
     std::memcpy(pinned, host + tile.begin, tile.size());
   });
   ring.release_after(stream);
@@ -59,7 +58,7 @@ void download(std::byte* host, std::byte const* device, Index bytes, int gpu, cu
   }
   if (device_address(host) != nullptr) return fetch_into(host);
 
-  // The stream may still be reading what the touching overwrites, and the host threads need not sit through its work.
+  // Earlier work may still read the memory that touch_pages overwrites, and the host threads would spin during it.
   check(cudaStreamSynchronize(stream), "waiting for data to copy from the GPU");
   touch_pages(host, bytes);
   ScopedDevice const current(gpu);

@@ -14,9 +14,8 @@ __device__ inline Value warp_sum(Value value) {
   return value;
 }
 
-/// The sum of `value` over this lane and the lower ones.
 template <class Value>
-__device__ inline Value warp_sum_through(Value value) {
+__device__ inline Value warp_inclusive_sum(Value value) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     Value const lower = __shfl_up_sync(all_lanes, value, distance);
@@ -25,12 +24,12 @@ __device__ inline Value warp_sum_through(Value value) {
   return value;
 }
 
-/// The sum of `value` over the lower threads of the first `warps` warps. The whole block calls it; it has one barrier.
+/// The exclusive prefix sum of `value` over the first `warps` warps. The whole block calls it; it has one barrier.
 template <class Number, int warps>
 __device__ inline Number sum_before(Number value, Number (&warp_totals)[warps]) {
   int const lane = threadIdx.x % warp_size;
   int const warp = threadIdx.x / warp_size;
-  Number through = warp_sum_through(value);
+  Number through = warp_inclusive_sum(value);
   if (lane == warp_size - 1 && warp < warps) warp_totals[warp] = through;
   __syncthreads();
 #pragma unroll

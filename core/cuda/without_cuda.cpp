@@ -1,4 +1,4 @@
-// What a build without CUDA answers.
+// Stubs for a build without CUDA.
 
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/pools.hpp>

@@ -44,8 +44,8 @@ void AnySpace::fence(std::string const& label) const {
 
 bool AnySpace::operator==(AnySpace const& other) const {
   return visit([&](auto const& space) {
-    auto const* const twin = other.as<std::decay_t<decltype(space)>>();
-    return twin != nullptr && same_instance(space, *twin);
+    auto const* const same_type = other.as<std::decay_t<decltype(space)>>();
+    return same_type != nullptr && same_instance(space, *same_type);
   });
 }
 

@@ -4,8 +4,8 @@
 
 namespace bitkin::detail {
 
-inline void require_between(char const* what, Index value, Index least, Index most) {
-  if (value < least || value > most) throw InputError("{} is {}; expected {} to {}", what, value, least, most);
+inline void require_between(char const* what, Index value, Index low, Index high) {
+  if (value < low || value > high) throw InputError("{} is {}; expected {} to {}", what, value, low, high);
 }
 
 inline void require_probability(char const* what, double value) {

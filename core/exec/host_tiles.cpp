@@ -16,7 +16,7 @@ int host_threads(int threads) {
 void on_each_thread(int threads, std::function<void(int)> const& work) {
   int const workers = host_threads(threads);
 #ifdef KOKKOS_ENABLE_OPENMP
-  // A smaller team would make OpenMP end threads, and with them the state that Kokkos keeps in each.
+  // With a smaller team OpenMP would end some threads, and Kokkos would lose their thread-local state.
   int const team = std::max(workers, omp_get_max_threads());
 #else
   int const team = workers;

@@ -10,10 +10,10 @@ namespace bitkin {
 
 class Timer::Clock {
  public:
-  enum Moment { beginning, end };
+  enum Endpoint { beginning, end };
 
   virtual ~Clock() = default;
-  virtual void mark(Moment moment) = 0;
+  virtual void record(Endpoint endpoint) = 0;
   virtual double seconds() const = 0;
 };
 
@@ -23,9 +23,9 @@ class FencingClock final : public Timer::Clock {
  public:
   explicit FencingClock(AnySpace const& space) : space_(space) {}
 
-  void mark(Moment moment) override {
+  void record(Endpoint endpoint) override {
     space_.fence("bitkin::timer");
-    times_[moment] = std::chrono::steady_clock::now();
+    times_[endpoint] = std::chrono::steady_clock::now();
   }
 
   double seconds() const override { return std::chrono::duration<double>(times_[end] - times_[beginning]).count(); }
@@ -43,7 +43,7 @@ class EventClock final : public Timer::Clock {
     for (cuda::Event& event : events_) event = cuda::make_event(cudaEventDefault);
   }
 
-  void mark(Moment moment) override { cuda::record(events_[moment], space_.cuda_stream()); }
+  void record(Endpoint endpoint) override { cuda::record(events_[endpoint], space_.cuda_stream()); }
 
   double seconds() const override {
     cuda::wait(events_[end]);
@@ -73,17 +73,17 @@ Timer& Timer::operator=(Timer&&) noexcept = default;
 Timer::~Timer() = default;
 
 void Timer::start() {
-  clock_->mark(Clock::beginning);
+  clock_->record(Clock::beginning);
   running_ = true;
 }
 
 void Timer::stop() {
-  if (running_) clock_->mark(Clock::end);
+  if (running_) clock_->record(Clock::end);
   running_ = false;
 }
 
 double Timer::seconds() const {
-  if (running_) clock_->mark(Clock::end);
+  if (running_) clock_->record(Clock::end);
   return clock_->seconds();
 }
 

@@ -3,11 +3,11 @@
 
 namespace bitkin::detail {
 
-ErrorTrap::ErrorTrap(AnySpace const& space) : storage_(allocate_shared_with(space, sizeof(ErrorRecord))) {
+ErrorBuffer::ErrorBuffer(AnySpace const& space) : storage_(allocate_shared_with(space, sizeof(ErrorRecord))) {
   new (storage_->data()) ErrorRecord;
 }
 
-void ErrorTrap::throw_if_raised(std::string const& label) const {
+void ErrorBuffer::throw_if_raised(std::string const& label) const {
   if (record()->index != ErrorRecord::none) throw WorkletError(label, record()->message, record()->index);
 }
 
@@ -24,10 +24,10 @@ void rethrow_for_argument(std::string const& label, int argument) {
   }
 }
 
-void throw_length_mismatch(std::string const& label, int argument, Index length, int leader, Index leading_length,
-                           bool leader_is_teams) {
+void throw_length_mismatch(std::string const& label, int argument, Index length, int domain, Index domain_length,
+                           bool domain_is_teams) {
   throw InputError("{}: argument {} has {} values, but argument {} has {}{}; a field has one value for each call",
-                   label, argument, length, leader, leading_length, leader_is_teams ? " teams" : "");
+                   label, argument, length, domain, domain_length, domain_is_teams ? " teams" : "");
 }
 
 }  // namespace bitkin::detail

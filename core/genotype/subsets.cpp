@@ -18,7 +18,7 @@ void require_host(GenotypeSource const& source, char const* function) {
   if (source.on_device) throw InputError("{}: the genotypes are in device memory", function);
 }
 
-/// Both bits of each sample that is true.
+/// A mask with both bits set for each sample whose flag is true.
 std::vector<std::uint64_t> mask_of(GenotypeSource const& source, std::vector<bool> const& flags, char const* function) {
   require_host(source, function);
   if (static_cast<Index>(flags.size()) != source.num_samples) {

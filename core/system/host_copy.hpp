@@ -11,9 +11,9 @@
 
 namespace bitkin {
 
-/// memcpy to a 16-byte boundary that leaves the result in main memory rather than in this core's cache, from which a
-/// GPU would fetch it at a third of the link's speed.
-inline void copy_past_cache(std::byte* to, std::byte const* from, Index bytes) {
+/// A memcpy with non-temporal stores; `to` must be aligned to 16 bytes. The data goes to main memory, because a GPU
+/// reads from a core's cache at only a third of PCIe bandwidth.
+inline void copy_nontemporal(std::byte* to, std::byte const* from, Index bytes) {
   Index done = 0;
 #ifdef __SSE2__
   for (; done + 16 <= bytes; done += 16) {

@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The folders of the process's groups and of their ancestors. Version 1 has a tree for each list of controllers. A
-/// container may show its own group as the top, so that the others do not exist.
+/// The folders of the process's cgroups and their ancestors. cgroup v1 has a tree for each list of controllers. In a
+/// container the process's own cgroup may be the root, so some of the folders may not exist.
 std::vector<fs::path> group_folders(std::string const& root) {
   std::vector<fs::path> folders;
   std::ifstream groups(root + "/proc/self/cgroup");
@@ -27,7 +27,7 @@ std::vector<fs::path> group_folders(std::string const& root) {
   return folders;
 }
 
-/// Up to the first word that is none, such as "max".
+/// Reads each file up to the first word that is not a number, such as "max".
 std::vector<Index> numbers_in(std::initializer_list<fs::path> paths) {
   std::vector<Index> numbers;
   for (fs::path const& path : paths) {

@@ -8,20 +8,20 @@
 
 namespace bitkin {
 
-/// The lowest limits of the process's control groups and their ancestors, in version 1 or 2.
+/// The lowest limits of the process's cgroups (v1 or v2) and their ancestors.
 struct GroupLimits {
   std::optional<Index> memory_bytes;
-  /// The quota of CPU time, rounded up.
+  /// The CPU quota in cores, rounded up.
   std::optional<Index> cores;
 };
 
-/// `root` is put before /proc and /sys.
+/// `root` is a prefix for /proc and /sys, for tests.
 GroupLimits group_limits(std::string const& root = "");
 
 /// The machine's memory, or the control groups' limit if that is less.
 Index usable_memory();
 
-/// Throws a MemoryError if `bytes` exceed the usable memory, or what is free on the GPU of that index.
+/// Throws a MemoryError if `bytes` exceed the free memory of that GPU or, by default, usable_memory().
 void require_memory(std::string const& what, double bytes, int gpu = -1);
 
 }  // namespace bitkin

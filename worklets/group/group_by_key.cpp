@@ -32,7 +32,7 @@ namespace {
 using Part = GroupWorkspace::Part;
 
 #ifdef KOKKOS_ENABLE_CUDA
-/// False if a key was out of range, which the portable sort is left to deal with.
+/// Returns false if a key was out of range. The portable sort then redoes the job and reports the error.
 bool group_on_cuda(Kokkos::Cuda const& gpu, AnySpace const& space, Job const& job, GroupWorkspace& workspace) {
   cuda::ScopedDevice const current(gpu.cuda_device());
   int* const bad_key = new (workspace.reserve(space, Part::report, sizeof(int))) int{0};
@@ -41,7 +41,7 @@ bool group_on_cuda(Kokkos::Cuda const& gpu, AnySpace const& space, Job const& jo
   } else {
     enqueue_radix(job, workspace.reserve(space, Part::sort, radix_workspace_bytes(job)), bad_key, gpu.cuda_stream());
   }
-  end_offsets(gpu, job, job.live_keys + 1, job.count);
+  end_offsets(gpu, job, job.key_limit + 1, job.count);
   cuda::check(cudaStreamSynchronize(gpu.cuda_stream()), "grouping by key");
   return *bad_key == 0;
 }
@@ -60,7 +60,7 @@ void run(AnySpace const& space, Job const& job, GroupWorkspace& workspace) {
     detail::Arena measure;
     plan_passes(instance, job, measure);
     detail::Arena arena(workspace.reserve(space, Part::sort, measure.used()));
-    sort_portably(instance, job, plan_passes(instance, job, arena), refused);
+    portable_sort(instance, job, plan_passes(instance, job, arena), refused);
   });
   space.fence("bitkin::group_by_key");
 

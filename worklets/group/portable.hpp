@@ -1,7 +1,7 @@
 #pragma once
 
-// group_by_key on any back end: a radix sort from the lowest digit up, in which one thread counts and then moves each
-// chunk of the input. With few keys it is one counting sort.
+// group_by_key on any back end: an LSD radix sort in which one thread histograms and then scatters each chunk of the
+// input. With few keys it is a single counting sort.
 
 #include "core/array/arena.hpp"
 
@@ -17,11 +17,11 @@ struct ChunkPass {
   Index chunks;
   int shift;
   Index digits;
-  /// Keys from here on are left out.
-  std::uint64_t live_keys;
+  /// Keys at or above this are dropped.
+  std::uint64_t key_limit;
   Words keys;
   Values values;
-  /// Without data if this is the only pass.
+  /// Null if this is the only pass.
   Words sorted_keys;
   Values sorted_values;
   /// [chunk][digit]: first a count, then where the next pair goes.
@@ -37,7 +37,7 @@ struct CountChunk {
   detail::CountErrors* refused;
 
   KOKKOS_FUNCTION void operator()(Index chunk) const {
-    // A copy, which the stores below cannot be taken to change.
+    // A local copy, so that the compiler knows that the stores below do not alias it.
     ChunkPass const pass = shared_pass;
     Index* const counts = pass.places + chunk * pass.digits;
     for (Index digit = 0; digit < pass.digits; ++digit) counts[digit] = 0;
@@ -46,7 +46,7 @@ struct CountChunk {
     pass.keys.visit([&](auto const* keys) {
       for (Index i = pairs.begin; i < pairs.end; ++i) {
         std::uint64_t const key = keys[i];
-        if (key < pass.live_keys) {
+        if (key < pass.key_limit) {
           ++counts[pass.digit_of(key)];
         } else if (keys_are_signed && key >> (8 * sizeof(*keys) - 1) != 0) {
           ++own.negative;
@@ -60,11 +60,11 @@ struct CountChunk {
   }
 };
 
-/// Over the counts, by digit and within a digit by chunk.
+/// An exclusive scan of the counts, ordered by digit and within a digit by chunk.
 struct ScanChunks {
   using value_type = Index;
   ChunkPass pass;
-  /// With data if this is the only pass.
+  /// Null unless this is the only pass.
   Words offsets;
 
   KOKKOS_FUNCTION void operator()(Index i, Index& sum, bool is_final) const {
@@ -75,7 +75,7 @@ struct ScanChunks {
     sum += place;
     if (!is_final) return;
     place = before;
-    if (chunk == 0 && offsets.data != nullptr && digit < static_cast<Index>(pass.live_keys)) offsets.set(digit, before);
+    if (chunk == 0 && offsets.data != nullptr && digit < static_cast<Index>(pass.key_limit)) offsets.set(digit, before);
   }
 };
 
@@ -85,7 +85,7 @@ struct MoveChunk {
   KOKKOS_FUNCTION void operator()(Index chunk) const {
     Values const from = shared_pass.values;
     Values const to = shared_pass.sorted_values;
-    if (from.words_each != 1) return move(chunk, [&](Index i, Index place) { from.copy(i, to, place); });
+    if (from.words_per_value != 1) return move(chunk, [&](Index i, Index place) { from.copy(i, to, place); });
     from.words.visit([&](auto* words) {
       auto* const sorted = static_cast<decltype(words)>(to.words.data);
       move(chunk, [&](Index i, Index place) { sorted[place] = words[i]; });
@@ -100,7 +100,7 @@ struct MoveChunk {
     pass.keys.visit([&](auto const* keys) {
       for (Index i = pairs.begin; i < pairs.end; ++i) {
         std::uint64_t const key = keys[i];
-        if (key >= pass.live_keys) continue;
+        if (key >= pass.key_limit) continue;
         Index const place = places[pass.digit_of(key)]++;
         move_value(i, place);
         if (pass.sorted_keys.data != nullptr) pass.sorted_keys.set(place, key);
@@ -109,12 +109,12 @@ struct MoveChunk {
   }
 };
 
-/// The offsets of a run of keys, from all keys in order.
+/// Finds the offsets of a run of keys from the sorted keys.
 struct FindOffsets {
   Words shared_keys;
   Index count;
   Words shared_offsets;
-  Index live_keys;
+  Index key_limit;
   Index run_length;
 
   KOKKOS_FUNCTION Index first_from(Index key, Range within) const {
@@ -129,7 +129,7 @@ struct FindOffsets {
   KOKKOS_FUNCTION void operator()(Index run) const {
     Words const keys = shared_keys;
     Words const offsets = shared_offsets;
-    Range const own = piece_of({0, live_keys}, run_length, run);
+    Range const own = piece_of({0, key_limit}, run_length, run);
     Range const pairs{first_from(own.begin, {0, count}), first_from(own.end, {0, count})};
     if (pairs.size() > 32 * own.size()) {
       for (Index key = own.begin; key < own.end; ++key) offsets.set(key, first_from(key, pairs));
@@ -165,17 +165,18 @@ template <class Space>
 std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::Arena& arena) {
   constexpr bool on_host = can_access<Space, Kokkos::HostSpace>;
   Index const chunks = max(min(space.concurrency(), job.count / 2048), 1);
-  // The table of places takes at most a byte a pair. A core's cache follows more digits if no keys need be moved.
+  // A single pass needs a histogram of at most a byte per pair. With no keys to move, a core's cache copes with 16
+  // bits.
   bool const is_single = on_host && job.key_bits() <= 16 && chunks << job.key_bits() <= job.count / 8;
   int const count = is_single ? 1 : static_cast<int>(ceil_div(job.key_bits(), 8));
   int const bits = static_cast<int>(ceil_div(job.key_bits(), count));
 
-  ChunkPass pass{job.count, chunks, 0, Index{1} << bits, static_cast<std::uint64_t>(job.live_keys)};
+  ChunkPass pass{job.count, chunks, 0, Index{1} << bits, static_cast<std::uint64_t>(job.key_limit)};
   pass.places = arena.take<Index>(chunks * pass.digits);
   int const width = width_for(job.key_bits());
-  auto const buffer = [&](Index bytes_each) { return count > 1 ? arena.take(job.count * bytes_each) : nullptr; };
+  auto const buffer = [&](Index item_bytes) { return count > 1 ? arena.take(job.count * item_bytes) : nullptr; };
   Words const key_buffers[] = {{buffer(width), width}, {buffer(width), width}};
-  Values const spare = job.values.at(buffer(job.values.bytes_each()));
+  Values const spare = job.values.at(buffer(job.values.bytes_per_value()));
 
   std::vector<ChunkPass> passes;
   for (int p = 0; p < count; ++p) {
@@ -191,7 +192,7 @@ std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::A
 
 /// Leaves out the pairs whose key is out of range, and accounts for them in `refused`.
 template <class Space>
-void sort_portably(Space const& space, Job const& job, std::vector<ChunkPass> passes, detail::CountErrors* refused) {
+void portable_sort(Space const& space, Job const& job, std::vector<ChunkPass> passes, detail::CountErrors* refused) {
   bool const is_single = passes.size() == 1;
   Index kept = job.count;
   for (ChunkPass& pass : passes) {
@@ -204,10 +205,10 @@ void sort_portably(Space const& space, Job const& job, std::vector<ChunkPass> pa
   }
   if (!is_single) {
     constexpr Index run_length = can_access<Space, Kokkos::HostSpace> ? 2048 : 16;
-    Kokkos::parallel_for("bitkin::group::offsets", range_policy(space, ceil_div(job.live_keys, run_length)),
-                         FindOffsets{passes.back().sorted_keys, kept, job.offsets, job.live_keys, run_length});
+    Kokkos::parallel_for("bitkin::group::offsets", range_policy(space, ceil_div(job.key_limit, run_length)),
+                         FindOffsets{passes.back().sorted_keys, kept, job.offsets, job.key_limit, run_length});
   }
-  end_offsets(space, job, job.live_keys, kept);
+  end_offsets(space, job, job.key_limit, kept);
 }
 
 }  // namespace bitkin::group_detail

@@ -27,8 +27,8 @@ class AnySpace {
   template <class Space, class = std::enable_if_t<Kokkos::is_execution_space<Space>::value>>
   AnySpace(Space const& space) : instance_(space) {}
 
-  /// The default instance of "auto", "cpu", "gpu" or one of names(), in any case. Never falls back: throws DeviceError
-  /// if this Kokkos lacks it, and InputError for a name that means nothing.
+  /// The default instance of "auto", "cpu", "gpu" or one of names(), ignoring case. It never falls back: it throws
+  /// DeviceError if this Kokkos lacks the back end, and InputError for an unknown name.
   static AnySpace named(std::string const& name);
 
   /// The execution spaces that are compiled in.
@@ -39,7 +39,7 @@ class AnySpace {
   bool on_host() const;
   void fence(std::string const& label = "bitkin::fence") const;
 
-  /// Calls `visitor` with the instance as its own type.
+  /// Calls `visitor` with the instance as its concrete type.
   template <class Visitor>
   decltype(auto) visit(Visitor const& visitor) const {
     return std::visit(visitor, instance_);

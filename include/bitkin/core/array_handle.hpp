@@ -1,6 +1,6 @@
 #pragma once
 
-// Arrays that move themselves between host and device. See docs/arrays-and-worklets.md.
+// Arrays that are copied between host and device on demand. See docs/arrays-and-worklets.md.
 
 #include <bitkin/core/detail/array_state.hpp>
 #include <bitkin/core/detail/host_tiles.hpp>
@@ -11,7 +11,7 @@
 
 namespace bitkin {
 
-/// The values of an array in host memory, for as long as it lives.
+/// Host access to an array's values, valid for the portal's lifetime.
 template <class T>
 class Portal {
  public:
@@ -29,8 +29,8 @@ class Portal {
   Span<T> values_;
 };
 
-/// The values of an array for kernels on one execution space instance. Enqueue them there while the token lives; they
-/// need not have finished when it goes.
+/// Access to an array's values for kernels on one execution space instance. Enqueue the kernels while the token is
+/// alive; they may finish later.
 template <class T, class Space>
 class Token {
  public:
@@ -40,7 +40,7 @@ class Token {
       : lease_(std::move(lease)), view_(reinterpret_cast<T*>(lease_.open(&space)), lease_.size()) {}
 
   View const& view() const& { return view_; }
-  /// Keep the token in a variable: the View alone does not hold the array.
+  /// Keep the token in a variable: the View alone does not lock the array.
   View view() const&& = delete;
 
  private:
@@ -74,11 +74,11 @@ Filler filler_of(T const& value) {
 
 }  // namespace detail
 
-/// An array with a host copy and a device copy. Each is allocated when first asked for, and transferred only when it is
-/// asked for and stale. Copies of a handle share the array, and const applies to the handle, as with Views.
+/// An array with a host copy and a device copy. Each is allocated on first use, and values are transferred only when
+/// the requested copy is stale. Copies of a handle share the array, and const applies to the handle, as with Views.
 ///
-/// Portals and tokens claim the array: any number may read, or one may write. Whatever conflicts throws AccessError and
-/// changes nothing.
+/// Portals and tokens lock the array: it has any number of readers or one writer. A conflicting call throws AccessError
+/// and changes nothing.
 template <class T>
 class ArrayHandle {
   static_assert(std::is_trivially_copyable_v<T> && std::is_same_v<T, std::decay_t<T>>,
@@ -91,11 +91,11 @@ class ArrayHandle {
   using value_type = T;
 
   ArrayHandle() = default;
-  /// Copied even when moved, so that a handle always has an array.
+  /// Moving a handle copies it, so that every handle has an array.
   ArrayHandle(ArrayHandle const&) = default;
   ArrayHandle& operator=(ArrayHandle const&) = default;
 
-  /// `size` copies of `value`, as fill makes them.
+  /// Holds `size` copies of `value`, written lazily as by fill.
   explicit ArrayHandle(Index size, T const& value = T{}) { state_->fill(size, detail::filler_of(value)); }
 
   /// Takes over the vector's memory as the host copy.
@@ -106,14 +106,14 @@ class ArrayHandle {
   }
 
   /// Uses the caller's host memory, which must outlive the array, as the host copy. The size is then fixed, and const
-  /// memory is only read. What a device writes reaches the memory at the next portal or sync_to_host, not otherwise.
+  /// memory is read-only. Device writes are copied back only by the next portal or sync_to_host.
   template <class Value>
   static ArrayHandle wrap(Value* data, Index size) {
     return borrow<Value>(std::make_unique<detail::Storage>(const_cast<std::remove_const_t<Value>*>(data)), size,
                          nullptr);
   }
 
-  /// The same for a rank-1 View, which the array keeps alive. One in device or managed memory becomes the device copy.
+  /// Wraps a rank-1 View and keeps it alive. A View in device or managed memory becomes the device copy.
   template <class View>
   static ArrayHandle wrap(View const& view) {
     if constexpr (can_access<typename View::memory_space::execution_space, Kokkos::HostSpace>) {
@@ -123,7 +123,7 @@ class ArrayHandle {
     }
   }
 
-  /// Makes the View the copy that `space` works in, and follows the work that is enqueued there.
+  /// Makes the View the copy that `space` works in. Later uses are ordered after the work already enqueued there.
   template <class Space, class View, class = std::enable_if_t<Kokkos::is_execution_space<Space>::value>>
   static ArrayHandle wrap(Space const& space, View const& view) {
     static_assert(can_access<Space, typename View::memory_space>, "the execution space must be able to reach the View");
@@ -137,11 +137,11 @@ class ArrayHandle {
   bool has_device_copy() const { return state_->has_device_copy(); }
   Traffic traffic() const { return state_->traffic(); }
 
-  /// Sets the size and forgets the values. Reading is an error until something is written.
+  /// Sets the size and discards the values. Reading is an error until something is written.
   void allocate(Index size) const { state_->allocate(size); }
-  /// Keeps the values that fit, where they are, and sets new ones to `value`.
+  /// Keeps the values that fit, without a transfer, and sets new ones to `value`.
   void resize(Index size, T const& value = T{}) const { state_->resize(size, detail::filler_of(value)); }
-  /// Nothing is transferred: each side is filled when it is next asked for.
+  /// Transfers nothing: each copy is filled when it is next used.
   void fill(T const& value) const { state_->fill(std::nullopt, detail::filler_of(value)); }
 
   /// A new array with the same values, made on the device if they are there.
@@ -153,7 +153,7 @@ class ArrayHandle {
   void deep_copy_from(ArrayHandle const& source) const { State::deep_copy(state_, source.state_); }
 
   Portal<T const> read_portal() const { return Portal<T const>(claim(Use::read, "read_portal")); }
-  /// For reading too. To write all values without a download, call allocate first.
+  /// Allows reading too. To overwrite all values without a download, call allocate first.
   Portal<T> write_portal() const { return Portal<T>(claim(Use::patch, "write_portal")); }
   void sync_to_host() const { claim(Use::read, "sync_to_host").open(nullptr); }
 
@@ -173,9 +173,9 @@ class ArrayHandle {
     return {claim(Use::update, "prepare_in_place"), space};
   }
 
-  /// Frees the device copy, after saving it if it is the only current one. A wrapped one is updated and let go.
+  /// Frees the device copy, after downloading it if the host's is stale. A wrapped View is updated and detached.
   void release_device() const { state_->release_device(); }
-  /// Frees both copies, or lets go of wrapped memory, and leaves the array empty.
+  /// Frees both copies, or detaches wrapped memory, and leaves the array empty.
   void release() const { state_->release(); }
 
   /// Whether both are handles of one array.

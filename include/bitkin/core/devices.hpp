@@ -14,13 +14,13 @@ struct Gpu {
   int capability = 0;
   int multiprocessors = 0;
   Index memory_bytes = 0;
-  /// The same in every process, whatever the index.
+  /// Identifies the GPU across processes, in which its index may differ.
   std::string uuid;
 };
 
 struct GpuList {
   std::vector<Gpu> gpus;
-  /// If there are none: the cause, and what would help.
+  /// If `gpus` is empty, the cause and a remedy.
   std::string why_none;
 };
 

@@ -9,12 +9,12 @@
 
 namespace bitkin {
 
-/// Base of all that bitkin throws. The message names the place, the cause and, if there is one, a remedy.
+/// The base of bitkin's exceptions. The message names the place, the cause and, if there is one, a remedy.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 
-  /// With the message fmt::format(format, first, rest...).
+  /// The message is fmt::format(format, first, rest...).
   template <class First, class... Rest>
   Error(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest)
       : std::runtime_error(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
@@ -26,7 +26,7 @@ class InputError : public Error {
   using Error::Error;
 };
 
-/// An array was asked for in a way that conflicts with a portal or token that is still open.
+/// An access to an array conflicts with a portal or token that is still open.
 class AccessError : public InputError {
  public:
   using InputError::InputError;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Genotypes are packed as in a PLINK .bed file: a row a variant, two bits a sample, the first sample in the lowest
-// bits. Code 0 is two copies of the counted allele, 1 a missing call, 2 one copy, 3 none.
+// Genotypes are packed as in a PLINK .bed file: one row per variant and two bits per sample, with the first sample in
+// the lowest bits. Code 0 is two copies of the counted allele, 1 a missing call, 2 one copy, 3 none.
 
 #include <bitkin/core/detail/bits.hpp>
 
@@ -27,7 +27,7 @@ BITKIN_INLINE constexpr int call_of_code(std::uint32_t code) {
   return code == missing_code ? missing_call : code == 0 ? 2 : static_cast<int>(3 - code);
 }
 
-/// Copies of the counted allele, with none for a missing call.
+/// Copies of the counted allele; 0 for a missing call.
 BITKIN_INLINE constexpr std::uint32_t dosage_of_code(std::uint32_t code) { return code == 0 ? 2 : code == 2 ? 1 : 0; }
 
 /// The code at `position` of the packed byte or word that holds it.
@@ -36,7 +36,7 @@ BITKIN_INLINE constexpr std::uint32_t code_at(Word packed, Index position) {
   return static_cast<std::uint32_t>(packed >> (2 * (position % Index{4 * sizeof(Word)}))) & 3U;
 }
 
-/// Word number `word` of a row, with its padding, which may hold anything, turned into calls of no copy.
+/// Sets the padding, which may hold anything, in word number `word` of a row to code 3 (no copies).
 BITKIN_INLINE constexpr std::uint32_t without_padding(std::uint32_t codes, Index word, Index num_samples) {
   Index const samples = max(num_samples - word * samples_per_word, 0);
   return samples >= samples_per_word ? codes : codes | (0xFFFFFFFFU << (2 * samples));

@@ -8,9 +8,9 @@ namespace bitkin {
 
 /// Genotypes of n samples at m variants, two bits each. Copies share their data, as Views do.
 ///
-/// A block is a rank-2 View that `space` can reach, with a row for each of its variants or samples. Blocks may come in
-/// any order and overwrite what was there. Work is enqueued on `space`; only the check of integer calls waits for it.
-/// A call that throws changes nothing.
+/// A block is a rank-2 View that `space` can access, with a row for each of its variants or samples. Blocks may be set
+/// in any order and overwrite earlier values. Work is enqueued on `space`; set_variants and set_samples first wait for
+/// their validation of the calls. A function that throws changes nothing.
 template <class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 class GenotypeMatrix {
  public:
@@ -30,8 +30,8 @@ class GenotypeMatrix {
     Kokkos::deep_copy(space, packed_, std::uint8_t{0x55});
   }
 
-  /// A copy of the genotypes of a source on the host, such as a file, with the source's allele frequencies. Returns
-  /// when the source has been read.
+  /// Copies the genotypes and allele frequencies of a source on the host, such as a file. Returns when the source has
+  /// been read.
   template <class Space>
   GenotypeMatrix(Space const& space, GenotypeSource const& source)
       : GenotypeMatrix(space, source.num_samples, source.num_variants) {
@@ -43,7 +43,7 @@ class GenotypeMatrix {
   Index num_samples() const { return num_samples_; }
   Index num_variants() const { return static_cast<Index>(packed_.extent(0)); }
 
-  /// A row a variant, coded as in a .bed file and padded to row_pitch(num_samples()) bytes.
+  /// One row per variant, coded as in a .bed file and padded to row_pitch(num_samples()) bytes.
   Packed const& packed() const { return packed_; }
 
   /// Valid while this matrix or a copy of it lives.

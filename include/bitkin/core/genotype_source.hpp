@@ -12,18 +12,18 @@ inline constexpr Index max_samples = Index{1} << 24;
 /// Keeps a sum of products of allele counts within 32 bits.
 inline constexpr Index max_variants = Index{1} << 28;
 
-/// Frequencies of the counted allele that belong to a set of genotypes, one a variant. NaN, or an empty list, stands
-/// for the frequency among all calls.
+/// Frequencies of the counted allele, one per variant. NaN, or an empty list, means that the frequency is computed from
+/// all calls.
 struct AlleleFrequencies {
   /// From a reference panel or a file.
   std::vector<double> given;
-  /// For analyses that take frequencies from founders: the given ones, and elsewhere those among the founders.
+  /// For analyses that take frequencies from founders: the given frequency if there is one, else the founders'.
   std::vector<double> of_founders;
   /// Whether no sample is a founder, so that such an analysis is an error.
   bool lacks_founders = false;
 };
 
-/// Packed genotypes that the caller owns: either in memory, or fetched on demand and so of any size.
+/// Packed genotypes that the caller owns. They are either in memory, or read on demand and then of any size.
 /// Rows lie row_pitch(num_samples) bytes apart; their padding may hold anything.
 struct GenotypeSource {
   Index num_samples = 0;
@@ -36,7 +36,7 @@ struct GenotypeSource {
 
   /// Writes the given variants' rows to host memory. Several threads call it at once, so it must not use Kokkos.
   std::function<void(Range variants, std::uint8_t* rows)> read;
-  /// Set by the filters, and passed on by subsets and by GenotypeMatrix. Null if all calls give the frequencies.
+  /// Set by the filters, and passed on by subsets and by GenotypeMatrix. If null, frequencies come from all calls.
   std::shared_ptr<AlleleFrequencies const> frequencies;
 
   Index pitch() const { return row_pitch(num_samples); }
@@ -48,7 +48,7 @@ Index variants_per_tile(GenotypeSource const& source);
 /// Copies or reads the given variants of a source on the host into `rows`.
 void read_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows);
 
-/// The same on up to `threads` cores (0: all).
+/// Does read_rows on up to `threads` cores (0: all).
 void fetch_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows, int threads);
 
 }  // namespace bitkin

@@ -1,6 +1,6 @@
 #pragma once
 
-// Narrowing, joining and counting genotypes on the host. Memory that a source points to must outlive its subsets.
+// Subsetting, joining and counting genotypes on the host. Memory that a source points to must outlive its subsets.
 
 #include <bitkin/core/genotype_source.hpp>
 
@@ -8,13 +8,13 @@
 
 namespace bitkin {
 
-/// The variants with these indices, which rise.
+/// The variants with these indices, which must be strictly increasing.
 GenotypeSource with_variants(GenotypeSource const& source, std::vector<std::int32_t> variants);
 
 /// The samples that are true in `kept`.
 GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> const& kept);
 
-/// The variants of each part in turn. All have the same samples.
+/// Concatenates the variants of the parts, which must have the same samples.
 GenotypeSource joined(std::vector<GenotypeSource> parts);
 
 struct CallCounts {
@@ -22,7 +22,7 @@ struct CallCounts {
   std::int32_t alleles = 0;
   std::int32_t calls = 0;
 
-  /// Without a call, 0.5, as plink2 has it.
+  /// 0.5 if there are no calls, as in plink2.
   double frequency() const { return calls == 0 ? 0.5 : alleles / (2.0 * calls); }
 };
 
@@ -31,7 +31,7 @@ struct VariantCounts {
   CallCounts marked;
 };
 
-/// For each variant, among all samples and among those that are true in `marked`, on up to `threads` cores (0: all).
+/// Counts each variant among all samples and among those that are true in `marked`, on up to `threads` cores (0: all).
 std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
                                             int threads = 0);
 
@@ -42,7 +42,7 @@ struct HeterozygousSamples {
   Index with_heterozygous_call = 0;
 };
 
-/// It stops reading once `enough` samples have a heterozygous call.
+/// Stops reading once `enough` samples have a heterozygous call.
 HeterozygousSamples count_heterozygous_samples(GenotypeSource const& source, Index enough, int threads = 0);
 
 }  // namespace bitkin

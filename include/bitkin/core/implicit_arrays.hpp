@@ -1,6 +1,6 @@
 #pragma once
 
-// Arrays that take no storage: a worklet computes each value as it asks for it.
+// Arrays without storage: each value is computed when a worklet reads it.
 
 #include <bitkin/core/detail/kokkos_bridge.hpp>
 #include <bitkin/core/errors.hpp>
@@ -24,7 +24,7 @@ struct CountingArray {
 
   KOKKOS_FUNCTION Index size() const { return length; }
   KOKKOS_FUNCTION T operator[](Index i) const {
-    // The product may wrap where the sum does not.
+    // Unsigned, because the product may overflow even if the sum fits.
     using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
     return static_cast<T>(static_cast<Wide>(first) + static_cast<Wide>(i) * static_cast<Wide>(step));
   }
@@ -73,14 +73,14 @@ CountingArray<T> counting_array(Index size, T first = 0, T step = 1) {
   return {detail::checked_length("counting_array", size), first, step};
 }
 
-/// function(array[i]), for reading. It shares `array`, and so sees its later values.
+/// A read-only array of function(array[i]). It shares `array`, and so sees later changes to it.
 template <class Array, class Function>
 TransformArray<Array, Function> transform_array(Array const& array, Function const& function) {
   return {array, function};
 }
 
-/// values[indices[i]]. Written to, it scatters: the other values stay, and the indices must differ.
-/// As a field, its indices are checked, for which the invocation waits.
+/// An array of values[indices[i]]. Writing to it scatters: the indices must be distinct, and other values are kept. As
+/// a field, its indices are checked, so the invocation waits for the kernel.
 template <class Indices, class Values>
 PermutationArray<Indices, Values> permutation_array(Indices const& indices, Values const& values) {
   return {indices, values};

@@ -39,7 +39,7 @@ struct Range {
 BITKIN_INLINE constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 BITKIN_INLINE constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
-/// std::min and std::max for device code too, and for integers of any two types.
+/// Like std::min and std::max, but usable in device code and on integers of different types.
 template <class A, class B, class = std::enable_if_t<std::is_integral_v<decltype(A{} + B{})>>>
 BITKIN_INLINE constexpr Index min(A a, B b) {
   return static_cast<Index>(a) < static_cast<Index>(b) ? static_cast<Index>(a) : static_cast<Index>(b);
@@ -49,7 +49,7 @@ BITKIN_INLINE constexpr Index max(A a, B b) {
   return static_cast<Index>(a) < static_cast<Index>(b) ? static_cast<Index>(b) : static_cast<Index>(a);
 }
 
-/// The bits that it takes to write `value`, which is not negative.
+/// The number of bits needed to represent `value`, which must not be negative.
 BITKIN_INLINE constexpr int bit_width(Index value) {
   int width = 0;
   for (int step = 32; step > 0; step /= 2) width += value >> (width + step) != 0 ? step : 0;

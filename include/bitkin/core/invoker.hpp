@@ -38,7 +38,7 @@ struct ScanWorklet {
 
 }  // namespace detail
 
-/// Sizes a worklet's outputs, moves what it needs, and launches it under its label on one execution space instance.
+/// Sizes a worklet's outputs, transfers its inputs, and launches it under its label on one execution space instance.
 ///
 /// `Invoker<>` takes an AnySpace and compiles each worklet for every back end. Made from a Kokkos execution space, it
 /// compiles them for that one alone.
@@ -76,7 +76,7 @@ class Invoker {
     }
   }
 
-  /// Between arrays of any kind, converting the values.
+  /// Copies between arrays of any kind, converting the values.
   template <class From, class To>
   void copy(From const& from, To const& to) const {
     (*this)(detail::CopyWorklet{}, from, to);
@@ -88,13 +88,13 @@ class Invoker {
     return scan<false, FieldIn, FieldOut>(sums, values);
   }
 
-  /// The same with values[i] included.
+  /// Like exclusive_scan, but sums[i] includes values[i].
   template <class Values, class Sums>
   auto inclusive_scan(Values const& values, Sums const& sums) const {
     return scan<true, FieldIn, FieldOut>(sums, values);
   }
 
-  /// In place.
+  /// The overloads with one array scan in place.
   template <class Values>
   auto exclusive_scan(Values const& values) const {
     return scan<false, FieldInOut>(values);

@@ -1,13 +1,13 @@
 #pragma once
 
-// Containers from a key to its many values, which kernels build in parallel. See docs/associations.md.
+// One-to-many maps in CSR form that kernels build in parallel. See docs/associations.md.
 
 #include <bitkin/core/detail/assoc/fixed.hpp>
 
 namespace bitkin {
 
-/// An association whose sizes are set at run time: read as a Grouping, built as AssocBuilder describes. Like a View, it
-/// is captured by value, and copies share their memory.
+/// An association whose sizes are set at run time. It is read as a Grouping and built as an AssocBuilder. Like a View,
+/// it is captured by value, and copies share their memory.
 template <class Value, class Offset = int, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 class OneToManyAssoc : public Grouping<Value, Offset, MemorySpace>, public AssocBuilder<Value, Offset, MemorySpace> {
   using Reader = Grouping<Value, Offset, MemorySpace>;
@@ -16,10 +16,10 @@ class OneToManyAssoc : public Grouping<Value, Offset, MemorySpace>, public Assoc
   using State = Kokkos::View<detail::AssocState*, MemorySpace>;
 
  public:
-  /// Good only for assigning to.
+  /// Has no storage; assign to it before use.
   OneToManyAssoc() : Builder({}) {}
 
-  /// For keys, or rows, from 0 to num_keys - 1 and `capacity` values in all. It is zeroed on `space`.
+  /// Holds keys, or rows, from 0 to num_keys - 1 and up to `capacity` values in total. It is zeroed on `space`.
   template <class Space>
   OneToManyAssoc(Space const& space, Index num_keys, Index capacity) : Builder({}) {
     static_assert(detail::is_typed_space<Space>());
@@ -36,7 +36,7 @@ class OneToManyAssoc : public Grouping<Value, Offset, MemorySpace>, public Assoc
   }
 
  private:
-  /// Keeps what the builder points to, even if the base is assigned to through a reference.
+  /// Keeps the builder's memory alive even if the Grouping base is assigned to through a reference.
   Reader built_;
   Counts counts_;
   State state_;

@@ -1,7 +1,7 @@
 #pragma once
 
-// bitkin keeps GPU memory and pinned host memory that it is done with, since getting either from CUDA can take longer
-// than filling it. Each GPU has a pool of each kind. All are emptied at Kokkos::finalize.
+// bitkin caches freed GPU memory and pinned host memory, since allocating either from CUDA can take longer than filling
+// it. Each GPU has a pool of each kind. Kokkos::finalize empties them all.
 
 #include <bitkin/core/index.hpp>
 
@@ -12,15 +12,15 @@ enum class PoolKind { device, pinned };
 struct PoolUsage {
   Index bytes_in_use = 0;
   Index idle_bytes = 0;
-  /// Blocks that came from CUDA, and blocks that were handed out again.
+  /// Blocks allocated from CUDA, and blocks reused from the pool.
   Index allocations = 0;
   Index reuses = 0;
 };
 
-/// Of one GPU's pool, or by default summed over all.
+/// The usage of one GPU's pool, or by default the sum over all GPUs.
 PoolUsage pool_usage(PoolKind kind, int gpu = -1);
 
-/// Sets the most idle bytes in each pool of this kind, and frees what is over. 0 turns pooling off. A negative number
+/// Limits the idle bytes in each pool of this kind, and frees the excess. 0 turns pooling off. A negative number
 /// restores the default: an eighth of the GPU's memory, and 256 MiB of pinned memory.
 void set_pool_limit(PoolKind kind, Index bytes);
 

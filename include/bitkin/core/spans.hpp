@@ -6,7 +6,7 @@
 
 namespace bitkin {
 
-/// Adjacent values that belong to someone else. Its type is the same on every back end. Indices are not checked.
+/// A non-owning view of contiguous values, with the same type on every back end. Indices are not checked.
 template <class T>
 class Span {
  public:
@@ -28,7 +28,7 @@ class Span {
   Index size_ = 0;
 };
 
-/// Values that many threads update at once. Each operation returns the value that it found.
+/// Values that many threads update concurrently. Each operation returns the previous value.
 template <class T>
 class AtomicSpan {
  public:
@@ -41,7 +41,7 @@ class AtomicSpan {
   KOKKOS_FUNCTION T max(Index i, T value) const { return Kokkos::atomic_fetch_max(&values_[i], value); }
   KOKKOS_FUNCTION T exchange(Index i, T value) const { return Kokkos::atomic_exchange(&values_[i], value); }
 
-  /// Stores `value` only where it finds `expected`.
+  /// Stores `value` only if the current value is `expected`.
   KOKKOS_FUNCTION T compare_exchange(Index i, T expected, T value) const {
     return Kokkos::atomic_compare_exchange(&values_[i], expected, value);
   }

@@ -10,7 +10,7 @@ namespace bitkin {
 /// Rows and columns are numbered with `int`.
 inline constexpr Index sparse_max_side = std::numeric_limits<int>::max();
 
-/// A sparse matrix as files hold it: on the host, numbered from 0, in any order. Entries at one place add up.
+/// A sparse matrix on the host as 0-based triplets in any order. Duplicate entries are summed.
 struct SparseEntries {
   Index num_rows = 0;
   Index num_columns = 0;

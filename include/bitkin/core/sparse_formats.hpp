@@ -1,6 +1,6 @@
 #pragma once
 
-// Sparse matrices in Views, which copies share. In all of them, entries at one place add up.
+// Sparse matrices stored in Views, which copies share. In every format, duplicate entries are summed.
 
 #include <bitkin/core/detail/kokkos_bridge.hpp>
 
@@ -42,15 +42,15 @@ struct EllMatrix {
   Kokkos::View<Scalar**, Kokkos::LayoutLeft, MemorySpace> values;
 };
 
-/// The sum of two matrices of one shape: the first entries of each row, and the rest.
+/// The sum of two matrices of the same shape: `ell` has the first entries of each row, and `coo` the rest.
 template <class Scalar, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 struct HybMatrix {
   EllMatrix<Scalar, MemorySpace> ell;
   CooMatrix<Scalar, MemorySpace> coo;
 };
 
-/// An ELL matrix of its own width for each `slice_height` rows, laid out as cuSPARSE's. Slice s has the slots from
-/// slice_offsets(s) to before slice_offsets(s + 1).
+/// Each slice of `slice_height` rows is an ELL matrix with its own width, in cuSPARSE's layout. Slice s has the slots
+/// [slice_offsets(s), slice_offsets(s + 1)).
 template <class Scalar, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 struct SlicedEllMatrix {
   Index num_rows = 0;

@@ -6,8 +6,8 @@
 
 namespace bitkin {
 
-/// Measures the time in which an execution space instance gets from start() to stop(), idle time included. On CUDA
-/// neither waits, and work on other instances is not waited for; elsewhere both fence the instance.
+/// Measures the time from start() to stop() on an execution space instance, idle time included. On CUDA both only
+/// record an event on the instance's stream; elsewhere both fence the instance.
 class Timer {
  public:
   /// Starts at once.
@@ -20,7 +20,7 @@ class Timer {
   void start();
   /// Does nothing if it has stopped already.
   void stop();
-  /// Waits for the instance to reach stop(), or while running for all that is enqueued.
+  /// Waits for the instance to reach stop(). If the timer is running, waits for all work enqueued so far.
   double seconds() const;
 
   class Clock;

@@ -8,7 +8,7 @@
 //     KOKKOS_FUNCTION void operator()(float x, float& y) const { y = 2 * x; }
 //   };
 //
-// Each tag is a parameter of operator() and, but for InputIndex and Errors, an argument of the invocation.
+// Each tag is a parameter of operator() and, except for InputIndex and Errors, an argument of the invocation.
 
 #include <bitkin/core/detail/array_state.hpp>
 
@@ -25,23 +25,23 @@ struct Tag {
 
 }  // namespace detail
 
-/// One value of an array a call. The first FieldIn or FieldInOut sets the number of calls, and FieldOut is sized to it.
+/// One array value per call. The first FieldIn or FieldInOut sets the number of calls and the size of a FieldOut.
 using FieldIn = detail::Tag<detail::Role::field>;
 using FieldOut = detail::Tag<detail::Role::field, detail::Use::overwrite>;
 using FieldInOut = detail::Tag<detail::Role::field, detail::Use::update>;
 
-/// All of an array, of any length: an ArrayHandle as a Span, a View as itself. WholeArrayOut uploads nothing.
+/// A whole array of any length: an ArrayHandle as a Span, a View as itself. WholeArrayOut uploads nothing.
 using WholeArrayIn = detail::Tag<detail::Role::whole>;
 using WholeArrayOut = detail::Tag<detail::Role::whole, detail::Use::overwrite>;
 using WholeArrayInOut = detail::Tag<detail::Role::whole, detail::Use::update>;
 
-/// All of an array as an AtomicSpan.
+/// A whole array as an AtomicSpan.
 using AtomicArray = detail::Tag<detail::Role::atomic, detail::Use::update>;
 
 /// The number of the call, as an Index.
 using InputIndex = detail::Tag<detail::Role::index>;
 
-/// A RaiseError. The invocation then waits for the worklet, and throws what it raised.
+/// Gives a RaiseError. The invocation then waits for the worklet, and throws what it raised.
 using Errors = detail::Tag<detail::Role::errors>;
 
 /// Takes Teams and gives the member of a TeamPolicy. Every thread of a team is called, with the same index and fields.
@@ -53,8 +53,8 @@ using Reduction = detail::Tag<detail::Role::reduction>;
 /// Takes a pointer to the total and gives a Prefix.
 using Scan = detail::Tag<detail::Role::scan>;
 
-/// A worklet may be called several times for an index: each time it adds the same to `sum`, and only when `is_final`
-/// does it write anything else. `sum` then starts as the sum over all lower indices.
+/// A scan may call the worklet several times for an index. Each call must add the same amount to `sum`, and may write
+/// other outputs only if `is_final`. In that call, `sum` starts as the sum over all lower indices.
 template <class T>
 struct Prefix {
   T& sum;
@@ -63,11 +63,11 @@ struct Prefix {
 
 struct Teams {
   Index count = 0;
-  /// For each team, at team.team_scratch(0): fast, and up to 32 KiB on every back end.
+  /// Per team, at team.team_scratch(0). It is fast, and every back end allows 32 KiB.
   Index scratch_bytes = 0;
-  /// For each team, at team.team_scratch(1): slower and larger.
+  /// Per team, at team.team_scratch(1). It is slower and may be larger.
   Index large_scratch_bytes = 0;
-  /// Threads in a team, or as many as the back end allows if that is fewer; 0 lets Kokkos choose.
+  /// Threads per team, capped at the back end's maximum; 0 lets Kokkos choose.
   int size = 0;
   /// A power of two.
   int vector_length = 1;
@@ -80,8 +80,7 @@ struct LambdaWorklet {
   Body body;
 };
 
-/// A worklet from a KOKKOS_LAMBDA: make_worklet<FieldIn, FieldOut>("my::scale", KOKKOS_LAMBDA(float x, float& y)
-/// {...}).
+/// Usage: make_worklet<FieldIn, FieldOut>("my::scale", KOKKOS_LAMBDA(float x, float& y) {...})
 template <class... Tags, class Body>
 LambdaWorklet<Body, Tags...> make_worklet(char const* label, Body const& body) {
   return {label, body};

@@ -19,7 +19,7 @@ using Input = detail::Claim<Array, detail::Use::read>;
 template <class Array>
 using ValueOf = detail::ValueOf<Input<Array>>;
 
-/// The array itself if its values lie side by side, else a copy in the workspace.
+/// Returns the array itself if it is contiguous, or else a copy in the workspace.
 template <class Space, class Array>
 auto stored(Space const& space, Array const& array, GroupWorkspace& workspace, GroupWorkspace::Part part) {
   if constexpr (Input<Array>::is_contiguous) {
@@ -30,7 +30,7 @@ auto stored(Space const& space, Array const& array, GroupWorkspace& workspace, G
     Kokkos::View<Value*, typename Space::memory_space> copy(
         reinterpret_cast<Value*>(workspace.reserve(space, part, size * Index{sizeof(Value)})), size);
     Invoker<Space>(space).copy(array, copy);
-    // An exception further on may free the workspace.
+    // The copy must finish before a later exception can free the workspace.
     fence(space, "bitkin::group_by_key::store");
     return copy;
   }
@@ -39,7 +39,7 @@ auto stored(Space const& space, Array const& array, GroupWorkspace& workspace, G
 template <class Key, class Value, class Offset, class MemorySpace>
 Job job_for(Key const* keys, Value const* values, Index count, Grouping<Value, Offset, MemorySpace> const& result) {
   Job job{count, result.num_keys(), result.num_keys(), std::is_signed_v<Key>};
-  if constexpr (sizeof(Key) < 8) job.live_keys = min(job.num_keys, Index{std::numeric_limits<Key>::max()} + 1);
+  if constexpr (sizeof(Key) < 8) job.key_limit = min(job.num_keys, Index{std::numeric_limits<Key>::max()} + 1);
   job.keys = {const_cast<Key*>(keys), sizeof(Key)};
   job.offsets = {result.offsets().data(), sizeof(Offset)};
   // The widest word that divides the values' size and address.
@@ -50,7 +50,7 @@ Job job_for(Key const* keys, Value const* values, Index count, Grouping<Value, O
   return job;
 }
 
-/// `view` if it `fits`, belongs to one grouping alone and holds none of the inputs; else a new one.
+/// Returns `view` if it `fits`, belongs to one grouping only and overlaps no input; otherwise allocates a new View.
 template <class Space, class View, class... Inputs>
 View reused(Space const& space, View view, bool fits, char const* label, Index size, Inputs const&... inputs) {
   constexpr int grouping_and_parameter = 2;
@@ -62,7 +62,7 @@ View reused(Space const& space, View view, bool fits, char const* label, Index s
   return detail::uninitialized<View>(space, label, size);
 }
 
-/// Finds the key of each place in a run of places.
+/// Finds the key of each position in a run of the contents.
 template <class Assoc, class Keys>
 struct KeysOfPlaces {
   Assoc grouping;
@@ -78,7 +78,7 @@ struct KeysOfPlaces {
     }
   }
 
-  /// By doubling steps from `key` on, since the answer is nearly always close.
+  /// An exponential search from `key`, since the answer is nearly always close.
   KOKKOS_FUNCTION Index search(Index place, Index key) const {
     auto const begins_by = [&](Index other) { return other < grouping.num_keys() && grouping.offset(other) <= place; };
     Index step = 1;
@@ -93,7 +93,7 @@ struct KeysOfPlaces {
 /// Gives key k, from 0 to num_keys - 1, each values[i] for which keys[i] is k, in the order of i. `keys` and `values`
 /// are any arrays that the Invoker takes. Returns when `result` is complete.
 ///
-/// It keeps the result's Views if they fit and nothing else shares them, so that with a kept workspace it allocates
+/// It reuses the result's Views if they fit and nothing else shares them, so with a reused workspace it allocates
 /// nothing. If a key is out of range, it groups the other pairs and then throws an AssocError.
 template <class Space, class Keys, class Values, class Result>
 void group_by_key(Space const& space, Index num_keys, Keys const& keys, Values const& values, Result& result,
@@ -138,7 +138,7 @@ void group_by_key(Space const& space, Index num_keys, Keys const& keys, Values c
   result = grouped;
 }
 
-/// The same into a new Grouping.
+/// These overloads return a new Grouping.
 template <class Offset = int, class Space, class Keys, class Values>
 auto group_by_key(Space const& space, Index num_keys, Keys const& keys, Values const& values,
                   GroupWorkspace& workspace) {
@@ -154,7 +154,7 @@ auto group_by_key(Space const& space, Index num_keys, Keys const& keys, Values c
   return group_by_key<Offset>(space, num_keys, keys, values, workspace);
 }
 
-/// For each place in the contents, the key that it belongs to. Waits for `space` to learn the size, then only enqueues.
+/// The key of each position in the contents. Waits for `space` to learn the size, but not for its own kernel.
 template <class Key = int, class Space, class Value, class Offset, class MemorySpace>
 Kokkos::View<Key*, MemorySpace> keys_of(Space const& space, Grouping<Value, Offset, MemorySpace> const& grouping) {
   static_assert(std::is_integral_v<Key>, "keys_of: a key is an integer");
@@ -171,7 +171,7 @@ Kokkos::View<Key*, MemorySpace> keys_of(Space const& space, Grouping<Value, Offs
   return keys;
 }
 
-/// The inverse map: for each value from 0 to num_values - 1, the keys that hold it, in rising order.
+/// The inverse map: for each value from 0 to num_values - 1, the keys that hold it, in ascending order.
 /// Throws an AssocError if a value is out of that range.
 template <class Key = int, class Space, class Value, class Offset, class MemorySpace>
 auto invert(Space const& space, Grouping<Value, Offset, MemorySpace> const& grouping, Index num_values) {

@@ -135,7 +135,7 @@ TEST_P(Arrays, WrapAViewAsTheDeviceCopy) {
   });
 }
 
-TEST_P(Arrays, KeepWrappedMemoryAsItIs) {
+TEST_P(Arrays, RefuseToResizeWrappedMemoryOrWriteConstMemory) {
   Values own{1, 2, 3};
   Ints const wrapped = Ints::wrap(own.data(), 3);
   EXPECT_TRUE(refuses("4 values are needed, but the array is fixed at 3", [&] { wrapped.resize(4); }));
@@ -154,7 +154,7 @@ TEST_P(Arrays, KeepWrappedMemoryAsItIs) {
   EXPECT_EQ(own, (Values{1, 2, 3}));
 }
 
-TEST_P(Arrays, RefuseWhatCannotBeAnArray) {
+TEST_P(Arrays, RefuseInvalidSizesPointersAndUnwrittenValues) {
   Ints const array(Values{1});
   EXPECT_TRUE(refuses("cannot hold -1 values", [&] { array.allocate(-1); }));
   EXPECT_TRUE(refuses("cannot hold", [&] { array.resize(Index{1} << 62); }));
@@ -200,7 +200,7 @@ TEST_P(Arrays, ThrowOnEveryConflictAndChangeNothing) {
   EXPECT_EQ(values_of(array), (Values{1, 2, 3}));
 }
 
-TEST_P(Arrays, LiveAsLongAsAPortal) {
+TEST_P(Arrays, AreKeptAliveByAPortal) {
   auto const portal = Ints(Values{4, 5}).read_portal();
   EXPECT_EQ(std::accumulate(portal.begin(), portal.end(), 0), 9);
 }
@@ -216,13 +216,13 @@ TEST_P(Arrays, GivePortalsWithinAHostKernel) {
   EXPECT_EQ(sums, (std::array{8, 9, 10, 11}));
 }
 
-TEST_P(Arrays, CrossTheLinkWholeAtAnySize) {
+TEST_P(Arrays, SurviveARoundTripAtAnySize) {
   for (Index const size : {0, 1, 65535, 65536, 65537, 262145, 1048576, 9000001}) {
     Values values(size);
     std::iota(values.begin(), values.end(), 3);
     Ints const array{Values(values)};
     add_on_device(array, 2);
-    // The upload must have let go of the host copy, which this download overwrites.
+    // The upload must have finished reading the host copy, which this download overwrites.
     for (int& value : values) value += 2;
     EXPECT_TRUE(values_of(array) == values) << size;
   }

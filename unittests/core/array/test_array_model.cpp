@@ -1,4 +1,4 @@
-// Random sequences of operations on arrays, beside a vector and two flags.
+// Compares random sequences of array operations with a simple model of the values, their location and the traffic.
 
 #include "unittests/support/arrays.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 struct Model {
   Values values;
   bool written = true;
-  /// Whether one value, not yet needed, stands for all.
+  /// Whether the values come from a fill, which needs no transfer.
   bool filled = false;
   bool on_host = false;
   /// Whether the device copy is current, and whether it is a GPU's.
@@ -61,9 +61,9 @@ struct Model {
   }
 };
 
-class Walk {
+class RandomOperations {
  public:
-  Walk(unsigned seed, bool separate) : random_(seed), separate_(separate) {
+  RandomOperations(unsigned seed, bool separate) : random_(seed), separate_(separate) {
     for (std::string const& name : AnySpace::names()) spaces_.push_back(AnySpace::named(name));
 #ifdef KOKKOS_ENABLE_CUDA
     for (auto const& stream : Kokkos::Experimental::partition_space(Kokkos::Cuda(), std::vector{1, 1})) {
@@ -77,7 +77,7 @@ class Walk {
     Ints const& array = arrays_[which];
     Model& model = models_[which];
     AnySpace const& space = spaces_[pick(static_cast<int>(spaces_.size()))];
-    // Now and then long enough for the ring, and for kernels that are still running at the next step.
+    // Some arrays are long enough to use the pinned ring, and to keep a kernel running until the next step.
     Index const size = pick(3) == 0 ? model.size() : pick(40) == 0 ? 300000 + pick(9) : pick(6);
     int const value = pick(1000);
     bool const readable = model.written || model.values.empty();
@@ -203,8 +203,8 @@ TEST(ArrayModel, RandomOperationsAgreeInValuesPlaceAndTraffic) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     bool const separate = seed % 4 != 0;
     SeparateCopies const setting(separate);
-    Walk walk(seed, separate);
-    for (int step = 0; step < 500; ++step) ASSERT_NO_FATAL_FAILURE(walk.step()) << "seed " << seed << ", step " << step;
+    RandomOperations ops(seed, separate);
+    for (int step = 0; step < 500; ++step) ASSERT_NO_FATAL_FAILURE(ops.step()) << "seed " << seed << ", step " << step;
   }
 }
 

@@ -1,4 +1,4 @@
-// Arrays on several CUDA instances. Each test holds one stream up, so that a missing wait gives a wrong value.
+// Arrays on several CUDA instances. Each test stalls one stream, so that a missing wait gives a wrong value.
 
 #include "unittests/support/arrays.hpp"
 #include "unittests/support/gate.hpp"
@@ -11,12 +11,12 @@ namespace {
 
 class Streams : public testing::Test {
  protected:
-  /// Loading a kernel or allocating may wait for the whole GPU, and so hide a fault: `scene` is rehearsed first.
-  template <class Scene>
-  void play(Scene const& scene) {
-    scene([] {});
+  /// Loading a kernel or allocating may synchronize the whole GPU and hide a fault, so the first run is a warm-up.
+  template <class Body>
+  void run_twice(Body const& body) {
+    body([] {});
     Gate gate;
-    scene([&] { gate.hold(slow.cuda_stream(), std::chrono::milliseconds(50)); });
+    body([&] { gate.hold(slow.cuda_stream(), std::chrono::milliseconds(50)); });
   }
 
   std::vector<Kokkos::Cuda> const instances = Kokkos::Experimental::partition_space(Kokkos::Cuda(), std::vector{1, 1});
@@ -25,7 +25,7 @@ class Streams : public testing::Test {
 };
 
 TEST_F(Streams, AReaderWaitsForTheWriter) {
-  play([&](auto const& hold) {
+  run_twice([&](auto const& hold) {
     Ints const array;
     set_on(fast, array, 2, 0);
     hold();
@@ -35,7 +35,7 @@ TEST_F(Streams, AReaderWaitsForTheWriter) {
 }
 
 TEST_F(Streams, AWriterWaitsForEveryReader) {
-  play([&](auto const& hold) {
+  run_twice([&](auto const& hold) {
     Ints const array;
     Ints const copy;
     set_on(fast, array, 2, 0);
@@ -49,7 +49,7 @@ TEST_F(Streams, AWriterWaitsForEveryReader) {
 TEST_F(Streams, TheHostWaitsForAnUploadBeforeWriting) {
   Kokkos::View<int*, PinnedSpace> const pinned("test::pinned", 1 << 20);
   for (Ints const& array : {Ints::wrap(pinned), Ints(Values(1 << 20)), Ints(Values(10))}) {
-    play([&](auto const& hold) {
+    run_twice([&](auto const& hold) {
       Ints const copy;
       array.write_portal()[9] = 1;
       hold();
@@ -60,8 +60,8 @@ TEST_F(Streams, TheHostWaitsForAnUploadBeforeWriting) {
   }
 }
 
-TEST_F(Streams, MemoryOfADeadArrayIsNotReusedWhileItIsRead) {
-  play([&](auto const& hold) {
+TEST_F(Streams, MemoryOfADestroyedArrayIsNotReusedWhileItIsRead) {
+  run_twice([&](auto const& hold) {
     Ints const copy;
     {
       Ints const array;

@@ -41,7 +41,7 @@ TEST(Assoc, EqualsAMultimapWhenExactlyFull) {
   });
 }
 
-TEST(Assoc, KeepsWhatFitsAndNamesWhatWouldHaveDone) {
+TEST(Assoc, KeepsWhatFitsAndReportsTheSizesNeeded) {
   on_every_device([](auto const& space) {
     using Assoc = AssocOn<std::decay_t<decltype(space)>>;
     std::vector<Index> keys = random_keys(5000, {0, 300}, 3);
@@ -109,8 +109,8 @@ struct AppendTracks {
 
 /// Reads one association on the device while it counts or fills another.
 template <class Assoc>
-struct TurnRound {
-  static constexpr char const* label = "test::turn";
+struct InvertRows {
+  static constexpr char const* label = "test::invert";
   using Signature = void(FieldIn);
   Assoc hits_of;
   Assoc tracks_of;
@@ -146,7 +146,7 @@ Index count_hits() {
   return hits;
 }
 
-TEST(Assoc, HoldsTracksAndHitsBothWaysRound) {
+TEST(Assoc, MapsTracksToHitsAndHitsToTracks) {
   on_every_device([](auto const& space) {
     using Assoc = AssocOn<std::decay_t<decltype(space)>>;
     for (auto const& [rows, capacity] : {std::pair<Index, Index>(8000, 32000), {4000, count_hits()}}) {
@@ -159,9 +159,9 @@ TEST(Assoc, HoldsTracksAndHitsBothWaysRound) {
 
       Assoc const tracks_of(space, 64000, 32000);
       Invoker const invoke(space);
-      invoke(TurnRound<Assoc>{hits_of, tracks_of, false}, counting_array(rows));
+      invoke(InvertRows<Assoc>{hits_of, tracks_of, false}, counting_array(rows));
       tracks_of.finalize(space);
-      invoke(TurnRound<Assoc>{hits_of, tracks_of, true}, counting_array(rows));
+      invoke(InvertRows<Assoc>{hits_of, tracks_of, true}, counting_array(rows));
       Multimap<std::uint16_t> tracks;
       for (auto const& [row, hit] : hits) tracks.emplace(hit, row);
       EXPECT_NO_THROW(tracks_of.require_complete(space));
@@ -196,7 +196,7 @@ struct Reserve {
   }
 };
 
-TEST(AtomicPairCounter, HandsOutAdjacentRangesAndCountsPastItsWord) {
+TEST(AtomicPairCounter, ReservesAdjacentRangesAndCountsRefusedOnes) {
   on_every_device([](auto const& space) {
     // The longest rows add up to more than the word's 42 bits for values.
     for (Index const longest : {Index{5}, Index{1} << 19, Index{1} << 30}) {

@@ -86,7 +86,7 @@ TEST(FixedAssoc, TakesValuesThatCannotBeAssigned) {
 
 using Medium = FixedAssoc<std::uint16_t, 1001, 3000>;
 
-/// With a neighbour on each side that an overflow would hit.
+/// Builds the middle one of three adjacent associations, so that an overflow would corrupt a neighbour.
 template <class Space>
 std::vector<Medium> build_between_neighbours(Space const& space, std::vector<Index> const& keys) {
   ArrayHandle<Medium> const three(3);
@@ -101,7 +101,7 @@ std::vector<Medium> build_between_neighbours(Space const& space, std::vector<Ind
   return copies;
 }
 
-TEST(FixedAssoc, IsBuiltOnADeviceAndCrossesInOneCopy) {
+TEST(FixedAssoc, IsBuiltOnADeviceAndDownloadedInOneCopy) {
   on_every_device([](auto const& space) {
     std::vector<Index> const keys = random_keys(3000, {0, 1001}, 1);
     Medium const full = build_between_neighbours(space, keys)[1];

@@ -2,7 +2,6 @@
 
 #include "core/cuda/pinned_ring.hpp"
 #include "core/cuda/transfer.hpp"
-#include "core/system/limits.hpp"
 #include "unittests/support/gate.hpp"
 #include "unittests/support/refusals.hpp"
 
@@ -87,18 +86,18 @@ TEST_F(Pools, GiveBackIdleMemoryBeforeRunningOut) {
   EXPECT_EQ(pool_usage(PoolKind::device).idle_bytes, 0);
 }
 
-TEST_F(Pools, RingCarriesTilesAndPiecesOfAnySizeInOrder) {
+TEST_F(Pools, RingTransfersTilesAndPiecesOfAnySizeInOrder) {
   constexpr Index capacity = 100000;
-  constexpr Index most = 5 * capacity;
+  constexpr Index max_bytes = 5 * capacity;
   cuda::PinnedRing ring;
   ring.reserve(capacity);
   cuda::Stream const stream = cuda::make_stream();
-  cuda::DeviceBytes const device = cuda::allocate_device(most);
+  cuda::DeviceBytes const device = cuda::allocate_device(max_bytes);
   std::mt19937 random(34);
   int arrived = 0;
   for (int round = 0; round < 200; ++round) {
     auto const up_to = [&](Index limit) { return static_cast<Index>(1 + random() % limit); };
-    Index const bytes = up_to(round % 2 == 0 ? most : capacity / 8);
+    Index const bytes = up_to(round % 2 == 0 ? max_bytes : capacity / 8);
     auto const byte_at = [round](Index place) { return static_cast<std::byte>(place % 251 + round); };
     auto const is_right = [byte_at](Range tile, std::byte const* pinned) {
       for (Index i = 0; i < tile.size(); ++i) {
@@ -127,16 +126,16 @@ TEST_F(Pools, RingCarriesTilesAndPiecesOfAnySizeInOrder) {
 }
 
 TEST_F(Pools, TransfersCarryAnyLengthFromAnyAddress) {
-  constexpr Index most = 70 * mebibyte + 5;
+  constexpr Index max_bytes = 70 * mebibyte + 5;
   std::mt19937_64 random(50);
-  std::vector<std::uint64_t> words(most / 8 + 2);
+  std::vector<std::uint64_t> words(max_bytes / 8 + 2);
   for (std::uint64_t& word : words) word = random();
   cuda::Stream const stream = cuda::make_stream();
-  cuda::DeviceBytes const device = cuda::allocate_device(most);
-  cuda::PinnedBytes const pinned = cuda::allocate_pinned(most + 2);
-  std::vector<std::byte> pageable(most + 2);
+  cuda::DeviceBytes const device = cuda::allocate_device(max_bytes);
+  cuda::PinnedBytes const pinned = cuda::allocate_pinned(max_bytes + 2);
+  std::vector<std::byte> pageable(max_bytes + 2);
   for (std::byte* const host : {pageable.data(), pinned.get()}) {
-    for (Index const bytes : {Index{1}, Index{70001}, mebibyte - 1, mebibyte, 5 * mebibyte + 1, most}) {
+    for (Index const bytes : {Index{1}, Index{70001}, mebibyte - 1, mebibyte, 5 * mebibyte + 1, max_bytes}) {
       auto const* const expected = reinterpret_cast<std::byte const*>(words.data()) + random() % 8;
       std::memcpy(host + 1, expected, bytes);
       if (cuda::upload(device.get(), host + 1, bytes, gpu, stream.get())) cudaStreamSynchronize(stream.get());

@@ -21,10 +21,10 @@ TEST(HostTiles, RunsEachTileOnce) {
 TEST(HostTiles, RunsTilesAtTheSameTime) {
   std::atomic<int> arrived{0};
   std::atomic<int> met{0};
-  auto const max_polls = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  auto const deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   for_each_tile(2, 2, [&](Index) {
     ++arrived;
-    while (arrived < 2 && std::chrono::steady_clock::now() < max_polls) std::this_thread::yield();
+    while (arrived < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
     if (arrived == 2) ++met;
   });
   EXPECT_EQ(met, 2);

@@ -91,17 +91,17 @@ TEST_P(Worklets, ReadOneArrayTwiceAfterAnotherSpaceWroteIt) {
   }
 }
 
-struct Tally {
-  static constexpr char const* label = "test::tally";
+struct UpdateAtomically {
+  static constexpr char const* label = "test::atomics";
   using Signature = void(FieldIn, InputIndex, WholeArrayIn, AtomicArray, AtomicArray, WholeArrayOut);
 
   KOKKOS_FUNCTION void operator()(int key, Index i, Span<int const> weights, AtomicSpan<int> sums,
-                                  AtomicSpan<int> marks, Span<int> reversed) const {
+                                  AtomicSpan<int> results, Span<int> reversed) const {
     sums.add(key, weights[key]);
-    marks.min(0, key);
-    marks.max(1, key);
-    if (marks.compare_exchange(2, 0, 1) == 0) marks.add(3, marks.load(2));
-    if (marks.exchange(4, 1) == 0) marks.add(3, 10);
+    results.min(0, key);
+    results.max(1, key);
+    if (results.compare_exchange(2, 0, 1) == 0) results.add(3, results.load(2));
+    if (results.exchange(4, 1) == 0) results.add(3, 10);
     reversed[reversed.size() - 1 - i] = key;
   }
 };
@@ -110,18 +110,18 @@ TEST_P(Worklets, ReachWholeAndAtomicArrays) {
   Values const keys = random_values(50001, 7, 2);
   Values const weights{1, 2, 3, 4, 5, 6, 7};
   Ints const sums(7);
-  Ints const marks(Values{99, -1, 0, 0, 0});
+  Ints const results(Values{99, -1, 0, 0, 0});
   Ints const reversed{Values(keys)};
-  invoke(Tally{}, Ints::wrap(keys.data(), 50001), Ints::wrap(weights.data(), 7), sums, marks, reversed);
+  invoke(UpdateAtomically{}, Ints::wrap(keys.data(), 50001), Ints::wrap(weights.data(), 7), sums, results, reversed);
   Values expected(7);
   for (int const key : keys) expected[key] += weights[key];
   EXPECT_EQ(values_of(sums), expected);
-  EXPECT_EQ(values_of(marks), (Values{0, 6, 1, 11, 1}));
+  EXPECT_EQ(values_of(results), (Values{0, 6, 1, 11, 1}));
   EXPECT_TRUE(values_of(reversed) == Values(keys.rbegin(), keys.rend()));
   EXPECT_EQ(copies_of(reversed), "0/1");
   sums.allocate(7);
   EXPECT_TRUE(refuses("argument 3: ArrayHandle: a worklet's output: the array's 7 values were allocated but never",
-                      [&] { invoke(Tally{}, Ints(1), Ints(1), sums, marks, reversed); }));
+                      [&] { invoke(UpdateAtomically{}, Ints(1), Ints(1), sums, results, reversed); }));
 }
 
 struct Square {
@@ -212,7 +212,7 @@ TEST_P(Worklets, ReduceAndScan) {
   }
 }
 
-/// Turns each row round through both levels of scratch.
+/// Reverses each row by way of both levels of scratch memory.
 struct ReverseRows {
   static constexpr char const* label = "test::reverse";
   using Signature = void(Team, InputIndex, WholeArrayInOut, FieldOut, Reduction);
@@ -273,8 +273,8 @@ TEST_P(Worklets, RunAsTeamsWithScratch) {
   EXPECT_TRUE(refuses("power of two", [&] { invoke(NumberTeams{}, numbers, Teams{3, 0, 0, 0, 3}); }));
 }
 
-struct Fussy {
-  static constexpr char const* label = "test::fussy";
+struct RaiseFrom {
+  static constexpr char const* label = "test::raise_from";
   using Signature = void(FieldIn, Errors);
   Index first_bad;
 
@@ -290,16 +290,16 @@ TEST_P(Worklets, RaiseTheErrorWithTheLowestIndex) {
   constexpr Index size = 300000;
   for (Index const first : {0, 1, 2, 4097, 150000, 299999}) {
     try {
-      invoke(Fussy{first}, counting_array(size));
+      invoke(RaiseFrom{first}, counting_array(size));
       ADD_FAILURE() << first;
     } catch (WorkletError const& error) {
       EXPECT_EQ(error.index(), first);
       EXPECT_EQ(error.message(), first % 3 == 0   ? "a multiple of three"
                                  : first % 3 == 1 ? "one over"
                                                   : std::string(255, 'x'));
-      EXPECT_EQ(error.what(), fmt::format("test::fussy: {} (at index {})", error.message(), first));
+      EXPECT_EQ(error.what(), fmt::format("test::raise_from: {} (at index {})", error.message(), first));
     }
-    EXPECT_NO_THROW(invoke(Fussy{size}, counting_array(size)));
+    EXPECT_NO_THROW(invoke(RaiseFrom{size}, counting_array(size)));
   }
 }
 
@@ -316,7 +316,7 @@ TEST_P(Worklets, RefuseViewsThatTheChosenSpaceCannotReach) {
 
 INSTANTIATE_TEST_SUITE_P(, Worklets, testing::ValuesIn(AnySpace::names()), name_of_space);
 
-/// nvcc takes no device lambda in a test's body, which is private.
+/// nvcc allows no device lambda in a test's body, which is a private member function.
 Values row_sums(Kokkos::View<int**> const& table) {
   Invoker const invoke{Kokkos::DefaultExecutionSpace()};
   using Table = Kokkos::View<int const**>;

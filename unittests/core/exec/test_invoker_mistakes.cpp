@@ -1,5 +1,5 @@
-// What the Invoker finds wrong with each mistake. That this file compiles shows that none causes an error of its own.
-// Built with -DMISTAKE=NAME, it makes that one for real.
+// Checks the fault that the Invoker finds for each mistake. That this file compiles shows that detecting a mistake
+// causes no compiler error of its own. With -DMISTAKE=NAME, it makes a real invalid invocation.
 
 #include <bitkin/core/invoker.hpp>
 

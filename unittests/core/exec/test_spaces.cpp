@@ -26,7 +26,7 @@ TEST(AnySpace, IsChosenByNameAndNeverFallsBack) {
 
 using Timers = OnEachSpace;
 
-// Only against another clock around the same interval, so that a slow machine cannot fail it.
+// Compares with another clock around the same interval, so that a slow machine cannot fail the test.
 TEST_P(Timers, MeasureFromStartToStop) {
   using Clock = std::chrono::steady_clock;
   auto const pause = [&] {

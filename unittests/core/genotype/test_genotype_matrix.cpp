@@ -22,7 +22,7 @@ Kokkos::View<Value**> block_of(Index rows, Index columns, ValueAt const& value_a
   return block;
 }
 
-/// Reads all back, both ways round.
+/// Reads the whole matrix back, both by variant and by sample.
 template <class CallAt>
 testing::AssertionResult holds(Matrix const& matrix, CallAt const& call_at) {
   Kokkos::View<int**> const variants("test::variants", matrix.num_variants(), matrix.num_samples());

@@ -18,7 +18,7 @@ TEST_F(InFolder, LimitsAreTheLowestOfAGroupAndItsAncestors) {
   EXPECT_EQ(group_limits(folder).cores, 3);
 }
 
-TEST_F(InFolder, LimitsAreFoundInVersionOne) {
+TEST_F(InFolder, LimitsAreFoundInCgroupV1) {
   write("/proc/self/cgroup", "4:memory:/job\n3:cpu,cpuacct:/job\n");
   write("/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
   write("/sys/fs/cgroup/memory/job/memory.limit_in_bytes", "1048576\n");

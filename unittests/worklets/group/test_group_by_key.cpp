@@ -65,7 +65,7 @@ TEST(GroupByKey, TakesAnyIntegerKeyAndAnyValue) {
   }
 }
 
-/// Too many for a multimap, and enough for several tiles in each group of a GPU's radix sort.
+/// Too many pairs for a multimap, and enough for several tiles in each group of the GPU's radix sort.
 TEST(GroupByKey, KeepsTheOrderOfMillionsOfPairs) {
   constexpr Index count = 9000001;
   for (Index const num_keys : {5, 1 << 21}) {
@@ -144,7 +144,7 @@ TEST(GroupByKey, ReusesOnlyAResultThatNothingShares) {
     EXPECT_TRUE(holds(to_host(space, shared), numbered<int>(fewer, 1000), Order::kept));
     EXPECT_TRUE(holds(to_host(space, result), numbered<int>(keys, 1000), Order::kept));
 
-    // Its own contents, a permutation, as the input, in a View that does not count as sharing them.
+    // The input is the result's own contents, a permutation, in an unmanaged View that use_count does not see.
     Kokkos::View<int const*, Memory> const own(result.data(), 40000);
     group_by_key(space, 40000, own, own, result, workspace);
     auto const identity = to_host(space, result);
@@ -211,7 +211,7 @@ void expect_every_pair(Index spacing, Keys const& keys) {
   EXPECT_EQ(total_size(space, result), keys.size());
 }
 
-TEST(GroupByKeyAtScale, PassesThirtyTwoBitsInPairsAndInKeys) {
+TEST(GroupByKeyAtScale, TakesMoreThanTwoToThe32PairsOrKeys) {
   if (AnySpace().on_host() || free_gpu_memory(current_gpu()) < Index{40} << 30) GTEST_SKIP() << "needs a 40 GiB GPU";
   auto const keys = [](Index count) { return transform_array(counting_array(count), Remainder()); };
   expect_every_pair<unsigned>(1, keys(3000000001));
@@ -231,11 +231,11 @@ TEST(Invert, GivesEachValueItsKeysInRisingOrder) {
       for (auto const& [key, i] : numbered<Index>(keys, num_keys)) expected.emplace(values[i], key);
       EXPECT_TRUE(holds(to_host(space, invert<std::uint16_t>(space, forward, 64000)), expected, Order::kept));
     }
-    OneToManyAssoc<Index, int, typename std::decay_t<decltype(space)>::memory_space> const roomy(space, 65537, 99);
-    build_numbered<Index>(space, roomy, {65536, 7});
-    EXPECT_TRUE(holds(to_host(space, invert(space, roomy, 2)), Multimap<int>{{0, 65536}, {1, 7}}, Order::kept));
-    EXPECT_TRUE(refuses<AssocError>("2 keys are needed, but it has 1", [&] { invert(space, roomy, 1); }));
-    EXPECT_TRUE(refuses("more than 16 bits", [&] { invert<std::uint16_t>(space, roomy, 2); }));
+    OneToManyAssoc<Index, int, typename std::decay_t<decltype(space)>::memory_space> const oversized(space, 65537, 99);
+    build_numbered<Index>(space, oversized, {65536, 7});
+    EXPECT_TRUE(holds(to_host(space, invert(space, oversized, 2)), Multimap<int>{{0, 65536}, {1, 7}}, Order::kept));
+    EXPECT_TRUE(refuses<AssocError>("2 keys are needed, but it has 1", [&] { invert(space, oversized, 1); }));
+    EXPECT_TRUE(refuses("more than 16 bits", [&] { invert<std::uint16_t>(space, oversized, 2); }));
   });
 }
 

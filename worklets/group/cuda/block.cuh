@@ -13,7 +13,7 @@ using cuda::warp_size;
 /// Stands for a key past the end of the input, or one of more than 32 bits.
 inline constexpr std::uint32_t no_key = UINT32_MAX;
 
-/// Calls step(i) for each of a thread's items, which lie `stride` apart and of which those within `left` exist.
+/// Calls step(i) for each of a thread's items. They lie `stride` apart, and those from offset `left` on are skipped.
 template <int items, int stride, class Step>
 __device__ inline void for_items(int left, Step const& step) {
 #pragma unroll
@@ -22,7 +22,7 @@ __device__ inline void for_items(int left, Step const& step) {
   }
 }
 
-/// A thread's `left` in a whole tile. As a constant it spares each item a test and its own address.
+/// The `left` of a full tile. As a compile-time constant it removes each item's bounds test and address calculation.
 inline constexpr int all_items = INT32_MAX;
 
 template <int items, class Step>
@@ -41,9 +41,9 @@ __device__ inline void load_keys(Words const& keys, Index first, int left, std::
   });
 }
 
-/// Counts each lane of `peers`, which share `counter`, and returns this lane's place in that count. Lower lanes come
-/// first, which keeps the grouping stable. The whole warp calls it; a lane without peers gets nothing of use.
-__device__ inline int take_place(std::uint16_t& counter, unsigned peers) {
+/// Adds the lanes in `peers`, which share `counter`, to it, and returns this lane's rank in that count. Lower lanes
+/// come first, which keeps the sort stable. The whole warp calls it; the result is unspecified where `peers` is 0.
+__device__ inline int rank_among_peers(std::uint16_t& counter, unsigned peers) {
   int const lane = threadIdx.x % warp_size;
   int const place = counter + __popc(peers & ((1U << lane) - 1U));
   __syncwarp();
@@ -52,7 +52,7 @@ __device__ inline int take_place(std::uint16_t& counter, unsigned peers) {
   return place;
 }
 
-/// Makes each warp's count in `column` the sum over the warps before it, and returns the sum over all.
+/// Replaces the warps' counts in `column` by their exclusive prefix sum, and returns the total.
 template <int warps, int columns>
 __device__ inline int scan_column(std::uint16_t (&counters)[warps][columns], int column) {
   int sum = 0;

@@ -1,4 +1,5 @@
-// Few pairs take less time than a few launches. So each block reads all keys, and places the values of its own 512.
+// Small inputs are bound by launch latency, so one kernel does everything: each block reads all keys, and places the
+// values of its own 512 keys.
 
 #include "worklets/group/cuda/block.cuh"
 #include "worklets/group/cuda/grouping.hpp"
@@ -8,7 +9,7 @@ namespace {
 
 constexpr int warps = 32;
 constexpr int threads = warps * warp_size;
-constexpr int keys_each = 512;
+constexpr int keys_per_block = 512;
 constexpr int batch = 8;
 constexpr int max_pairs = 32768;
 static_assert(max_pairs <= UINT16_MAX, "the counters have 16 bits");
@@ -30,14 +31,14 @@ __device__ void walk_keys(Job const& job, Visit const& visit) {
 }
 
 __global__ void __launch_bounds__(threads) group_in_one_kernel(Job const job, int* bad_key) {
-  __shared__ __align__(16) std::uint16_t counters[warps][keys_each];
-  __shared__ int starts[keys_each];
-  __shared__ int warp_totals[keys_each / warp_size];
+  __shared__ __align__(16) std::uint16_t counters[warps][keys_per_block];
+  __shared__ int starts[keys_per_block];
+  __shared__ int warp_totals[keys_per_block / warp_size];
   __shared__ int lower_pairs;
   int const warp = threadIdx.x / warp_size;
-  std::uint32_t const first_key = blockIdx.x * keys_each;
-  auto const live_keys = static_cast<std::uint32_t>(job.live_keys);
-  std::uint32_t const own_keys = ::min(live_keys - first_key, keys_each);
+  std::uint32_t const first_key = blockIdx.x * keys_per_block;
+  auto const key_limit = static_cast<std::uint32_t>(job.key_limit);
+  std::uint32_t const own_keys = ::min(key_limit - first_key, keys_per_block);
 
   for (int i = threadIdx.x; i < sizeof(counters) / sizeof(uint4); i += threads)
     reinterpret_cast<uint4*>(counters)[i] = {};
@@ -48,7 +49,7 @@ __global__ void __launch_bounds__(threads) group_in_one_kernel(Job const job, in
   bool is_bad = false;
   walk_keys(job, [&](std::uint32_t key, int pair) {
     lower += key < first_key;
-    is_bad |= key >= live_keys && pair >= 0;
+    is_bad |= key >= key_limit && pair >= 0;
     std::uint32_t const own = key - first_key;
     if (own < own_keys) atomicAdd(reinterpret_cast<unsigned*>(counters[warp]) + own / 2, 1U << own % 2 * 16);
   });
@@ -56,29 +57,29 @@ __global__ void __launch_bounds__(threads) group_in_one_kernel(Job const job, in
   if (threadIdx.x % warp_size == 0) atomicAdd(&lower_pairs, lower);
   if (__syncthreads_or(is_bad) && blockIdx.x == 0 && threadIdx.x == 0) *bad_key = 1;
 
-  int const size = threadIdx.x < keys_each ? scan_column(counters, threadIdx.x) : 0;
+  int const size = threadIdx.x < keys_per_block ? scan_column(counters, threadIdx.x) : 0;
   int const start = sum_before(size, warp_totals) + lower_pairs;
-  if (threadIdx.x < keys_each) starts[threadIdx.x] = start;
-  if (threadIdx.x < keys_each && threadIdx.x <= own_keys) job.offsets.set(Index{first_key} + threadIdx.x, start);
+  if (threadIdx.x < keys_per_block) starts[threadIdx.x] = start;
+  if (threadIdx.x < keys_per_block && threadIdx.x <= own_keys) job.offsets.set(Index{first_key} + threadIdx.x, start);
   if (!__syncthreads_or(size)) return;
 
   walk_keys(job, [&](std::uint32_t key, int pair) {
     bool const is_own = key - first_key < own_keys;
     if (!__any_sync(all_lanes, is_own)) return;
-    std::uint32_t const own = is_own ? key - first_key : keys_each;
+    std::uint32_t const own = is_own ? key - first_key : keys_per_block;
     unsigned const peers = __match_any_sync(all_lanes, own);
-    int const place = take_place(counters[warp][own % keys_each], is_own ? peers : 0U);
+    int const place = rank_among_peers(counters[warp][own % keys_per_block], is_own ? peers : 0U);
     if (is_own) job.values.copy(pair, job.contents, starts[own] + place);
   });
 }
 
-Index blocks_for(Job const& job) { return job.live_keys / keys_each + 1; }
+Index blocks_for(Job const& job) { return job.key_limit / keys_per_block + 1; }
 
 }  // namespace
 
 bool suits_one_kernel(Job const& job) {
-  // One block may have to move every value, and each has a fixed cost like that of a few thousand keys.
-  return job.count * job.values.words_each <= max_pairs && blocks_for(job) * (job.count + 4096) <= Index{1} << 24;
+  // One block may have to move every value, and each block has a fixed cost equal to reading a few thousand keys.
+  return job.count * job.values.words_per_value <= max_pairs && blocks_for(job) * (job.count + 4096) <= Index{1} << 24;
 }
 
 void enqueue_one_kernel(Job const& job, int* bad_key, cudaStream_t stream) {

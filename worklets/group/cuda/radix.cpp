@@ -7,18 +7,18 @@
 namespace bitkin::group_detail {
 namespace {
 
-/// The first pass takes the odd bits, which leaves whole bytes to carry and the fewest offsets to extend.
+/// The first pass takes the partial digit, so later passes carry whole bytes and extend the fewest offsets.
 std::vector<Pass> plan_passes(Job const& job, detail::Arena& arena) {
   int const count = static_cast<int>(ceil_div(job.key_bits(), digit_bits));
   int const first_digits = 1 << (job.key_bits() - (count - 1) * digit_bits);
   Index const columns = count == 1 ? first_digits : max_digits;
   Pass pass{job.count, ceil_div(job.count, tile_pairs)};
-  pass.tiles_a_group = static_cast<int>(ceil_div(pass.tiles, max_groups));
-  pass.groups = static_cast<int>(ceil_div(pass.tiles, pass.tiles_a_group));
+  pass.tiles_per_group = static_cast<int>(ceil_div(pass.tiles, max_groups));
+  pass.groups = static_cast<int>(ceil_div(pass.tiles, pass.tiles_per_group));
   pass.before_tile = arena.take<std::uint32_t>(pass.tiles * columns);
   pass.below_digit = arena.take<std::uint32_t>(pass.groups * (columns + 1));
   pass.group_starts = arena.take<Index>(pass.groups * columns);
-  Values const spare = job.values.at(count > 1 ? arena.take(job.count * job.values.bytes_each()) : nullptr);
+  Values const spare = job.values.at(count > 1 ? arena.take(job.count * job.values.bytes_per_value()) : nullptr);
 
   std::vector<Pass> passes;
   for (int p = 0; p < count; ++p) {

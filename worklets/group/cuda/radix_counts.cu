@@ -22,12 +22,12 @@ __device__ std::uint32_t count_digits(Pass const& pass, Range pairs, unsigned* c
   return highest;
 }
 
-/// A block a group, and a thread a digit.
+/// Histograms the digits, with one block per group of tiles and one thread per digit.
 __global__ void __launch_bounds__(max_digits) count_groups(Pass const pass, std::uint32_t last_key, int* bad_key) {
   __shared__ unsigned counts[max_digits];
   __shared__ unsigned warp_totals[max_digits / warp_size];
   int const digit = threadIdx.x;
-  Range const tiles = piece_of({0, pass.tiles}, pass.tiles_a_group, blockIdx.x);
+  Range const tiles = piece_of({0, pass.tiles}, pass.tiles_per_group, blockIdx.x);
   std::uint32_t highest = 0;
   counts[digit] = 0;
   for (Index tile = tiles.begin; tile < tiles.end; ++tile) {
@@ -42,8 +42,8 @@ __global__ void __launch_bounds__(max_digits) count_groups(Pass const pass, std:
   if (digit < pass.digits) pass.below_digit[(digit + 1) * pass.groups + blockIdx.x] = through;
 }
 
-/// A block a digit. The first pass is given the `offsets`, which so far are just where its digits begin.
-__global__ void __launch_bounds__(max_digits) scan_groups(Pass const pass, Words const offsets, Index live_keys) {
+/// Scans the histograms, with one block per digit. The first pass also sets the `offsets` to where its digits begin.
+__global__ void __launch_bounds__(max_digits) scan_groups(Pass const pass, Words const offsets, Index key_limit) {
   constexpr int warps = max_digits / warp_size;
   constexpr int items = max_groups / max_digits;
   __shared__ Index own_totals[warps];
@@ -67,8 +67,8 @@ __global__ void __launch_bounds__(max_digits) scan_groups(Pass const pass, Words
   Index start = sum_before(own, own_totals);
   for (Index const total : lower_totals) start += total;
 
-  if (threadIdx.x == 0 && offsets.data != nullptr && digit < live_keys) offsets.set(digit, start);
-  if (threadIdx.x == 0 && offsets.data != nullptr && digit == 0) offsets.set(live_keys, pass.count);
+  if (threadIdx.x == 0 && offsets.data != nullptr && digit < key_limit) offsets.set(digit, start);
+  if (threadIdx.x == 0 && offsets.data != nullptr && digit == 0) offsets.set(key_limit, pass.count);
 #pragma unroll
   for (int i = 0; i < items; ++i) {
     if (first + i < pass.groups) pass.group_starts[(first + i) * pass.digits + digit] = start;
@@ -76,16 +76,16 @@ __global__ void __launch_bounds__(max_digits) scan_groups(Pass const pass, Words
   }
 }
 
-/// Adds the digits of at most a tile's `pairs` to `counts`, with `sharers` neighbouring threads. The keys are those of
-/// an earlier pass, and so are aligned and padded for loads of 16 bytes.
+/// Adds the digits of at most a tile's `pairs` to `counts`, using `num_threads` adjacent threads. The keys come from an
+/// earlier pass, and so are aligned and padded for 16-byte loads.
 template <class Key>
-__device__ void count_stretch(Key const* keys, Range pairs, int sharers, unsigned* counts) {
+__device__ void count_range(Key const* keys, Range pairs, int num_threads, unsigned* counts) {
   constexpr int width = sizeof(uint4) / sizeof(Key);
   int const skipped = static_cast<int>(pairs.begin % width);
   int const size = static_cast<int>(pairs.size());
   keys += pairs.begin;
 #pragma unroll 2
-  for (int first = threadIdx.x % sharers * width - skipped; first < size; first += sharers * width) {
+  for (int first = threadIdx.x % num_threads * width - skipped; first < size; first += num_threads * width) {
     uint4 const loaded = __ldg(reinterpret_cast<uint4 const*>(keys + first));
     Key some[width];
     memcpy(some, &loaded, sizeof(loaded));
@@ -95,11 +95,11 @@ __device__ void count_stretch(Key const* keys, Range pairs, int sharers, unsigne
   }
 }
 
-/// Makes the offsets of the `known` keys that the lower digits form into those of known * digits keys. A block takes
-/// `run` neighbours, and so is the only one to read the offsets that it overwrites, which are those of digit 0.
+/// Extends the offsets from the `known` keys that the lower digits form to known * digits keys, in place. A block takes
+/// `run` adjacent keys, and is the only reader of the old offsets that it overwrites (those of digit 0).
 __global__ void __launch_bounds__(max_digits)
-    extend_offsets(Pass const pass, Words const offsets, Index known, int run, Index live_keys) {
-  constexpr int pitch = max_digits + 4;  // Spreads a column over the banks.
+    extend_offsets(Pass const pass, Words const offsets, Index known, int run, Index key_limit) {
+  constexpr int pitch = max_digits + 4;  // Avoids bank conflicts down a column.
   __shared__ Index boundaries[max_boundaries];
   __shared__ unsigned counts[max_boundaries][max_digits];
   __shared__ Index extended[max_boundaries][pitch];
@@ -111,10 +111,10 @@ __global__ void __launch_bounds__(max_digits)
 
   auto const tile_of = [&](int b) { return min(boundaries[b] / tile_pairs, pass.tiles - 1); };
   auto const continues = [&](int b) { return b > 0 && tile_of(b) == tile_of(b - 1); };
-  int const sharers = max_digits / run;
-  int const own = threadIdx.x / sharers;
+  int const num_threads = max_digits / run;
+  int const own = threadIdx.x / num_threads;
   Range const uncounted{continues(own) ? boundaries[own - 1] : tile_of(own) * tile_pairs, boundaries[own]};
-  pass.keys.visit([&](auto const* keys) { count_stretch(keys, uncounted, sharers, counts[own]); });
+  pass.keys.visit([&](auto const* keys) { count_range(keys, uncounted, num_threads, counts[own]); });
   __syncthreads();
 
   Index offset = 0;
@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(max_digits)
   int const b = threadIdx.x % run;
   for (int d = threadIdx.x / run; d < pass.digits; d += max_digits / run) {
     Index const key = d * known + first + b;
-    if (key < live_keys) offsets.set(key, extended[b][d]);
+    if (key < key_limit) offsets.set(key, extended[b][d]);
   }
 }
 
@@ -136,13 +136,13 @@ __global__ void __launch_bounds__(max_digits)
 
 void enqueue_counts(Pass const& pass, Job const& job, Index known, int* bad_key, cudaStream_t stream) {
   bool const is_first = known == 1;
-  auto const last_key = is_first ? static_cast<std::uint32_t>(job.live_keys - 1) : no_key;
+  auto const last_key = is_first ? static_cast<std::uint32_t>(job.key_limit - 1) : no_key;
   count_groups<<<pass.groups, max_digits, 0, stream>>>(pass, last_key, bad_key);
-  scan_groups<<<pass.digits, max_digits, 0, stream>>>(pass, is_first ? job.offsets : Words{}, job.live_keys);
+  scan_groups<<<pass.digits, max_digits, 0, stream>>>(pass, is_first ? job.offsets : Words{}, job.key_limit);
   if (!is_first) {
     int const run = known >= 4096 ? max_boundaries : 1;
     extend_offsets<<<static_cast<unsigned>(known / run), max_digits, 0, stream>>>(pass, job.offsets, known, run,
-                                                                                  job.live_keys);
+                                                                                  job.key_limit);
   }
 }
 

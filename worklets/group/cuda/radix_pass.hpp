@@ -1,9 +1,9 @@
 #pragma once
 
-// A radix sort from the lowest digit up, which never writes a digit that it has used. Each pass counts the digits of
-// every tile, scans the counts, and scatters the tiles. The offsets come from those counts and not from sorted keys: if
-// the pairs whose lower digits make j begin at p, then after the pass those that also have digit d begin where the
-// first d from p on goes.
+// An LSD radix sort that drops each digit of the keys once it has sorted by it. Each pass histograms the digits of
+// every tile, scans the histograms, and scatters the tiles. The offsets come from the histograms, not from sorted keys:
+// if the pairs whose lower digits equal j begin at position p, then after the pass those that also have digit d begin
+// at the destination of the first pair with digit d at or after p.
 
 #include "core/cuda/runtime.hpp"
 
@@ -13,21 +13,21 @@ namespace bitkin::group_detail {
 
 inline constexpr int digit_bits = 8;
 inline constexpr int max_digits = 1 << digit_bits;
-/// A digit's run in a tile ends in partly written sectors, which bound the speed. So tiles are as large as Turing
-/// allows.
+/// Each digit's run in a tile ends in partly written L2 sectors, which limit the speed. So tiles are as large as
+/// Turing's shared memory allows.
 inline constexpr int tile_pairs = 6144;
 inline constexpr Index max_groups = 1024;
 
-/// Tiles are counted in groups, so that the scan has few numbers whatever the input's size.
+/// Tiles are counted in at most max_groups groups, so that the scan stays small for any input.
 struct Pass {
   Index count;
   Index tiles;
-  int tiles_a_group;
+  int tiles_per_group;
   int groups;
   int digits;
   Words keys;
   Values values;
-  /// Without data in the last pass.
+  /// The keys' remaining digits, for the next pass. Null in the last pass.
   Words higher_digits;
   Values sorted_values;
 
@@ -40,7 +40,7 @@ struct Pass {
 
   BITKIN_INLINE Range pairs_of(Index tile) const { return piece_of({0, count}, tile_pairs, tile); }
   BITKIN_INLINE Index start_of(Index tile, int digit) const {
-    return group_starts[static_cast<unsigned>(tile) / tiles_a_group * digits + digit] +
+    return group_starts[static_cast<unsigned>(tile) / tiles_per_group * digits + digit] +
            before_tile[tile * digits + digit];
   }
 };

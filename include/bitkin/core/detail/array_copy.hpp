@@ -23,15 +23,15 @@ class ArrayCopy {
   bool borrowed() const { return borrowed_; }
   std::byte* data() const { return storage_->data(); }
 
-  /// Lets go of the old memory once its users are done with it. The new memory is not current.
+  /// Releases the old memory once its users have finished with it. The new memory is not current.
   void replace(OwnedStorage storage, bool borrowed = false) noexcept;
 
-  /// Puts reading by `user`, or with null by the calling thread, behind the last write.
+  /// Orders a read by `user`, or by the calling thread if that is null, after the last write.
   void begin_reading(AnySpace const* user);
-  /// Puts writing behind every use so far.
+  /// Orders a write after all earlier uses.
   void begin_writing(AnySpace const* user);
 
-  /// When they are known to have finished.
+  /// Call only when all users are known to have finished.
   void forget_users() noexcept;
 
   std::size_t num_users() const { return users_.size(); }
@@ -39,7 +39,7 @@ class ArrayCopy {
  private:
   OwnedStorage storage_;
   bool borrowed_ = false;
-  /// Each is the writer or has been put behind it.
+  /// Each is the last writer or is ordered after it.
   std::vector<AnySpace> users_;
   /// Whether users_.front() may still be writing.
   bool writing_ = false;

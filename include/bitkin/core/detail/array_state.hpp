@@ -1,6 +1,6 @@
 #pragma once
 
-// All of an ArrayHandle that does not depend on the type of its values.
+// The part of an ArrayHandle that does not depend on its value type.
 
 #include <bitkin/core/detail/array_copy.hpp>
 
@@ -9,7 +9,7 @@
 
 namespace bitkin {
 
-/// Which copies of an array hold its values. `nowhere`: it was never written, or its fill has not been needed yet.
+/// Which copies of an array are current. `nowhere` means that it was never written, or that its fill is still pending.
 enum class Location { nowhere, host, device, both };
 
 /// Copies between the host and the device.
@@ -20,11 +20,11 @@ struct Traffic {
   Index downloaded_bytes = 0;
 };
 
-/// Of all arrays since the program began.
+/// The traffic of all arrays since the program started.
 Traffic total_traffic();
 
-/// Arrays made while this is on give host execution spaces a second copy, as they give a GPU. That shows on any machine
-/// what a program would transfer, and where it relies on the two being one. Returns the previous setting.
+/// Arrays made while this is on give host execution spaces a separate device copy. That shows on any machine what a
+/// program would transfer to a GPU, and where it relies on there being one copy. Returns the previous setting.
 bool set_separate_copies(bool on);
 
 namespace detail {
@@ -35,14 +35,14 @@ enum class Use { read, update, patch, overwrite };
 /// Enqueues the filling of `count` values.
 using Filler = std::function<void(AnySpace const& space, std::byte* data, Index count)>;
 
-/// Any number of readers or one writer may hold a claim. The lock is never held between calls, so a conflict throws
-/// where waiting could hang.
+/// Any number of readers or one writer may hold a Lease. The mutex is never held between calls, and a conflict throws,
+/// because waiting could deadlock.
 class ArrayState {
  public:
   explicit ArrayState(Index value_bytes);
 
   enum class Ownership { adopted, borrowed, borrowed_read_only };
-  /// For a new array. `storage` becomes the copy that `space` works in, or with null the host's.
+  /// Initializes a new array. `storage` becomes the copy that `space` works in, or the host copy if that is null.
   void take(OwnedStorage storage, Index size, Ownership ownership, AnySpace const* space);
 
   Index size() const;
@@ -65,12 +65,12 @@ class ArrayState {
   void require_unclaimed(char const* purpose) const;
   bool is_written() const { return size_ == 0 || host_.current || device_.current || filler_; }
 
-  /// All of an opening that can fail; it changes no value. Returns new memory if overwriting needs some.
+  /// Does the part of opening that can fail, and changes no value. Returns new memory if overwriting needs it.
   OwnedStorage prepare(Use use, Index size, AnySpace const* space);
   std::byte* open(Use use, Index size, AnySpace const* space, OwnedStorage fresh);
 
   ArrayCopy& copy_for(AnySpace const* space);
-  bool changes_device(AnySpace const& space) const { return home_ && memory_of(*home_) != memory_of(space); }
+  bool changes_device(AnySpace const& space) const { return writer_ && memory_of(*writer_) != memory_of(space); }
   void discard(Index size);
   void update_host();
   void update_device(AnySpace const& space);
@@ -89,21 +89,21 @@ class ArrayState {
   bool read_only_ = false;
   ArrayCopy host_;
   ArrayCopy device_;
-  /// The instance that last wrote the device copy, on which that is downloaded.
-  std::optional<AnySpace> home_;
-  /// If set, it gives the values, and a stale copy is filled rather than transferred.
+  /// The instance that last wrote the device copy. Downloads run on it.
+  std::optional<AnySpace> writer_;
+  /// If set, it defines the values, and a stale copy is filled rather than transferred.
   Filler filler_;
   Index claims_ = 0;
-  /// Those that rely on the device copy staying where it is.
+  /// The claims that need the device copy to stay where it is.
   Index device_claims_ = 0;
-  /// What one of the open claims is for.
+  /// The purpose of one open claim, for error messages.
   char const* claimant_ = nullptr;
   bool claimed_for_writing_ = false;
   Traffic traffic_;
 };
 
-/// A claim on an array, which keeps it alive. Claiming checks all that the caller can get wrong and changes nothing, so
-/// an operation on several arrays claims them all, then prepares them all, and only then opens them.
+/// A claim to read or write an array, which keeps the array alive. The constructor checks the request and changes no
+/// value, so an operation on several arrays claims them all, then prepares them all, and only then opens them.
 class Lease {
  public:
   /// `purpose` is a literal that names the claim in errors. Only overwriting may change the size.
@@ -114,9 +114,9 @@ class Lease {
 
   Index size() const { return size_; }
 
-  /// Allocates and transfers what open(space) needs. If it throws, the array has the values that it had.
+  /// Allocates and transfers what open(space) needs. If it throws, the array keeps its values.
   void prepare(AnySpace const* space) const;
-  /// The values, for work enqueued on `space` or with null for the calling thread.
+  /// Returns the values for work enqueued on `space`, or for the calling thread if that is null.
   std::byte* open(AnySpace const* space) const;
 
  private:

@@ -30,7 +30,7 @@ BITKIN_INLINE int lowest_bit(std::uint32_t word) {
 }
 
 /// Transposes a 32 x 32 bit matrix: bit c of rows[r] trades places with bit r of rows[c].
-/// `Word` is a 32-bit unsigned integer, or a vector of them for one matrix a lane.
+/// `Word` is a 32-bit unsigned integer, or a SIMD vector of them with one matrix per lane.
 template <class Word>
 BITKIN_INLINE void transpose_bits(Word (&rows)[32]) {
   BITKIN_UNROLL

@@ -8,7 +8,7 @@
 
 namespace bitkin::detail {
 
-/// Copies all rows of a source on the host to memory that `space` can reach, and waits for `space`.
+/// Copies all rows of a source on the host to memory that `space` can access, and waits for `space`.
 void copy_rows(AnySpace const& space, GenotypeSource const& source, std::uint8_t* rows);
 
 /// A rank-2 View read as (variant, sample), whichever of the two its rows are.
@@ -50,7 +50,7 @@ KOKKOS_INLINE_FUNCTION bool is_call(Value value) {
   }
 }
 
-/// Finds the first value of a block, counted by rows of `width`, that is not a call.
+/// Finds the row-major index of the first value in a block that is not a valid call.
 template <class Block>
 struct FindBadCall {
   static constexpr char const* label = "bitkin::genotypes::check_calls";
@@ -74,7 +74,7 @@ struct FetchCall {
   KOKKOS_FUNCTION void operator()(Index i, Value& value) const { value = +block.at(i / width, i % width); }
 };
 
-/// Throws unless every value of the block, whose corner is (first_variant, first_sample), is a call.
+/// Throws unless every value of the block, which covers `variants` and `samples`, is a valid call.
 template <class Space, class Block>
 void require_calls(Space const& space, Block const& block, Range variants, Range samples) {
   Invoker const invoke(space);
@@ -91,7 +91,7 @@ void require_calls(Space const& space, Block const& block, Range variants, Range
       samples.begin + first_bad % width, variants.begin + first_bad / width, value.read_portal()[0]);
 }
 
-/// A call owns a byte, so blocks that start or end inside one need no atomics.
+/// Each invocation writes one whole byte, so blocks that start or end inside a byte need no atomics.
 template <class Codes>
 struct StoreCodes {
   static constexpr char const* label = "bitkin::genotypes::store";

@@ -6,7 +6,7 @@
 
 namespace bitkin {
 
-/// Only a hint, for memory that has not been touched yet.
+/// Asks for transparent huge pages. It is only a hint, for memory that has not been touched yet.
 inline void prefer_huge_pages(void* data, Index bytes) {
   constexpr Index huge_page = Index{2} << 20;
   Index const lead = -reinterpret_cast<std::intptr_t>(data) & (huge_page - 1);

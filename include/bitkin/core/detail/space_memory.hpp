@@ -1,7 +1,7 @@
 #pragma once
 
-// Memory and copies for an execution space instance: through the pools and the pinned ring on CUDA, through Kokkos on
-// the other back ends.
+// Allocation and copies for an execution space instance. CUDA uses the pools and the pinned ring buffer; other GPU back
+// ends use Kokkos.
 
 #include <bitkin/core/any_space.hpp>
 
@@ -12,10 +12,10 @@ namespace bitkin::detail {
 
 inline constexpr std::size_t storage_alignment = 64;
 
-/// Host spaces fill and copy as tiles of this size and not through Kokkos, so that a host kernel may open a portal.
+/// Host spaces fill and copy in tiles of this size, outside Kokkos, so that a host kernel may open a portal.
 inline constexpr Index host_piece_bytes = Index{256} << 10;
 
-/// Bytes, and whatever keeps them alive.
+/// A block of memory. Derived classes own it.
 class Storage {
  public:
   explicit Storage(void* data) : data_(static_cast<std::byte*>(data)) {}
@@ -25,7 +25,7 @@ class Storage {
 
   std::byte* data() const { return data_; }
 
-  /// Makes it safe to destroy this while `user` has work in hand.
+  /// Makes it safe to destroy this while `user` still has work enqueued.
   virtual void release_after(AnySpace const& user) { user.fence("bitkin::storage::release"); }
 
  private:
@@ -34,7 +34,7 @@ class Storage {
 
 using OwnedStorage = std::unique_ptr<Storage>;
 
-/// Memory that lasts as long as `Owner` does: a vector or a View.
+/// Memory that belongs to an `Owner`: a vector or a View.
 template <class Owner>
 class StorageOf : public Storage {
  public:
@@ -49,19 +49,19 @@ class StorageOf : public Storage {
 OwnedStorage allocate_host(Index bytes);
 /// Memory for work that is enqueued on `space` from now on.
 OwnedStorage allocate_on(AnySpace const& space, Index bytes);
-/// A little memory that both the host and `space` can reach.
+/// A small block that both the host and `space` can access.
 OwnedStorage allocate_shared_with(AnySpace const& space, Index bytes);
 
-/// A number that is the same for all instances that memory from allocate_on(space) serves.
+/// Identifies the space's memory. Instances with the same number can use each other's allocations.
 int memory_of(AnySpace const& space);
 
 /// Throws a MemoryError, whose subject is `what`, unless the space's memory can hold `bytes` more.
 void require_memory(AnySpace const& space, double bytes, std::string const& what);
 
-/// Puts later work on `waiter` behind what is now on `earlier`. Between CUDA streams the host does not wait.
+/// Orders later work on `waiter` after the work now on `earlier`. Between CUDA streams this does not block the host.
 void order_after(AnySpace const& waiter, AnySpace const& earlier);
 
-/// Enqueues a copy from host memory. True if `space` may still read `host` after the call.
+/// Enqueues a copy from host memory. Returns true if `space` may still read `host` after the call.
 [[nodiscard]] bool upload(AnySpace const& space, std::byte* device, std::byte const* host, Index bytes);
 /// Returns when the data has arrived.
 void download(AnySpace const& space, std::byte* host, std::byte const* device, Index bytes);
@@ -75,7 +75,7 @@ void copy_values(AnySpace const& space, T* to, T const* from, Index count) {
               count * Index{sizeof(T)});
 }
 
-/// Returns when the host's values may change.
+/// Returns once the caller may modify the host's values.
 template <class T>
 void upload_values(AnySpace const& space, T* device, T const* host, Index count) {
   if (count == 0) return;

@@ -10,8 +10,8 @@
 
 namespace bitkin {
 
-/// A large, page-aligned host array of zeros. The kernel supplies each page when it is first touched, so the threads
-/// that use the array share that cost, and what stays untouched takes no memory.
+/// A large, page-aligned host array of zeros. The operating system supplies each page on first touch, so the threads
+/// that use the array share that cost, and untouched pages take no memory.
 template <class Value>
 class ZeroedArray {
  public:
@@ -35,8 +35,7 @@ class ZeroedArray {
   std::size_t bytes_;
 };
 
-/// Sets part of a ZeroedArray to zero again. Its whole pages go back to the kernel, and so take no memory until they
-/// are touched.
+/// Zeroes part of a ZeroedArray again. Whole pages are freed, and so take no memory until they are next touched.
 template <class Value>
 void rezero(Value* values, Index count) {
   auto* const begin = reinterpret_cast<char*>(values);

@@ -15,12 +15,12 @@ using IfTeam = std::enable_if_t<!is_space<Where>, int>;
 
 }  // namespace detail
 
-/// Builds an association that lies elsewhere: by zero, count, finalize and fill, or by zero, append and finalize.
-/// Each step must be over before the next begins, and within one any number of threads may call at once.
+/// Builds an association that it does not own: by zero, count, finalize and fill, or by zero, append and finalize. Each
+/// step must finish before the next begins; within a step, any number of threads may call concurrently.
 ///
 /// A step that takes `space` is enqueued there. One that takes `team` is called by all of its threads, and has a
-/// barrier before and after. With neither, the calling thread does it alone. What does not fit is never written, and
-/// `status` accounts for it.
+/// barrier before and after. With neither, the calling thread does the work. What does not fit is never written, and
+/// `status` reports it.
 template <class Value, class Offset, class MemorySpace>
 class AssocBuilder {
   static_assert(std::is_trivially_copyable_v<Value>, "an association holds trivially copyable values");
@@ -33,12 +33,12 @@ class AssocBuilder {
 
   template <class Space, detail::IfSpace<Space> = true>
   void zero(Space const& space) const {
-    Kokkos::parallel_for("bitkin::assoc::zero", first(space, keys() + 1), detail::ZeroKeys<Steps>{steps_});
+    Kokkos::parallel_for("bitkin::assoc::zero", policy(space, keys() + 1), detail::ZeroKeys<Steps>{steps_});
   }
 
-  template <class Member = detail::Alone, detail::IfTeam<Member> = 0>
+  template <class Member = detail::SingleThread, detail::IfTeam<Member> = 0>
   KOKKOS_FUNCTION void zero(Member const& team = {}) const {
-    require_reach();
+    require_host_access();
     team.team_barrier();
     detail::for_team(team, keys() + 1, detail::ZeroKeys<Steps>{steps_});
   }
@@ -47,7 +47,7 @@ class AssocBuilder {
     if (steps_.expect(Phase::open)) steps_.counters().add(key, amount);
   }
 
-  /// Counts what the team has counted for itself.
+  /// Adds the team's private counts to the association's.
   template <class Member>
   KOKKOS_FUNCTION void add(Member const& team, TeamCounters const& counters) const {
     detail::Counts<unsigned> const& local = counters.counts();
@@ -61,13 +61,13 @@ class AssocBuilder {
   /// Turns the counts into offsets, or after appending makes the unused rows empty. A second call does nothing.
   template <class Space, detail::IfSpace<Space> = true>
   void finalize(Space const& space) const {
-    Kokkos::parallel_scan("bitkin::assoc::scan", first(space, keys()), detail::ScanKeys<Steps>{steps_});
-    Kokkos::parallel_for("bitkin::assoc::close", first(space, 1), detail::CloseKeys<Steps>{steps_});
+    Kokkos::parallel_scan("bitkin::assoc::scan", policy(space, keys()), detail::ScanKeys<Steps>{steps_});
+    Kokkos::parallel_for("bitkin::assoc::close", policy(space, 1), detail::CloseKeys<Steps>{steps_});
   }
 
-  template <class Member = detail::Alone, detail::IfTeam<Member> = 0>
+  template <class Member = detail::SingleThread, detail::IfTeam<Member> = 0>
   KOKKOS_FUNCTION void finalize(Member const& team = {}) const {
-    require_reach();
+    require_host_access();
     team.team_barrier();
     if (!steps_.is_open()) return team.team_barrier();
     if (steps_.has_rows()) {
@@ -78,13 +78,13 @@ class AssocBuilder {
     detail::for_team(team, 1, detail::CloseKeys<Steps>{steps_});
   }
 
-  /// False if the value is lost. The order within a key is the order in which the threads arrive.
+  /// Returns false if the value was not stored. The order within a key is the order in which the threads arrive.
   KOKKOS_FUNCTION bool fill(Index key, Value const& value) const { return steps_.fill(key, value); }
 
-  /// The next row, with room for `size` values.
+  /// Reserves the next row, for `size` values.
   KOKKOS_FUNCTION AssocRow<Value> reserve_row(Index size) const { return steps_.reserve_row(size); }
 
-  /// Makes the next row of these values and returns its index; or keeps none of them and returns -1.
+  /// Appends a row and returns its index. If the row does not fit, stores nothing and returns -1.
   KOKKOS_FUNCTION Index append(Value const* values, Index size) const {
     AssocRow<Value> const row = reserve_row(size);
     if (row.index < 0) return -1;
@@ -92,11 +92,11 @@ class AssocBuilder {
     return row.index;
   }
 
-  /// Waits for `space`. Like the next, it looks at every key.
+  /// Waits for `space`. Both overloads scan every key.
   template <class Space>
   AssocStatus status(Space const& space) const {
     Index left_over = 0;
-    Kokkos::parallel_reduce("bitkin::assoc::status", first(space, keys()), detail::SumLeftOver<Steps>{steps_},
+    Kokkos::parallel_reduce("bitkin::assoc::status", policy(space, keys()), detail::SumLeftOver<Steps>{steps_},
                             Kokkos::Sum<Index>(left_over));
     detail::AssocState state{};
     detail::download_values(space, &state, steps_.state, 1);
@@ -104,7 +104,7 @@ class AssocBuilder {
   }
 
   KOKKOS_FUNCTION AssocStatus status() const {
-    require_reach();
+    require_host_access();
     Index left_over = 0;
     for (Index key = 0; key < keys(); ++key) left_over += steps_.left_over(key);
     return detail::status_from(*steps_.state, steps_.limit, left_over);
@@ -122,8 +122,8 @@ class AssocBuilder {
 
   KOKKOS_FUNCTION Index keys() const { return steps_.limit.rows; }
 
-  /// Leaving out `space` is a slip that works on a CPU.
-  KOKKOS_FUNCTION static void require_reach() {
+  /// Catches a forgotten `space` argument, which would go unnoticed in a CPU build.
+  KOKKOS_FUNCTION static void require_host_access() {
 #ifndef BITKIN_ON_DEVICE
     if (!host_can_access<MemorySpace>)
       Kokkos::abort("bitkin: this association is on a device; pass its execution space");
@@ -131,14 +131,14 @@ class AssocBuilder {
   }
 
   template <class Space>
-  auto first(Space const& space, Index count) const {
+  auto policy(Space const& space, Index count) const {
     static_assert(detail::can_reach<Space, MemorySpace>(), "the execution space must be able to reach the association");
     if (steps_.state == nullptr) throw InputError("OneToManyAssoc: it was made without an execution space and sizes");
     return range_policy(space, count);
   }
 
-  /// Not Kokkos's team scan, which on a GPU takes only teams whose size is a power of two. Each chunk's last offset
-  /// holds first its own sum and then the sum through it.
+  /// Kokkos's team scan is not used, because on a GPU it needs a team size that is a power of two. Each chunk's last
+  /// offset first holds the chunk's sum, and then the inclusive prefix sum of the chunks.
   template <class Member>
   KOKKOS_FUNCTION void scan_in_chunks(Member const& team) const {
     constexpr Index max_chunks = 128;

@@ -10,9 +10,9 @@
 namespace bitkin {
 namespace detail {
 
-/// What a count for each key cannot hold. Like the counts, it starts as zero bytes.
+/// What the per-key counts could not record. Like them, it starts as zero bytes.
 struct CountErrors {
-  /// Values that wrapped a count, or whose key is too high.
+  /// Values that overflowed a count, or whose key is too high.
   Index uncounted;
   Index keys_needed;
   Index negative;
@@ -48,14 +48,14 @@ inline constexpr Index max_offset = sizeof(Offset) == 8        ? INT64_MAX
 template <class Offset>
 using CountFor = std::conditional_t<sizeof(Offset) == 4, unsigned, unsigned long long>;
 
-/// Counts that lie elsewhere.
+/// Per-key counts that it does not own.
 template <class Count>
 struct Counts {
   Count* of_key;
   Index num_keys;
   CountErrors* errors;
 
-  /// Whether `key` is in range. If not, the ledger hears of it.
+  /// Returns whether `key` is in range, and records it in `errors` if not.
   KOKKOS_FUNCTION bool admit(Index key) const {
     if (static_cast<std::uint64_t>(key) < static_cast<std::uint64_t>(num_keys)) return true;
     if (key < 0) {
@@ -86,20 +86,20 @@ KOKKOS_FUNCTION void for_team(Member const& team, Index count, Body const& body)
 }
 
 /// Stands for a team where one thread does the work.
-struct Alone {
+struct SingleThread {
   KOKKOS_FUNCTION int team_size() const { return 1; }
   KOKKOS_FUNCTION void team_barrier() const {}
 };
 
 template <class Body>
-KOKKOS_FUNCTION void for_team(Alone /*team*/, Index count, Body const& body) {
+KOKKOS_FUNCTION void for_team(SingleThread /*team*/, Index count, Body const& body) {
   for (Index i = 0; i < count; ++i) body(i);
 }
 
 }  // namespace detail
 
-/// A team's own count for each key, which an association takes over with `add`. Where many items share a key, this
-/// spares most of the atomics on main memory.
+/// A team's private histogram of keys, which an association merges with `add`. Where many items share a key, this
+/// avoids most atomics on global memory.
 class TeamCounters {
  public:
   static constexpr Index scratch_bytes(Index num_keys) {

@@ -5,8 +5,8 @@
 
 namespace bitkin {
 
-/// An association in one trivially copyable object, for scratch memory, the stack or a single copy. It is empty when
-/// its bytes are zero, as after `FixedAssoc<...> assoc{}`, and after `zero`. AssocBuilder describes the steps.
+/// An association in one trivially copyable object, which can live in scratch memory or on the stack, and is
+/// transferred in one copy. It is empty when value-initialized and after `zero`. AssocBuilder describes the steps.
 template <class Value, Index keys, Index values, class Offset = int>
 class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, Value> {
   static_assert(keys >= 0 && values >= 0, "a FixedAssoc's sizes cannot be negative");
@@ -15,11 +15,11 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
  public:
   using value_type = Value;
 
-  /// For `in_scratch`.
+  /// The team scratch memory that `in_scratch` needs.
   static constexpr Index scratch_bytes() { return sizeof(FixedAssoc) + alignof(FixedAssoc); }
 
-  /// An empty one in the team's scratch memory at `level`; aborts if the launch did not ask for scratch_bytes().
-  /// Every thread of the team calls it.
+  /// Creates an empty association in the team's scratch memory at `level`, and aborts if the launch did not ask for
+  /// scratch_bytes(). Every thread of the team calls it.
   template <class Member>
   KOKKOS_FUNCTION static FixedAssoc& in_scratch(Member const& team, int level = 0) {
     void* const memory = team.team_scratch(level).get_shmem_aligned(sizeof(FixedAssoc), alignof(FixedAssoc));
@@ -34,7 +34,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   KOKKOS_FUNCTION Index offset(Index key) const { return static_cast<Index>(offsets_[key]); }
   KOKKOS_FUNCTION Value const* data() const { return reinterpret_cast<Value const*>(contents_); }
 
-  template <class Member = detail::Alone>
+  template <class Member = detail::SingleThread>
   KOKKOS_FUNCTION void zero(Member const& team = {}) {
     builder().zero(as_team(team));
   }
@@ -43,7 +43,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   KOKKOS_FUNCTION void add(Member const& team, TeamCounters const& counters) {
     builder().add(team, counters);
   }
-  template <class Member = detail::Alone>
+  template <class Member = detail::SingleThread>
   KOKKOS_FUNCTION void finalize(Member const& team = {}) {
     builder().finalize(as_team(team));
   }
@@ -52,7 +52,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   KOKKOS_FUNCTION Index append(Value const* row, Index size) { return builder().append(row, size); }
   KOKKOS_FUNCTION AssocStatus status() const { return const_cast<FixedAssoc*>(this)->builder().status(); }
 
-  /// It only takes addresses, so the host may call it on an object that lies on a device.
+  /// Only takes addresses, so the host may call it on an object in device memory.
   template <class MemorySpace = Kokkos::AnonymousSpace>
   KOKKOS_FUNCTION AssocBuilder<Value, Offset, MemorySpace> builder() {
     return AssocBuilder<Value, Offset, MemorySpace>(
@@ -69,7 +69,7 @@ class FixedAssoc : public AssocReader<FixedAssoc<Value, keys, values, Offset>, V
   detail::AssocState state_;
   Offset offsets_[keys + 1];
   detail::CountFor<Offset> counts_[max(keys, 1)];
-  /// As bytes, so that the object stays trivial whatever constructors a Value has.
+  /// Stored as bytes, so that the object stays trivial whatever constructors a Value has.
   detail::BytesOf<Value> contents_[max(values, 1)];
 };
 

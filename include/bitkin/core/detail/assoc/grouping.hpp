@@ -13,17 +13,18 @@ struct BytesOf {
   alignas(Value) unsigned char bytes[sizeof(Value)];
 };
 
-/// Kokkos allocates no View of a type that lacks a default constructor.
+/// Kokkos cannot allocate a View of a type that lacks a default constructor.
 template <class Value>
 using Slot = std::conditional_t<std::is_default_constructible_v<Value>, Value, BytesOf<Value>>;
 
 }  // namespace detail
 
-/// How every finalized association is read, wherever its memory can be reached. A key out of range has no values.
+/// The read interface of a finalized association, usable wherever its memory is accessible. A key out of range is
+/// empty.
 template <class Assoc, class Value>
 class AssocReader {
  public:
-  /// Of all keys together.
+  /// The number of values of all keys together.
   KOKKOS_FUNCTION Index size() const { return self().num_keys() == 0 ? 0 : self().offset(self().num_keys()); }
   KOKKOS_FUNCTION Index size(Index key) const { return range(key).size(); }
 
@@ -43,8 +44,7 @@ class AssocReader {
   KOKKOS_FUNCTION Assoc const& self() const { return static_cast<Assoc const&>(*this); }
 };
 
-/// The values of each key, in two Views: key k has those from contents(offsets(k)) to before contents(offsets(k + 1)).
-/// Copies share the Views.
+/// An association in CSR form: key k has the contents at [offsets(k), offsets(k + 1)). Copies share the Views.
 template <class Value, class Offset = int, class MemorySpace = Kokkos::DefaultExecutionSpace::memory_space>
 class Grouping : public AssocReader<Grouping<Value, Offset, MemorySpace>, Value> {
   static_assert(std::is_trivially_copyable_v<Value>, "an association holds trivially copyable values");
@@ -56,7 +56,7 @@ class Grouping : public AssocReader<Grouping<Value, Offset, MemorySpace>, Value>
   using Contents = Kokkos::View<detail::Slot<Value>*, MemorySpace>;
 
   Grouping() = default;
-  /// The offsets start at 0, never fall, and end within the contents. That is not checked.
+  /// The offsets must start at 0, never decrease, and end within the contents. That is not checked.
   Grouping(Offsets offsets, Contents contents) : offsets_(std::move(offsets)), contents_(std::move(contents)) {}
 
   KOKKOS_FUNCTION Index num_keys() const { return max(static_cast<Index>(offsets_.extent(0)) - 1, 0); }
@@ -85,7 +85,7 @@ View uninitialized(Space const& space, std::string const& label, Index size) {
 
 }  // namespace detail
 
-/// grouping.size(), for the host. Waits for `space`.
+/// Returns grouping.size() on the host. Waits for `space`.
 template <class Space, class Value, class Offset, class MemorySpace>
 Index total_size(Space const& space, Grouping<Value, Offset, MemorySpace> const& grouping) {
   static_assert(detail::can_reach<Space, MemorySpace>(), "the execution space must be able to reach the association");
@@ -95,7 +95,7 @@ Index total_size(Space const& space, Grouping<Value, Offset, MemorySpace> const&
   return static_cast<Index>(size);
 }
 
-/// The grouping as it is after the work on `space`, for the host to read: itself if it is in HostSpace, else a copy.
+/// Waits for `space`, and returns the grouping itself if it is in HostSpace, or else a copy there.
 template <class Space, class Value, class Offset, class MemorySpace>
 Grouping<Value, Offset, Kokkos::HostSpace> to_host(Space const& space,
                                                    Grouping<Value, Offset, MemorySpace> const& grouping) {

@@ -9,23 +9,23 @@ struct RowsAndValues {
   Index values = 0;
 };
 
-/// Hands out a row's number and the range of its values in one 64-bit atomic, so that ranges follow one another in the
-/// order of their rows. It starts at zero when its bytes do, as after `AtomicPairCounter counter{}`. All calls on one
-/// counter must name the same `limit`, of up to 2^40 rows.
+/// Reserves a row number and the range of the row's values with one 64-bit atomic, so that the ranges are adjacent and
+/// in row order. Value-initialize it: `AtomicPairCounter counter{}`. All calls on one counter must pass the same
+/// `limit`, of up to 2^40 rows.
 ///
-/// Rows take the bits of limit.rows + 2^21 in the word, and values that need more than the rest of 63 do not fit.
+/// The row count takes as many bits as limit.rows + 2^21 needs. The value count must fit in the rest of 63 bits.
 class AtomicPairCounter {
  public:
-  /// The rows and values before the new row, whose `size` is not negative. If it does not fit, `rows` is -1.
+  /// Returns the rows and values before the new row, or rows = -1 if it does not fit. `size` must not be negative.
   KOKKOS_FUNCTION RowsAndValues reserve(Index size, RowsAndValues limit) {
     int const shift = row_bits(limit);
-    Index const room = room_for_values(limit);
+    Index const max_values = value_limit(limit);
     auto const fits = [&](Word word) {
       RowsAndValues const before = unpack(word, shift);
-      return before.rows < limit.rows && size <= room - before.values;
+      return before.rows < limit.rows && size <= max_values - before.values;
     };
     Word const step = static_cast<Word>(size) << shift | 1U;
-    // Looking first means that each thread oversteps the limit at most once, which the word has room for.
+    // Checking before adding means that each thread overshoots the limit at most once, which the word can hold.
     Word seen = atomic_read(&word_);
     while (fits(seen)) {
       if (size < (Index{1} << (63 - shift)) >> thread_bits) {
@@ -34,7 +34,7 @@ class AtomicPairCounter {
         if (is_within(seen, limit)) last_within_ = seen;
         return {-1, 0};
       }
-      // It has no room for a row this long from each thread.
+      // The word could overflow if every thread added a row this long, so compare-and-swap instead.
       Word const found = Kokkos::atomic_compare_exchange(&word_, seen, seen + step);
       if (found == seen) return unpack(seen, shift);
       seen = found;
@@ -44,7 +44,7 @@ class AtomicPairCounter {
     return {-1, 0};
   }
 
-  /// What was handed out. This and `wanted` are for when all calls to reserve are over.
+  /// The rows and values reserved. Call this and `wanted` only after all calls to reserve have finished.
   KOKKOS_FUNCTION RowsAndValues granted(RowsAndValues limit) const {
     return unpack(is_within(word_, limit) ? word_ : last_within_, row_bits(limit));
   }
@@ -64,7 +64,7 @@ class AtomicPairCounter {
   KOKKOS_FUNCTION static constexpr int row_bits(RowsAndValues limit) {
     return bit_width(limit.rows + (Index{1} << thread_bits));
   }
-  KOKKOS_FUNCTION static Index room_for_values(RowsAndValues limit) {
+  KOKKOS_FUNCTION static Index value_limit(RowsAndValues limit) {
     return min(limit.values, (Index{1} << (63 - row_bits(limit))) - 1);
   }
   KOKKOS_FUNCTION static RowsAndValues unpack(Word word, int shift) {
@@ -72,7 +72,7 @@ class AtomicPairCounter {
   }
   KOKKOS_FUNCTION static bool is_within(Word word, RowsAndValues limit) {
     RowsAndValues const counted = unpack(word, row_bits(limit));
-    return counted.rows <= limit.rows && counted.values <= room_for_values(limit);
+    return counted.rows <= limit.rows && counted.values <= value_limit(limit);
   }
 
   /// Values in the high bits, rows in the low ones.

@@ -4,20 +4,20 @@
 
 namespace bitkin {
 
-/// What an association was asked to hold, beside what it can.
+/// What an association was asked to hold, compared with what it can hold.
 struct AssocStatus {
   Index num_keys = 0;
   Index capacity = 0;
   /// With this many keys and this capacity everything would have fitted.
   Index keys_needed = 0;
   Index values_needed = 0;
-  /// Values that were offered or counted, and got no place.
+  /// Values that were offered or counted, but not stored.
   Index lost = 0;
-  /// Places that were counted and not filled, whose contents are unspecified.
+  /// Positions that were counted but not filled. Their contents are unspecified.
   Index unfilled = 0;
-  /// Calls with a negative key or row size.
+  /// Calls with a negative key, amount or row size.
   Index negative = 0;
-  /// Calls that came too late or too early for finalize, or that mixed counting with appending.
+  /// Calls on the wrong side of finalize, or that mixed counting with appending.
   Index out_of_order = 0;
   bool finalized = false;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What building an association does to one key, value or row. AssocBuilder spreads these over threads.
+// The build steps of an association for one key, value or row. AssocBuilder runs them in parallel.
 
 #include <bitkin/core/detail/assoc/counters.hpp>
 #include <bitkin/core/detail/assoc/pair_counter.hpp>
@@ -20,7 +20,7 @@ struct AssocRow {
 
 namespace detail {
 
-/// All that an association knows beside its three arrays. It starts as zero bytes.
+/// An association's state apart from its three arrays. It starts as zero bytes.
 struct AssocState {
   enum class Phase : Index { open, filling, appended };
 
@@ -32,7 +32,7 @@ struct AssocState {
   Phase phase;
 };
 
-/// The counts are apart from the offsets, so that filling a key too often cannot move into its neighbour.
+/// The counts are separate from the offsets, so that filling a key too often cannot overwrite its neighbour.
 template <class Value, class Offset>
 struct AssocSteps {
   using Count = CountFor<Offset>;
@@ -54,14 +54,14 @@ struct AssocSteps {
     return false;
   }
 
-  /// For each key, and for the one after the last.
+  /// Called for each key from 0 to limit.rows inclusive.
   KOKKOS_FUNCTION void zero(Index key) const {
     offsets[key] = 0;
     if (key < limit.rows) counts[key] = 0;
     if (key == limit.rows) *state = {};
   }
 
-  /// A key's count falls as it is filled, and so says how far from the key's end the value goes.
+  /// Filling decrements the key's count, which gives the value's distance from the end of the key's range.
   KOKKOS_FUNCTION bool fill(Index key, Value const& value) const {
     if (expect(Phase::filling) && counters().admit(key)) {
       Count const left = Kokkos::atomic_fetch_sub(&counts[key], Count{1});
@@ -70,7 +70,7 @@ struct AssocSteps {
         new (&contents[end - left]) Value(value);
         return true;
       }
-      // It was zero, or just below because others are here too. Left there, it would pass for a vast count.
+      // The count has wrapped below zero, perhaps by several threads. Undo that, or it would look like a huge count.
       if (Count{0} - left < Count{1} << 21) Kokkos::atomic_add(&counts[key], Count{1});
     }
     Kokkos::atomic_add(&state->lost, Index{1});
@@ -92,7 +92,7 @@ struct AssocSteps {
     return {before.rows, {contents + before.values, size}};
   }
 
-  /// Values past the capacity get no place.
+  /// Clamps the key's end offset to the capacity.
   KOKKOS_FUNCTION void end_key(Index key, Index counted_through) const {
     offsets[key + 1] = static_cast<Offset>(min(counted_through, limit.values));
   }

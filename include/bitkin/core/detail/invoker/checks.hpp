@@ -27,11 +27,11 @@ enum class Fault {
 
 struct Finding {
   Fault fault = Fault::none;
-  /// From 1; 0 if the fault is not one argument's.
+  /// Counted from 1; 0 if the fault does not concern a single argument.
   int argument = 0;
 };
 
-/// The compiler shows `argument` where it says what it was instantiating.
+/// The compiler's instantiation trace shows `argument`.
 template <Fault fault, int argument>
 constexpr void report() {
   static_assert(fault != Fault::no_signature,
@@ -78,7 +78,7 @@ inline constexpr bool has_label<Worklet, std::void_t<decltype(std::string(std::d
 template <class Parameter, class... Spaces>
 constexpr Fault fault_of_argument() {
   using Argument = typename Parameter::Argument;
-  using Array = typename Parameter::ItsClaim;
+  using Array = typename Parameter::ClaimType;
   constexpr Role role = Parameter::role;
   constexpr bool accumulates = !std::is_same_v<typename PartialOf<Argument>::type, Nothing>;
   if (!Array::is_array) return Fault::not_an_array;
@@ -111,7 +111,7 @@ struct CallCheck {
   template <class One, class Temporary>
   using FetchedAs = std::conditional_t<std::is_same_v<One, Temporary>, std::decay_t<Fetched<One>>, Fetched<One>>;
 
-  /// A parameter that accepts a temporary cannot be passing anything back.
+  /// A parameter that accepts a temporary cannot be a writable reference.
   template <class One>
   static constexpr Finding output() {
     if constexpr ((One::role == Role::field && One::use != Use::read) || One::role == Role::reduction) {
@@ -121,7 +121,7 @@ struct CallCheck {
   }
 
   static constexpr Finding find() {
-    if constexpr (!(Each::ItsClaim::template is_reachable<Space> && ...)) {
+    if constexpr (!(Each::ClaimType::template is_reachable<Space> && ...)) {
       return {};
     } else if constexpr (!std::is_invocable_v<Body const&, Fetched<Each>...>) {
       return {Fault::not_callable};

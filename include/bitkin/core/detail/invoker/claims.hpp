@@ -1,7 +1,7 @@
 #pragma once
 
-// How each kind of array reaches a worklet. A Claim is made on the host and may throw. Preparing it moves the data, and
-// opening it gives a portal, which is what the device indexes.
+// How each kind of array is passed to a worklet. A Claim is constructed on the host and may throw. Its prepare()
+// transfers the data, and its open() returns the portal that the kernel indexes.
 
 #include <bitkin/core/array_handle.hpp>
 #include <bitkin/core/implicit_arrays.hpp>
@@ -11,16 +11,15 @@ namespace bitkin::detail {
 /// The length that a field must have; nothing for a whole array.
 using Length = std::optional<Index>;
 
-/// What is true of most arrays.
-struct ArrayFacts {
+/// Defaults, which each Claim overrides as needed.
+struct ArrayTraits {
   static constexpr bool is_array = true;
   static constexpr bool is_writable = false;
   static constexpr bool is_resizable = false;
-  /// One index reaches a value.
+  /// Whether a single index addresses a value.
   static constexpr bool is_linear = true;
-  /// The values lie side by side in memory.
   static constexpr bool is_contiguous = false;
-  /// Reaching a value may fail, which takes in_bounds and an ErrorTrap.
+  /// Whether an access can be out of range, and so needs in_bounds and an ErrorBuffer.
   static constexpr bool is_checked = false;
   template <class Space>
   static constexpr bool is_reachable = true;
@@ -29,26 +28,26 @@ struct ArrayFacts {
 };
 
 template <class Array, Use use, class = void>
-struct Claim : ArrayFacts {
+struct Claim : ArrayTraits {
   static constexpr bool is_array = false;
   using Portal = Span<int>;
 };
 
-template <class ItsClaim, bool has_values = ItsClaim::is_array&& ItsClaim::is_linear>
+template <class ClaimType, bool has_values = ClaimType::is_array&& ClaimType::is_linear>
 struct ValueIn {
   using type = int;
 };
-template <class ItsClaim>
-struct ValueIn<ItsClaim, true> {
-  using type = std::decay_t<decltype(std::declval<typename ItsClaim::Portal const&>()[0])>;
+template <class ClaimType>
+struct ValueIn<ClaimType, true> {
+  using type = std::decay_t<decltype(std::declval<typename ClaimType::Portal const&>()[0])>;
 };
 
-/// The type of a claimed array's values; int for what is no array, which is reported elsewhere.
-template <class ItsClaim>
-using ValueOf = typename ValueIn<ItsClaim>::type;
+/// The value type of a claimed array. It is int for a non-array, which checks.hpp reports.
+template <class ClaimType>
+using ValueOf = typename ValueIn<ClaimType>::type;
 
 template <class T, Use use>
-struct Claim<ArrayHandle<T>, use> : ArrayFacts {
+struct Claim<ArrayHandle<T>, use> : ArrayTraits {
   static constexpr bool is_writable = true;
   static constexpr bool is_resizable = true;
   static constexpr bool is_contiguous = true;
@@ -64,7 +63,7 @@ struct Claim<ArrayHandle<T>, use> : ArrayFacts {
 };
 
 template <class View, Use use>
-struct Claim<View, use, std::enable_if_t<Kokkos::is_view<View>::value>> : ArrayFacts {
+struct Claim<View, use, std::enable_if_t<Kokkos::is_view<View>::value>> : ArrayTraits {
   static constexpr bool is_writable = !std::is_const_v<typename View::value_type>;
   static constexpr bool is_linear = static_cast<int>(View::rank) == 1;
   static constexpr bool is_contiguous = is_linear && !std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>;
@@ -80,7 +79,7 @@ struct Claim<View, use, std::enable_if_t<Kokkos::is_view<View>::value>> : ArrayF
 
 /// For an array that is its own portal.
 template <class Array>
-struct ComputedClaim : ArrayFacts {
+struct ComputedClaim : ArrayTraits {
   using Portal = Array;
 
   ComputedClaim(Array const& array, Length /*size*/) : portal(array) {}
@@ -109,7 +108,7 @@ struct TransformPortal {
 };
 
 template <class Array, class Function, Use use>
-struct Claim<TransformArray<Array, Function>, use> : ArrayFacts {
+struct Claim<TransformArray<Array, Function>, use> : ArrayTraits {
   using Inner = Claim<Array, Use::read>;
   static constexpr bool is_array =
       Inner::is_array && Inner::is_linear && std::is_invocable_v<Function const&, ValueOf<Inner>>;
@@ -137,7 +136,7 @@ struct PermutationPortal {
 };
 
 template <class IndexArray, class ValueArray, Use use>
-struct Claim<PermutationArray<IndexArray, ValueArray>, use> : ArrayFacts {
+struct Claim<PermutationArray<IndexArray, ValueArray>, use> : ArrayTraits {
   using Indices = Claim<IndexArray, Use::read>;
   using Values = Claim<ValueArray, use == Use::overwrite ? Use::patch : use>;
   static constexpr bool is_array = Indices::is_array && Indices::is_linear && std::is_integral_v<ValueOf<Indices>> &&
@@ -160,7 +159,7 @@ struct Claim<PermutationArray<IndexArray, ValueArray>, use> : ArrayFacts {
   Values values;
 };
 
-/// Whether portal[i], for an i below its size, leads to a value.
+/// Whether portal[i] is a valid access, given that i is below the portal's size.
 template <class Portal>
 KOKKOS_FUNCTION bool in_bounds(Portal const& /*portal*/, Index /*i*/) {
   return true;

@@ -7,35 +7,35 @@
 namespace bitkin {
 namespace detail {
 
-/// It lies in memory that the host can read, so a worklet that raises nothing costs no copy.
+/// Lives in memory that the host can read, so checking for errors needs no copy.
 struct ErrorRecord {
   static constexpr Index none = std::numeric_limits<Index>::max();
-  static constexpr int longest_message = 255;
+  static constexpr int max_message_length = 255;
 
   Index index = none;
   int lock = 0;
-  char message[longest_message + 1] = {};
+  char message[max_message_length + 1] = {};
 };
 
 /// An ErrorRecord for one launch.
-class ErrorTrap {
+class ErrorBuffer {
  public:
-  explicit ErrorTrap(AnySpace const& space);
+  explicit ErrorBuffer(AnySpace const& space);
 
   ErrorRecord* record() const { return reinterpret_cast<ErrorRecord*>(storage_->data()); }
 
-  /// After a fence: throws WorkletError if anything was raised.
+  /// Throws WorkletError if anything was raised. Call it after a fence.
   void throw_if_raised(std::string const& label) const;
 
  private:
   OwnedStorage storage_;
 };
 
-/// Within a catch block: throws the same error again, and names the worklet's argument if it is an InputError.
+/// Rethrows the exception being handled. An InputError gets the worklet's label and the argument's number as a prefix.
 [[noreturn]] void rethrow_for_argument(std::string const& label, int argument);
 
-[[noreturn]] void throw_length_mismatch(std::string const& label, int argument, Index length, int leader,
-                                        Index leading_length, bool leader_is_teams);
+[[noreturn]] void throw_length_mismatch(std::string const& label, int argument, Index length, int domain,
+                                        Index domain_length, bool domain_is_teams);
 
 }  // namespace detail
 
@@ -48,7 +48,7 @@ class RaiseError {
   KOKKOS_FUNCTION void operator()(char const* message) const {
     if (atomic_read(&record_->index) <= index_) return;
     if (Kokkos::atomic_fetch_min(&record_->index, index_) <= index_) return;
-    // The lock is given up in the branch that takes it, since threads of a warp may not be able to wait for each other.
+    // The lock is released in the branch that takes it, since threads of a warp that wait for each other can deadlock.
     bool written = false;
     while (!written && atomic_read(&record_->index) == index_) {
       if (Kokkos::atomic_compare_exchange(&record_->lock, 0, 1) == 0) {
@@ -64,7 +64,7 @@ class RaiseError {
  private:
   KOKKOS_FUNCTION void write(char const* message) const {
     int length = 0;
-    for (; length < detail::ErrorRecord::longest_message && message[length] != '\0'; ++length) {
+    for (; length < detail::ErrorRecord::max_message_length && message[length] != '\0'; ++length) {
       record_->message[length] = message[length];
     }
     record_->message[length] = '\0';

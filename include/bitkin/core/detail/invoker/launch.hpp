@@ -43,7 +43,7 @@ struct Kernel : Each... {
   }
 };
 
-/// Kokkos deduces types from these two, so their operator() is no template.
+/// Kokkos deduces types from the operator() of these two wrappers, so it cannot be a template.
 template <class Inner, class Position, class Partial>
 struct ReduceKernel {
   Inner inner;
@@ -62,14 +62,13 @@ struct ScanKernel {
   }
 };
 
-/// Kokkos would abort on some of these, and narrow others.
+/// Kokkos would abort on some invalid values, and silently narrow others.
 template <class Space>
 void require_teams(std::string const& label, Teams const& teams) {
   using Policy = Kokkos::TeamPolicy<Space>;
-  auto const require = [&](char const* member, Index value, Index least, Index most) {
-    if (value >= least && value <= most) return;
-    throw InputError("{}: Teams::{} is {}; on {} it is from {} to {}", label, member, value, Space::name(), least,
-                     most);
+  auto const require = [&](char const* member, Index value, Index low, Index high) {
+    if (value >= low && value <= high) return;
+    throw InputError("{}: Teams::{} is {}; on {} it is from {} to {}", label, member, value, Space::name(), low, high);
   };
   require("count", teams.count, 0, std::numeric_limits<int>::max() - 1);
   require("size", teams.size, 0, std::numeric_limits<int>::max());
@@ -83,7 +82,7 @@ void require_teams(std::string const& label, Teams const& teams) {
   }
 }
 
-/// Kokkos 3.4 rounds up what a kernel takes from scratch, but not what it sets aside.
+/// Kokkos 3.4 rounds up what a kernel takes from scratch memory, but not what the launch reserves.
 inline auto scratch_per_team(Index bytes) { return Kokkos::PerTeam(static_cast<int>(round_up(bytes, 8))); }
 
 /// `largest(policy, vector_length)` is the largest team that the kernel can have.
@@ -113,16 +112,16 @@ class Launch {
     if constexpr (has_teams) {
       require_teams<Space>(label_, argument<Role::team>());
       calls_ = argument<Role::team>().count;
-      leader_ = All::template First<Role::team>::number;
+      domain_ = All::template First<Role::team>::number;
     }
-    (lead<Each>(), ...);
+    (find_domain<Each>(), ...);
     (require_length<Each>(), ...);
   }
 
   template <class Body>
   void run(Body const& body) const {
     // Braces, so that the claims are made from left to right.
-    std::tuple<typename Each::ItsClaim...> const claims{claim<Each>()...};
+    std::tuple<typename Each::ClaimType...> const claims{claim<Each>()...};
     std::apply([&](auto const&... claimed) { (claimed.prepare(any_), ...); }, claims);
     std::apply([&](auto const&... claimed) { run(body, Each{claimed.open(any_)}...); }, claims);
   }
@@ -134,24 +133,24 @@ class Launch {
   }
 
   template <class One>
-  void lead() {
+  void find_domain() {
     if constexpr (One::role == Role::field && One::use != Use::overwrite) {
-      if (leader_ != 0) return;
+      if (domain_ != 0) return;
       calls_ = static_cast<Index>(One::argument(arguments_).size());
-      leader_ = One::number;
+      domain_ = One::number;
     }
   }
 
   template <class One>
   void require_length() const {
-    if constexpr (One::role == Role::field && !(One::use == Use::overwrite && One::ItsClaim::is_resizable)) {
+    if constexpr (One::role == Role::field && !(One::use == Use::overwrite && One::ClaimType::is_resizable)) {
       auto const length = static_cast<Index>(One::argument(arguments_).size());
-      if (length != calls_) throw_length_mismatch(label_, One::number, length, leader_, calls_, has_teams);
+      if (length != calls_) throw_length_mismatch(label_, One::number, length, domain_, calls_, has_teams);
     }
   }
 
   template <class One>
-  typename One::ItsClaim claim() const {
+  typename One::ClaimType claim() const {
     try {
       return {One::argument(arguments_), One::role == Role::field ? Length(calls_) : std::nullopt};
     } catch (InputError const&) {
@@ -162,10 +161,10 @@ class Launch {
   template <class Body>
   void run(Body const& body, Each const&... parameters) const {
     if constexpr (can_raise) {
-      ErrorTrap const trap(any_);
-      dispatch(Kernel<Body, Each...>{parameters..., body, trap.record()});
+      ErrorBuffer const errors(any_);
+      dispatch(Kernel<Body, Each...>{parameters..., body, errors.record()});
       fence(space_, label_);
-      trap.throw_if_raised(label_);
+      errors.throw_if_raised(label_);
     } else {
       dispatch(Kernel<Body, Each...>{parameters..., body, nullptr});
     }
@@ -183,7 +182,7 @@ class Launch {
       auto const& reducer = argument<Role::reduction>();
       using Partial = typename std::decay_t<decltype(reducer)>::value_type;
       ReduceKernel<ThisKernel, typename All::template Position<Space>, Partial> const reducing{kernel};
-      // Kokkos 4.6's team_size_max does not compile for a reducer on CUDA. 256 threads fit whatever their registers.
+      // Kokkos 4.6's team_size_max does not compile for a reducer on CUDA. 256 threads fit at any register count.
       auto const largest = [&](auto const& teams, [[maybe_unused]] int lanes) {
         if constexpr (can_access<Space, Kokkos::HostSpace>) {
           return teams.team_size_max(reducing, Kokkos::ParallelForTag());
@@ -214,17 +213,17 @@ class Launch {
   std::string label_;
   Arguments const& arguments_;
   Index calls_ = 0;
-  /// The argument that sets the number of calls.
-  int leader_ = 0;
+  /// The number of the argument that sets the number of calls.
+  int domain_ = 0;
 };
 
 template <class Space, class Worklet, class Arguments, class... Each>
 void launch(Space const& space, AnySpace const& any, Worklet const& worklet, Arguments const& arguments,
             Parameters<Each...> /*parameters*/) {
-  if constexpr ((Each::ItsClaim::template is_reachable<Space> && ...)) {
+  if constexpr ((Each::ClaimType::template is_reachable<Space> && ...)) {
     Launch<Space, Arguments, Each...>(space, any, worklet.label, arguments).run(body_of(worklet));
   } else {
-    int const first = std::min({(Each::ItsClaim::template is_reachable<Space> ? 1 << 30 : Each::number)...});
+    int const first = std::min({(Each::ClaimType::template is_reachable<Space> ? 1 << 30 : Each::number)...});
     throw InputError("{}: argument {} has a View that {} cannot reach; ArrayHandle::wrap would move it", worklet.label,
                      first, Space::name());
   }

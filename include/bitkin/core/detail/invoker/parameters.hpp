@@ -11,7 +11,7 @@
 namespace bitkin::detail {
 
 /// Stands for an argument, a claim or a portal where a tag has none.
-struct Nothing : ArrayFacts {
+struct Nothing : ArrayTraits {
   using Portal = Nothing;
 
   Nothing() = default;
@@ -28,7 +28,7 @@ struct AsTag<Tag<role, use>> : Tag<role, use> {};
 constexpr bool takes_argument(Role role) { return role != Role::index && role != Role::errors; }
 constexpr bool takes_array(Role role) { return role == Role::field || role == Role::whole || role == Role::atomic; }
 
-/// What one call of a worklet is about. `Position` is an Index or a team member.
+/// The context of one call of a worklet. `Position` is an Index or a team member.
 template <class Position, class Partial>
 struct Call {
   Index index;
@@ -38,15 +38,15 @@ struct Call {
 };
 
 /// Parameter number `place` of the worklet, which takes argument number `slot`; both count from 0.
-template <std::size_t place, class ItsTag, class ItsArgument, std::size_t slot>
+template <std::size_t place, class TagType, class ArgumentType, std::size_t slot>
 struct Parameter {
-  using Argument = ItsArgument;
-  static constexpr Role role = ItsTag::role;
-  static constexpr Use use = ItsTag::use;
-  /// As messages count.
+  using Argument = ArgumentType;
+  static constexpr Role role = TagType::role;
+  static constexpr Use use = TagType::use;
+  /// The argument's number in error messages.
   static constexpr int number = slot + 1;
-  using ItsClaim = std::conditional_t<takes_array(role), Claim<Argument, use>, Nothing>;
-  static constexpr bool is_checked = role == Role::field && ItsClaim::is_checked;
+  using ClaimType = std::conditional_t<takes_array(role), Claim<Argument, use>, Nothing>;
+  static constexpr bool is_checked = role == Role::field && ClaimType::is_checked;
 
   template <class Arguments>
   static Argument const& argument(Arguments const& arguments) {
@@ -58,7 +58,7 @@ struct Parameter {
     }
   }
 
-  typename ItsClaim::Portal portal;
+  typename ClaimType::Portal portal;
 
   template <class ThisCall>
   KOKKOS_FUNCTION decltype(auto) fetch(ThisCall const& call) const {
@@ -110,7 +110,7 @@ struct Parameters {
   using First = std::tuple_element_t<first<role>, std::tuple<Each..., None>>;
 };
 
-/// The arguments that the tags before `place` take.
+/// The number of arguments that the tags before `place` take.
 template <class... Tags>
 constexpr std::size_t slot_of(std::size_t place) {
   constexpr bool takes[] = {takes_argument(AsTag<Tags>::role)..., false};
@@ -129,13 +129,13 @@ struct Pairing<void(Tags...), Arguments...> {
   static constexpr bool is_signature = ((AsTag<Tags>::role != Role::unknown) && ...);
   static constexpr bool counts_agree = slot_of<Tags...>(sizeof...(Tags)) == sizeof...(Arguments);
 
-  template <std::size_t place, class ItsTag>
+  template <std::size_t place, class TagType>
   struct At {
     static constexpr std::size_t slot = slot_of<Tags...>(place);
-    static constexpr bool has_argument = takes_argument(ItsTag::role) && slot < sizeof...(Arguments);
+    static constexpr bool has_argument = takes_argument(TagType::role) && slot < sizeof...(Arguments);
     using Argument =
         std::tuple_element_t<has_argument ? slot : sizeof...(Arguments), std::tuple<Arguments..., Nothing>>;
-    using type = Parameter<place, ItsTag, Argument, slot>;
+    using type = Parameter<place, TagType, Argument, slot>;
   };
 
   template <std::size_t... place>
@@ -143,7 +143,7 @@ struct Pairing<void(Tags...), Arguments...> {
   using type = decltype(pair(std::index_sequence_for<Tags...>()));
 };
 
-/// What is called for each index.
+/// The functor that is called for each index.
 template <class Worklet>
 Worklet const& body_of(Worklet const& worklet) {
   return worklet;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A call of group_by_key without its types, so that its kernels are compiled once, in the library.
+// A type-erased call of group_by_key, so that its kernels are compiled once, in the library.
 
 #include <bitkin/core/index.hpp>
 
@@ -8,7 +8,7 @@
 
 namespace bitkin::group_detail {
 
-/// Unsigned integers of 1, 2, 4 or 8 bytes each.
+/// An array of unsigned integers of `width` bytes: 1, 2, 4 or 8.
 struct Words {
   void* data = nullptr;
   int width = 0;
@@ -37,16 +37,17 @@ struct Words {
 /// The width of the narrowest Words that hold `bits`.
 constexpr int width_for(int bits) { return bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8; }
 
-/// Values of any type, each as `words_each` words.
+/// Values of any type, each as `words_per_value` words.
 struct Values {
   Words words;
-  Index words_each = 1;
+  Index words_per_value = 1;
 
-  Index bytes_each() const { return words.width * words_each; }
-  Values at(void* data) const { return {{data, words.width}, words_each}; }
+  Index bytes_per_value() const { return words.width * words_per_value; }
+  Values at(void* data) const { return {{data, words.width}, words_per_value}; }
 
   BITKIN_INLINE void copy(Index from, Values const& target, Index to) const {
-    for (Index w = 0; w < words_each; ++w) target.words.set(to * words_each + w, words.get(from * words_each + w));
+    for (Index w = 0; w < words_per_value; ++w)
+      target.words.set(to * words_per_value + w, words.get(from * words_per_value + w));
   }
 };
 
@@ -54,15 +55,15 @@ struct Values {
 struct Job {
   Index count = 0;
   Index num_keys = 0;
-  /// num_keys, or fewer if the keys' type ends before. A key is in range if its word is below this.
-  Index live_keys = 0;
+  /// The smaller of num_keys and the key type's range. A key is valid if, read as unsigned, it is below this.
+  Index key_limit = 0;
   bool keys_are_signed = false;
   Words keys;
   Values values;
   Words offsets;
   Values contents;
 
-  int key_bits() const { return bit_width(max(live_keys - 1, 1)); }
+  int key_bits() const { return bit_width(max(key_limit - 1, 1)); }
 };
 
 }  // namespace bitkin::group_detail

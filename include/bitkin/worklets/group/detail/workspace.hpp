@@ -11,7 +11,7 @@ class GroupWorkspace {
  public:
   Index bytes() const;
 
-  /// For bitkin's own use. The host can read a `report` too.
+  /// For bitkin's own use. The `report` part is also accessible from the host.
   enum class Part { sort, stored_keys, stored_values, report };
   std::byte* reserve(AnySpace const& space, Part part, Index bytes);
 
