@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Without the program's path, the part's number and the flags that a resumed run adds.
+/// The command's words without the program's path, the part's number, and the flags that a resumed run adds.
 std::vector<std::string> words_of_array(std::string const& command) {
   std::vector<std::string> words;
   std::istringstream text(command);
@@ -44,7 +44,7 @@ bool checkpoint_is_of_same_array(OwnPart const& own, std::string const& path) {
   }
 }
 
-/// For each part that has any, its files that are not of this array.
+/// Maps each other part's number to its files that belong to a different array.
 std::map<Index, std::vector<std::string>> stale_files(OwnPart const& own) {
   std::map<Index, std::vector<std::string>> stale;
   for (std::string const& whole : own.split_files) {
@@ -52,7 +52,7 @@ std::map<Index, std::vector<std::string>> stale_files(OwnPart const& own) {
     for (Index const number : part_numbers_of(whole)) {
       io::Part const other{number, own.part.count};
       std::vector<LoggedRun> const log = read_log(log_path_of(own.stem, other));
-      // Without a log or a part before it, the name is that of something else, such as a backup with its date.
+      // A file with no log and no preceding part is something else, such as a dated backup.
       if (log.empty() && number > last_part + 1) continue;
       last_part = max(last_part, number);
       if (!is_of_same_array(own, log, whole + other.suffix())) stale[number].push_back(whole + other.suffix());
@@ -102,12 +102,12 @@ std::vector<Index> check_other_parts(OwnPart const& own, bool force) {
           paths.front(), log_path_of(own.stem, other));
     }
     std::string const checkpoint = checkpoint_path_of(own.stem, other);
-    // A task of this array that has begun may be reading its checkpoint, and sees to that itself.
+    // A task of this array that has started may be reading its checkpoint, and will replace it itself.
     bool const has_begun = LockFile::note_of_holder(lock_path_of(own.stem, other)).has_value();
     for (std::string const& path : paths) {
       if (path == checkpoint && has_begun) continue;
       fs::remove(path);
-      if (path == checkpoint) PartialFiles(own.stem, other).tidy({});
+      if (path == checkpoint) PartialFiles(own.stem, other).remove_stale({});
     }
     deleted.push_back(number);
   }

@@ -15,7 +15,7 @@ struct OwnPart {
   std::vector<std::string> split_files;
   /// The checksum of the settings, which all parts of one array share.
   std::string settings;
-  /// The command line, if this part is resumed. A log without a checksum is then taken at its word.
+  /// The command line, if this part is resumed. A log entry without checksums is compared with this instead.
   std::string resumed_command;
 };
 

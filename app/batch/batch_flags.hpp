@@ -4,7 +4,7 @@
 
 namespace bitkin::app {
 
-/// What the subcommands take that can be stopped and resumed.
+/// The flags of subcommands that can be stopped and resumed.
 struct BatchFlags {
   io::Part part;
   double checkpoint_every = 600;

@@ -66,9 +66,9 @@ std::optional<LockFile> BatchJob::lock_array() const {
 void BatchJob::claim(Reporter& reporter) {
   {
     std::lock_guard const lock(folder_mutex_);
-    std::optional<LockFile> const of_array = lock_array();
+    std::optional<LockFile> const array_lock = lock_array();
     OutputClaim& claim = claim_.emplace(stem_, flags_.part);
-    for (std::string const& path : {checkpoint_path_, log_path_}) claim.look_beside(path);
+    for (std::string const& path : {checkpoint_path_, log_path_}) claim.follow_links(path);
     if (std::string const& why = claim.lock.why_unlocked(); !why.empty())
       reporter.warn(why + ", so start no other run with this --out.");
     tag_ = claim.new_tag();
@@ -113,8 +113,8 @@ bool BatchJob::begin(Reporter& reporter, Results results, std::function<io::Sett
   if (!ranks().is_first()) tag_ = tag;
   if (!is_done) return true;
   supervisor_.finish();
-  // A run may have been killed just after its files took their names.
-  if (claim_) claim_->tidy({}, true);
+  // The earlier run may have been killed just after renaming its files.
+  if (claim_) claim_->remove_stale({}, true);
   claim_.reset();
   reporter.note("Nothing to resume: {} shows that this run has finished, and its results are unchanged.", log_path_);
   return false;
@@ -125,8 +125,8 @@ void BatchJob::describe() {
   io::Settings settings = make_settings_();
   if (flags_.part.count > 0)
     settings.push_back({"--parallel", fmt::format("{} {}", flags_.part.number, flags_.part.count)});
-  io::Settings const of_first = io::unpacked_settings(supervisor_.broadcast(io::packed_settings(settings)));
-  if (std::string const other = io::first_difference(of_first, settings); !other.empty())
+  io::Settings const from_root = io::unpacked_settings(supervisor_.broadcast(io::packed_settings(settings)));
+  if (std::string const other = io::first_difference(from_root, settings); !other.empty())
     throw InputError("rank 0 differs from this rank in " + other);
   settings_ = std::move(settings);
 }
@@ -140,7 +140,7 @@ void BatchJob::check_checkpoint(Reporter& reporter) {
     if (!other.empty()) checkpoint_.reset();
   }
   if (!checkpoint_ && exists(checkpoint_path_))
-    reporter.warn("starting afresh, and replacing " + checkpoint_path_ + ", since --force was given.");
+    reporter.warn("starting afresh, and replacing {}, since --force was given.", checkpoint_path_);
   std::lock_guard const lock(folder_mutex_);
   if (checkpoint_ && !checkpoint_->head().tag.empty()) tag_ = checkpoint_->head().tag;
 }
@@ -161,14 +161,14 @@ bool BatchJob::is_finished() const {
 void BatchJob::check_other_files(Reporter& reporter) {
   protect_primary_data();
   std::lock_guard const lock(folder_mutex_);
-  std::optional<LockFile> const of_array = lock_array();
+  std::optional<LockFile> const array_lock = lock_array();
   results_.check();
-  if (!of_array) return;
+  if (!array_lock) return;
   OwnPart const own{stem_, flags_.part, results_.split_files, digest_of(settings_),
                     checkpoint_ ? common_.command_line : ""};
   if (std::vector<Index> const deleted = check_other_parts(own, common_.force); !deleted.empty()) {
-    reporter.warn("deleted the files of {}{} of an earlier run, since --force was given.", deleted.size(),
-                  deleted.size() == 1 ? " part" : " parts");
+    reporter.warn("deleted the files of {} {} of an earlier run, since --force was given.", deleted.size(),
+                  deleted.size() == 1 ? "part" : "parts");
   }
   claim_->lock.write_note(own.settings);
 }
@@ -194,8 +194,8 @@ void BatchJob::make_files(std::vector<std::string> const& paths,
                           std::function<void(io::PartialFileOptions const&)> const& make) {
   std::lock_guard const lock(folder_mutex_);
   if (!claim_) return;
-  for (std::string const& path : paths) claim_->look_beside(path);
-  claim_->tidy({tag_, io::CheckpointReader::tag_in(checkpoint_path_)});
+  for (std::string const& path : paths) claim_->follow_links(path);
+  claim_->remove_stale({tag_, io::CheckpointReader::tag_in(checkpoint_path_)});
   make(new_partial_options());
 }
 
@@ -206,7 +206,7 @@ void BatchJob::save(std::string const& progress) {
   writer.seal();
   writer.commit();
   has_saved_ = true;
-  if (claim_ && replaces_another_run) claim_->tidy({tag_});
+  if (claim_ && replaces_another_run) claim_->remove_stale({tag_});
 }
 
 void BatchJob::save_whole(std::string const& progress, std::function<void(io::CheckpointWriter&)> const& append) {
@@ -223,7 +223,7 @@ void BatchJob::save_whole(std::string const& progress, std::function<void(io::Ch
 
 std::string BatchJob::abandon() {
   running_job = nullptr;
-  // For good: the work must not make another file.
+  // Never unlocked, so that the worker thread cannot create another file.
   folder_mutex_.lock();
   if (claim_ && io::CheckpointReader::tag_in(checkpoint_path_) != tag_) claim_->discard(tag_);
   claim_.reset();
@@ -234,44 +234,44 @@ std::string BatchJob::abandon() {
 }
 
 void BatchJob::commit(Reporter& reporter, io::OutputFiles& files) {
-  // Until this is over, a signal still stops the run.
+  // Sync before finish, so that a signal can still stop the run during the wait.
   files.sync();
   supervisor_.finish();
   if (!claim_) return;
-  // They may have appeared meanwhile.
+  // Check again, since such files may have appeared during the run.
   protect_primary_data();
 
   std::string names;
   std::string record = is_described() ? "Settings: " + digest_of(settings_) + '\n' : "";
   // A short run has not logged its settings, so only the result can show that it had finished.
-  bool is_there_already = flags_.resume;
+  bool is_unchanged = flags_.resume;
   for (io::OutputFile const& file : files.all()) {
     LoggedFile const logged{std::filesystem::path(file.path()).filename(),
                             static_cast<Index>(std::filesystem::file_size(file.temporary_path())),
                             file.written().checksum};
     names += file.path() + ", ";
     record += logged.line();
-    is_there_already = is_there_already && logged.matches(file.path());
+    is_unchanged = is_unchanged && logged.matches(file.path());
   }
   std::string const conclusion =
-      is_there_already ? fmt::format("Left {}which already held this result, and wrote {}.", names, log_path_)
-                       : fmt::format("Wrote {}{} in {}.", names, log_path_, duration_text(reporter.seconds_in_all()));
-  std::optional<LockFile> const of_array = lock_array();
-  // First, so that no result is ever without its entry.
+      is_unchanged ? fmt::format("Left {}which already held this result, and wrote {}.", names, log_path_)
+                   : fmt::format("Wrote {}{} in {}.", names, log_path_, duration_text(reporter.seconds_in_all()));
+  std::optional<LockFile> const array_lock = lock_array();
+  // Write the log first, so that no result ever exists without its entry.
   LogEntry entry(log_path_, reporter.log() + record + conclusion + '\n', !flags_.no_sync);
 
-  // A checkpoint must not outlive the partial files that it counts on.
+  // A checkpoint must not outlive the partial files that it refers to.
   std::string const checkpoint = io::target_of(checkpoint_path_);
   std::string const aside = checkpoint + io::partial_infix + tag_;
   bool const has_checkpoint = std::rename(checkpoint.c_str(), aside.c_str()) == 0;
   try {
-    if (!is_there_already) files.commit();
+    if (!is_unchanged) files.commit();
   } catch (Error const&) {
     if (has_checkpoint) std::rename(aside.c_str(), checkpoint.c_str());
     throw;
   }
   entry.keep();
-  claim_->tidy({}, true);
+  claim_->remove_stale({}, true);
   claim_.reset();
   reporter.note(conclusion);
 }

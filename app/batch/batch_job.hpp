@@ -12,9 +12,9 @@ namespace bitkin::app {
 
 /// What a run is going to write.
 struct Results {
-  /// All but the log.
+  /// Every output file except the log.
   std::vector<std::string> paths;
-  /// Those that --parallel splits, without a part's suffix.
+  /// The files that --parallel splits, without a part's suffix.
   std::vector<std::string> split_files;
   /// Whether such files are usually primary data, so that only bitkin's own may be replaced.
   bool are_primary_data = false;
@@ -22,8 +22,8 @@ struct Results {
   std::function<void()> check = [] {};
 };
 
-/// A run of grm, drift or simulate on one rank or several: its hold on the output, its checkpoint and its end. Only the
-/// first rank makes, renames and removes files.
+/// A run of grm, drift or simulate on one or more ranks. It manages the output's lock, the checkpoint and the final
+/// commit. Only rank 0 creates, renames and removes files.
 class BatchJob {
  public:
   BatchJob();
@@ -34,42 +34,41 @@ class BatchJob {
   Supervisor& supervisor() { return supervisor_; }
   Ranks const& ranks() const { return supervisor_.ranks(); }
 
-  /// Claims the output, and under --resume reads STEM.checkpoint. All ranks call it.
+  /// Locks the output, and under --resume reads STEM.checkpoint. Collective.
   void open(Reporter& reporter, std::string const& stem, BatchFlags const& flags, CommonFlags const& common);
   bool is_resumed() const { return is_resumed_; }
   std::string const& checkpoint_path() const { return checkpoint_path_; }
-  /// On the first rank of a resumed run, else null.
+  /// Null except on rank 0 of a resumed run.
   io::CheckpointReader* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   InputError refusal(std::string const& why) const { return io::checkpoint_refusal(checkpoint_path_, why); }
 
-  /// For a seed that was drawn: that of the checkpoint, or else of the first rank. All ranks call it.
+  /// Agrees on a randomly drawn seed: the checkpoint's if there is one, or else rank 0's. Collective.
   std::uint64_t common_seed(std::uint64_t drawn);
-  /// Checks the checkpoint, the other ranks and the files that are there. Returns false if --resume finds the results
-  /// finished, which ends the run. `settings` may take a pass over the genotypes, so it is called only if need be. All
-  /// ranks call it.
+  /// Checks this run against the checkpoint, the other ranks and existing files. Returns false, which ends the run, if
+  /// --resume finds finished results. `settings` may read all genotypes, so it is called only if needed. Collective.
   [[nodiscard]] bool begin(Reporter& reporter, Results results, std::function<io::Settings()> settings);
-  /// It must come before the first mark. With several ranks, begin has done it.
+  /// Computes the settings, which must precede the first snapshot. With several ranks, begin has already done so.
   void describe();
   bool is_described() const { return !settings_.empty(); }
 
-  /// For a partial file that has been made.
+  /// The options for opening an existing partial file.
   io::PartialFileOptions partial_options(std::string const& piece = "") const {
     return {tag_ + piece, true, !flags_.no_sync};
   }
-  /// Lets `make` create partial files with this draft, or go on with those of the checkpoint. A stop waits for it.
+  /// Lets `make` create partial files with the given options, or reopen the checkpoint's. A stop waits for it.
   void make_files(std::vector<std::string> const& paths,
                   std::function<void(io::PartialFileOptions const&)> const& make);
 
-  /// For a run whose state is all in the checkpoint: writes it now. `append` adds to the file.
+  /// Writes a checkpoint now, for a run whose whole state is in it. `append` adds that state to the file.
   void save_whole(std::string const& progress, std::function<void(io::CheckpointWriter&)> const& append);
 
-  /// Ends the run on all ranks. The first adds an entry to the log, and gives the files their final names.
+  /// Ends the run on all ranks. Rank 0 adds an entry to the log and gives the files their final names.
   void commit(Reporter& reporter, io::OutputFiles& files);
 
  private:
   io::PartialFileOptions new_partial_options() const { return {tag_, false, !flags_.no_sync}; }
   void claim(Reporter& reporter);
-  /// Held by a part while it starts or ends; nothing if the job is not split.
+  /// The lock that a part holds while it starts or ends; nullopt if the job is not split.
   std::optional<LockFile> lock_array() const;
   void check_checkpoint(Reporter& reporter);
   bool is_finished() const;
@@ -88,12 +87,12 @@ class BatchJob {
   bool has_saved_ = false;
   bool seed_is_drawn_ = false;
   Results results_;
-  /// Those files of primary data that may be replaced, as they were when that was checked.
+  /// The versions of the primary data files that were found to be replaceable.
   std::vector<io::FileVersion> replaceable_;
   std::function<io::Settings()> make_settings_;
   io::Settings settings_;
   std::optional<io::CheckpointReader> checkpoint_;
-  /// Held while files are made, renamed or removed.
+  /// Held while files are created, renamed or removed.
   std::mutex folder_mutex_;
   std::optional<OutputClaim> claim_;
   Supervisor supervisor_;

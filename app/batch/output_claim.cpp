@@ -20,7 +20,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string eight_digits(std::uint64_t number) { return fmt::format("{:08x}", (number ^ number >> 32) & 0xFFFFFFFF); }
+std::string eight_hex_digits(std::uint64_t number) {
+  return fmt::format("{:08x}", (number ^ number >> 32) & 0xFFFFFFFF);
+}
 
 constexpr std::string_view lock_banner = "bitkin lock, format 1\n";
 
@@ -57,7 +59,7 @@ LockFile::LockFile(std::string path, bool waits) : path_(std::move(path)) {
   }
   std::string const contents = contents_of(descriptor_);
   is_ours_ = contents.empty() || contents.rfind(lock_banner, 0) == 0;
-  // That of a run that was killed.
+  // Clear the note of a run that was killed.
   if (!contents.empty()) write_note("");
 }
 
@@ -67,7 +69,7 @@ LockFile::~LockFile() {
 }
 
 void LockFile::write_note(std::string const& note) const {
-  std::string const text = note.empty() ? "" : fmt::format("{}{}", lock_banner, note);
+  std::string const text = note.empty() ? "" : std::string(lock_banner) + note;
   if (is_ours_ && (ftruncate(descriptor_, 0) != 0 || pwrite(descriptor_, text.data(), text.size(), 0) < 0))
     throw Error("cannot write {}: {}", path_, std::strerror(errno));
 }
@@ -86,16 +88,16 @@ std::string lock_path_of(std::string const& stem, io::Part part) { return stem +
 
 OutputClaim::OutputClaim(std::string const& stem, io::Part part)
     : PartialFiles(stem, part), lock(lock_path_of(stem, part)) {
-  if (part.count > 0 && part.is_first()) lock_of_whole.emplace(lock_path_of(stem, {}));
+  if (part.count > 0 && part.is_first()) unsplit_lock.emplace(lock_path_of(stem, {}));
 }
 
 PartialFiles::PartialFiles(std::string const& stem, io::Part part)
-    : scope_(eight_digits(io::checksum_of(fs::path(lock_path_of(stem, part)).filename().string()))),
+    : scope_(eight_hex_digits(io::checksum_of(fs::path(lock_path_of(stem, part)).filename().string()))),
       stems_{stem + '.'} {}
 
-std::string PartialFiles::new_tag() const { return scope_ + eight_digits(std::random_device()()); }
+std::string PartialFiles::new_tag() const { return scope_ + eight_hex_digits(std::random_device()()); }
 
-void PartialFiles::look_beside(std::string const& path) {
+void PartialFiles::follow_links(std::string const& path) {
   if (std::string const target = io::target_of(path); target != path) stems_.push_back(target + io::partial_infix);
 }
 

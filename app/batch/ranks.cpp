@@ -2,8 +2,6 @@
 
 #include <bitkin/core/errors.hpp>
 
-#include <optional>
-
 #ifdef BITKIN_HAS_MPI
 #include <mpi.h>
 #endif
@@ -11,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <thread>
 
 namespace bitkin::app {
@@ -21,7 +20,7 @@ std::optional<long> number_in_environment(char const* name) {
   return text == nullptr ? std::nullopt : std::optional(std::strtol(text, nullptr, 10));
 }
 
-/// What the environment tells of the launcher that started this process.
+/// What the environment reveals about the launcher that started this process.
 struct Launch {
   /// A lower bound.
   long processes = 1;
@@ -48,15 +47,15 @@ Launch find_launch() {
 
 namespace {
 
-/// Calls move(data, bytes) for the text's size and then its pieces, which sends it or receives it. MPI counts in int.
-template <class Move>
-void move_text(std::string& text, Move const& move) {
+/// Calls transfer(data, bytes), a send or a receive, for the text's size and then its pieces. MPI's counts are ints.
+template <class Transfer>
+void transfer_text(std::string& text, Transfer const& transfer) {
   constexpr std::size_t piece = std::size_t{1} << 30;
   std::size_t size = text.size();
-  move(&size, int{sizeof size});
+  transfer(&size, int{sizeof size});
   text.resize(size);
   for (std::size_t done = 0; done < size; done += piece)
-    move(text.data() + done, static_cast<int>(std::min(piece, size - done)));
+    transfer(text.data() + done, static_cast<int>(std::min(piece, size - done)));
 }
 
 }  // namespace
@@ -104,30 +103,30 @@ void Ranks::all_reduce_max(int* values, int size) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, values, size, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
   // A blocking call would spin on a core that has work to do.
-  for (int is_over = 0; MPI_Request_get_status(request, &is_over, MPI_STATUS_IGNORE), is_over == 0;)
+  for (int is_complete = 0; MPI_Request_get_status(request, &is_complete, MPI_STATUS_IGNORE), is_complete == 0;)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 std::vector<std::string> Ranks::gather(std::string own) const {
   if (!is_first()) {
-    move_text(own, [](void* data, int bytes) { MPI_Send(data, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD); });
+    transfer_text(own, [](void* data, int bytes) { MPI_Send(data, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD); });
     return {};
   }
   std::vector<std::string> all(count_);
   all[0] = std::move(own);
   for (int rank = 1; rank < count_; ++rank) {
-    move_text(all[rank], [rank](void* data, int bytes) {
+    transfer_text(all[rank], [rank](void* data, int bytes) {
       MPI_Recv(data, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     });
   }
   return all;
 }
 
-std::string Ranks::broadcast(std::string of_first) const {
+std::string Ranks::broadcast(std::string from_root) const {
   if (count_ > 1)
-    move_text(of_first, [](void* data, int bytes) { MPI_Bcast(data, bytes, MPI_BYTE, 0, MPI_COMM_WORLD); });
-  return of_first;
+    transfer_text(from_root, [](void* data, int bytes) { MPI_Bcast(data, bytes, MPI_BYTE, 0, MPI_COMM_WORLD); });
+  return from_root;
 }
 
 std::string mpi_version() {
@@ -151,7 +150,7 @@ void Ranks::start() {
 void Ranks::end() const {}
 void Ranks::all_reduce_max(int* /*values*/, int /*size*/) const {}
 std::vector<std::string> Ranks::gather(std::string own) const { return {std::move(own)}; }
-std::string Ranks::broadcast(std::string of_first) const { return of_first; }
+std::string Ranks::broadcast(std::string from_root) const { return from_root; }
 std::string mpi_version() { return ""; }
 
 #endif

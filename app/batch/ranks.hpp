@@ -15,19 +15,19 @@ class Ranks {
   int number() const { return number_; }
   int count() const { return count_; }
   bool is_first() const { return number_ == 0; }
-  /// The same among those on this node.
+  /// The rank and the number of ranks on this node.
   int local_number() const { return local_number_; }
   int local_count() const { return local_count_; }
-  /// The ranks that may run on some of this one's cores, itself included.
+  /// The number of ranks whose affinity masks overlap this rank's, including itself.
   int sharing_cores() const { return sharing_cores_; }
 
-  // All ranks make these calls together, on the thread that called start.
+  // These are collective, and must run on the thread that called start.
 
-  /// Replaces each value by its highest on any rank. It sleeps while it waits.
+  /// Replaces each value by its maximum over all ranks. It sleeps instead of spinning while it waits.
   void all_reduce_max(int* values, int size) const;
-  /// On the first rank, everyone's; on the others, nothing.
+  /// Returns every rank's string on rank 0, and an empty vector elsewhere.
   std::vector<std::string> gather(std::string own) const;
-  std::string broadcast(std::string of_first) const;
+  std::string broadcast(std::string from_root) const;
 
  private:
   int number_ = 0;

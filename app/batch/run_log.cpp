@@ -67,15 +67,15 @@ LogEntry::LogEntry(std::string const& path, std::string text, bool durable) : ta
                           std::fflush(log) == 0 && !(durable && io::failed_to_sync(fdatasync(fileno(log))));
   int const code = errno;
   if (log != nullptr && std::fclose(log) == 0 && is_written) return;
-  take_back();
+  roll_back();
   throw Error("cannot write {}: {}", path, std::strerror(is_written ? EIO : code));
 }
 
 LogEntry::~LogEntry() {
-  if (!is_kept_) take_back();
+  if (!is_kept_) roll_back();
 }
 
-void LogEntry::take_back() const {
+void LogEntry::roll_back() const {
   std::error_code ignored;
   earlier_bytes_ < 0 ? void(fs::remove(target_, ignored)) : fs::resize_file(target_, earlier_bytes_, ignored);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A log has an entry for each finished run. Later runs read it to learn which files are whose.
+// A log has an entry for each finished run. Later runs read it to learn which run wrote which files.
 
 #include <bitkin/core/index.hpp>
 
@@ -18,7 +18,7 @@ struct LoggedFile {
   std::uint64_t checksum = 0;
 
   std::string line() const;
-  /// Whether the file at `path` has this name and length, and whether it has these contents too.
+  /// `fits` compares the name and length of the file at `path`; `matches` also compares its checksum.
   bool fits(std::string const& path) const;
   bool matches(std::string const& path) const;
 };
@@ -26,17 +26,17 @@ struct LoggedFile {
 struct LoggedRun {
   std::string command;
   std::string seed;
-  /// A checksum of all that bears on the results; empty if the run was too short to compute it.
+  /// A checksum of everything that affects the results; empty if the run was too short to compute it.
   std::string settings;
   std::vector<LoggedFile> files;
 
   bool wrote(std::string const& path) const;
 };
 
-/// The latest first. What other programs have written is passed over, and an absent log has no entries.
+/// Returns the latest entry first. Text from other programs is ignored, and a missing log has no entries.
 std::vector<LoggedRun> read_log(std::string const& path);
 
-/// An entry at the end of a log, which is taken out again unless it is kept.
+/// Appends an entry to a log, and removes it again on destruction unless keep was called.
 class LogEntry {
  public:
   LogEntry(std::string const& path, std::string text, bool durable);
@@ -47,7 +47,7 @@ class LogEntry {
   void keep() { is_kept_ = true; }
 
  private:
-  void take_back() const;
+  void roll_back() const;
 
   std::string target_;
   /// -1 if there was no log.
@@ -55,7 +55,7 @@ class LogEntry {
   bool is_kept_ = false;
 };
 
-/// A setting's value for data that is too long to show.
+/// Formats a checksum, which stands in for a setting's value that is too long to show.
 std::string checksum_text(std::uint64_t checksum);
 
 }  // namespace bitkin::app

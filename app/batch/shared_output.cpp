@@ -10,7 +10,7 @@ namespace {
 
 bool grows(io::PlannedFile const& file) { return file.kind == io::PlannedFile::growing; }
 
-/// Calls take(offset, bytes) for all that lies in these places.
+/// Reads these byte ranges in pieces, and calls take(offset, bytes) for each piece.
 template <class Take>
 void read_places(io::OutputFile const& file, std::vector<Range> const& places, Take const& take) {
   constexpr Index length = Index{1} << 20;
@@ -26,8 +26,8 @@ void read_places(io::OutputFile const& file, std::vector<Range> const& places, T
 
 }  // namespace
 
-std::vector<io::PlannedFile> OutputLayout::at_most(int ranks) const {
-  std::vector<io::PlannedFile> all = of_items;
+std::vector<io::PlannedFile> OutputLayout::peak_files(int ranks) const {
+  std::vector<io::PlannedFile> all = item_files;
   for (io::PlannedFile& file : all) file.bytes *= grows(file) ? 2 - 1.0 / ranks : 1;
   all.insert(all.end(), closing.begin(), closing.end());
   return all;
@@ -35,7 +35,7 @@ std::vector<io::PlannedFile> OutputLayout::at_most(int ranks) const {
 
 Results OutputLayout::results(io::Part part) const {
   Results all;
-  for (io::PlannedFile const& file : of_items) {
+  for (io::PlannedFile const& file : item_files) {
     if (file.kind == io::PlannedFile::scratch) continue;
     all.paths.push_back(file.path);
     all.split_files.push_back(file.path.substr(0, file.path.size() - part.suffix().size()));
@@ -47,15 +47,15 @@ Results OutputLayout::results(io::Part part) const {
 void OutputLayout::require_room(int ranks, std::string const& checkpoint, bool resumes) const {
   std::string const tag = io::CheckpointReader::tag_in(checkpoint);
   resumes = resumes && !tag.empty();
-  std::vector<io::PlannedFile> lacking = at_most(resumes ? 1 : ranks);
+  std::vector<io::PlannedFile> needed = peak_files(resumes ? 1 : ranks);
   double held = 0;
-  for (std::size_t f = 0; !tag.empty() && f < of_items.size(); ++f) {
-    double const bytes = io::bytes_of_partial_files(lacking[f].path, tag);
-    if (resumes) lacking[f].bytes -= bytes;
+  for (std::size_t f = 0; !tag.empty() && f < item_files.size(); ++f) {
+    double const bytes = io::bytes_of_partial_files(needed[f].path, tag);
+    if (resumes) needed[f].bytes -= bytes;
     if (!resumes) held += bytes;
   }
   io::require_disk_space(
-      lacking,
+      needed,
       held == 0
           ? remedy
           : fmt::format("the partial files of {} hold {}: go on from it with --resume, or remove it to start afresh",
@@ -66,10 +66,11 @@ SharedOutput::SharedOutput(BatchJob& job, Reporter& reporter, Workload work, Out
     : job_(job), work_(std::move(work)), layout_(std::move(layout)) {
   std::vector<WorkRange> ranges;
   if (job.ranks().is_first()) {
-    WorkRange const first{{work_.items.begin, work_.items.begin}, std::vector<io::Written>(layout_.of_items.size())};
-    ranges = share_out(work_, job.is_resumed() ? work_ranges_of_checkpoint() : std::vector{first}, job.ranks().count());
+    WorkRange const first{{work_.items.begin, work_.items.begin}, std::vector<io::Written>(layout_.item_files.size())};
+    ranges =
+        partition_work(work_, job.is_resumed() ? work_ranges_of_checkpoint() : std::vector{first}, job.ranks().count());
     std::vector<std::string> paths;
-    for (io::PlannedFile const& file : layout_.at_most(1)) paths.push_back(file.path);
+    for (io::PlannedFile const& file : layout_.peak_files(1)) paths.push_back(file.path);
     job.make_files(paths, [&](io::PartialFileOptions const& fresh) { make_files(ranges, fresh); });
   }
   double done = 0;
@@ -94,7 +95,7 @@ std::vector<WorkRange> SharedOutput::work_ranges_of_checkpoint() const {
   Index next = work_.items.begin;
   for (WorkRange const& range : ranges) {
     fits =
-        fits && range.done.begin >= next && range.done.size() >= 0 && range.written.size() == layout_.of_items.size();
+        fits && range.done.begin >= next && range.done.size() >= 0 && range.written.size() == layout_.item_files.size();
     next = range.done.end;
   }
   if (!fits || next > work_.items.end) throw job_.refusal("its progress is not that of this output");
@@ -103,10 +104,10 @@ std::vector<WorkRange> SharedOutput::work_ranges_of_checkpoint() const {
 
 void SharedOutput::make_files(std::vector<WorkRange>& ranges, io::PartialFileOptions const& fresh) {
   layout_.require_room(job_.ranks().count(), job_.checkpoint_path(), job_.is_resumed());
-  for (std::size_t f = 0; f < layout_.of_items.size(); ++f) {
-    io::PlannedFile const& planned = layout_.of_items[f];
+  for (std::size_t f = 0; f < layout_.item_files.size(); ++f) {
+    io::PlannedFile const& planned = layout_.item_files[f];
     io::PartialFileOptions const partial_options = job_.is_resumed() ? job_.partial_options() : fresh;
-    // An NFS client may write back a whole page, and with it stale bytes over those of another node.
+    // An NFS client may write back a whole page, and so overwrite another node's bytes with stale ones.
     if (!grows(planned) && job_.ranks().count() > job_.ranks().local_count() && io::is_on_nfs(planned.path)) {
       throw InputError(
           "several nodes cannot safely write to {}, which is on NFS; choose another file system, or split the job with "
@@ -116,13 +117,13 @@ void SharedOutput::make_files(std::vector<WorkRange>& ranges, io::PartialFileOpt
     std::optional<io::OutputFile> scratch;
     try {
       bool const is_scratch = planned.kind == io::PlannedFile::scratch;
-      of_items_.push_back(is_scratch ? nullptr : &files_.add(planned.path, partial_options));
+      item_files_.push_back(is_scratch ? nullptr : &files_.add(planned.path, partial_options));
       if (is_scratch) scratch.emplace(planned.path, partial_options);
     } catch (InputError const& error) {
       if (job_.is_resumed()) throw job_.refusal(error.what());
       throw;
     }
-    io::OutputFile& file = scratch ? *scratch : *of_items_.back();
+    io::OutputFile& file = scratch ? *scratch : *item_files_.back();
     if (!grows(planned)) file.reserve(static_cast<Index>(planned.bytes));
     if (!grows(planned) || !job_.is_resumed()) file.append(planned.header);
     if (!grows(planned)) continue;
@@ -141,15 +142,15 @@ std::string SharedOutput::piece_of(WorkRange const& range, io::PlannedFile const
 
 void SharedOutput::require_common_folder() const {
   try {
-    io::OutputFile const made_by_first(layout_.of_items[0].path, job_.partial_options());
+    io::OutputFile const made_by_root(layout_.item_files[0].path, job_.partial_options());
   } catch (InputError const& error) {
     throw InputError("{}; all ranks must see the same folder for --out", error.what());
   }
 }
 
 void SharedOutput::check_written(WorkRange const& range) const {
-  for (std::size_t f = 0; f < layout_.of_items.size(); ++f) {
-    io::PlannedFile const& planned = layout_.of_items[f];
+  for (std::size_t f = 0; f < layout_.item_files.size(); ++f) {
+    io::PlannedFile const& planned = layout_.item_files[f];
     io::PartialFileOptions const partial_options = job_.partial_options(piece_of(range, planned));
     std::uint64_t checksum = 0;
     bool is_readable = true;
@@ -170,16 +171,16 @@ void SharedOutput::check_written(WorkRange const& range) const {
 
 void SharedOutput::for_each_work_range(
     std::function<void(WorkRange&, std::vector<io::OutputFile*> const&)> const& fill) {
-  // What is left of the 10 s that a stop may take is for syncing.
-  constexpr double snapshot_seconds = 6;
-  job_.supervisor().set_snapshot_timeout(snapshot_seconds);
+  // A stop may take 10 s, and the remainder is for syncing.
+  constexpr double timeout_seconds = 6;
+  job_.supervisor().set_snapshot_timeout(timeout_seconds);
   for (WorkRange& range : own_) {
     if (range.left().size() == 0) continue;
-    present_ = &range;
-    present_began_at_ = range.done.end;
+    current_ = &range;
+    current_start_ = range.done.end;
     handles_ = std::make_shared<Handles>();
     std::vector<io::OutputFile*> files;
-    for (io::PlannedFile const& planned : layout_.of_items) {
+    for (io::PlannedFile const& planned : layout_.item_files) {
       io::OutputFile& file = handles_->emplace_back(planned.path, job_.partial_options(piece_of(range, planned)));
       file.continue_from(range.written[files.size()], grows(planned));
       files.push_back(&file);
@@ -190,14 +191,14 @@ void SharedOutput::for_each_work_range(
       range.written[f] = files[f]->written();
     }
     handles_.reset();
-    cost_of_earlier_ranges_ += work_.cost({present_began_at_, range.end});
+    cost_of_earlier_ranges_ += work_.cost({current_start_, range.end});
   }
   set_snapshot(own_cost_ > 0);
   job_.supervisor().set_snapshot_timeout(0);
 }
 
 void SharedOutput::take_snapshot() {
-  for (std::size_t f = 0; f < handles_->size(); ++f) present_->written[f] = (*handles_)[f].written();
+  for (std::size_t f = 0; f < handles_->size(); ++f) current_->written[f] = (*handles_)[f].written();
   set_snapshot(true);
 }
 
@@ -210,18 +211,17 @@ void SharedOutput::set_snapshot(bool is_new) {
 }
 
 double SharedOutput::share_done(Range items, double share) const {
-  return (cost_of_earlier_ranges_ + work_.cost({present_began_at_, items.begin}) + share * work_.cost(items)) /
-         own_cost_;
+  return (cost_of_earlier_ranges_ + work_.cost({current_start_, items.begin}) + share * work_.cost(items)) / own_cost_;
 }
 
 std::vector<WorkRange> SharedOutput::join() {
-  std::string of_all;
-  for (std::string const& of_rank : job_.supervisor().gather(packed_work_ranges(own_))) of_all += of_rank;
-  std::vector<WorkRange> ranges = unpacked_work_ranges(of_all);
-  for (std::size_t f = 0; f < of_items_.size(); ++f) {
-    io::PlannedFile const& planned = layout_.of_items[f];
-    if (of_items_[f] == nullptr) continue;
-    io::OutputFile& whole = *of_items_[f];
+  std::string all_packed;
+  for (std::string const& from_rank : job_.supervisor().gather(packed_work_ranges(own_))) all_packed += from_rank;
+  std::vector<WorkRange> ranges = unpacked_work_ranges(all_packed);
+  for (std::size_t f = 0; f < item_files_.size(); ++f) {
+    io::PlannedFile const& planned = layout_.item_files[f];
+    if (item_files_[f] == nullptr) continue;
+    io::OutputFile& whole = *item_files_[f];
     if (!grows(planned)) {
       io::Written all = whole.written();
       for (WorkRange const& range : ranges) all.checksum += range.written[f].checksum;

@@ -8,38 +8,38 @@
 namespace bitkin::app {
 
 struct OutputLayout {
-  /// The files that items go to, and those that the first rank writes last.
-  std::vector<io::PlannedFile> of_items;
+  /// The files that receive the items (rows or replicates), and the files that rank 0 writes last.
+  std::vector<io::PlannedFile> item_files;
   std::vector<io::PlannedFile> closing;
-  /// The bytes that these items fill in each file that does not grow.
+  /// The byte ranges that these items occupy in each fixed-size file.
   std::function<std::vector<Range>(Range)> places_of;
   /// What would make the files smaller, for a message.
   std::string remedy;
 
-  /// Both lists. With several ranks, text is there twice while its pieces are joined.
-  std::vector<io::PlannedFile> at_most(int ranks) const;
+  /// All files at their peak size. With several ranks, text exists twice while its pieces are joined.
+  std::vector<io::PlannedFile> peak_files(int ranks) const;
   Results results(io::Part part) const;
   /// Throws an Error if a disk is too full. The checkpoint need not exist.
   void require_room(int ranks, std::string const& checkpoint, bool resumes) const;
 };
 
-/// Files that all ranks fill, span by span and over any number of runs.
+/// Output files that all ranks fill, one work range at a time, over any number of resumed runs.
 class SharedOutput {
  public:
-  /// Makes the files or checks those of the checkpoint, and shares out what is left. All ranks call it.
+  /// Creates the files or verifies those of the checkpoint, and partitions the remaining work. Collective.
   SharedOutput(BatchJob& job, Reporter& reporter, Workload work, OutputLayout layout);
 
-  /// Calls `fill` for each of this rank's spans that has items left. It must bring `done` to the span's end.
+  /// Calls `fill` for each of this rank's unfinished work ranges. It must advance `done` to the end of the range.
   void for_each_work_range(std::function<void(WorkRange&, std::vector<io::OutputFile*> const&)> const& fill);
-  /// From `fill` or a thread of its own, when the span is true of what has been written.
+  /// Call this from `fill` or its writer thread, whenever the current work range matches what has been written.
   void take_snapshot();
-  /// Of this rank's work, when that share of these items of the present span is done.
+  /// The completed fraction of this rank's work, given that `share` of these items of the current range is done.
   double share_done(Range items, double share) const;
 
-  /// Waits for all ranks. On the first it joins the pieces of text and returns all spans; elsewhere none.
+  /// Collective. Rank 0 joins the pieces of text and returns all work ranges; the other ranks return none.
   std::vector<WorkRange> join();
-  /// On the first rank. After join, `scratch` reads what all have written to the first file.
-  io::OutputFile scratch() const { return io::OutputFile(layout_.of_items[0].path, job_.partial_options()); }
+  /// These are for rank 0. After join, `scratch` reads what all ranks have written to the first file.
+  io::OutputFile scratch() const { return io::OutputFile(layout_.item_files[0].path, job_.partial_options()); }
   std::vector<io::OutputFile*> const& closing() const { return closing_; }
   io::OutputFiles& files() { return files_; }
 
@@ -57,15 +57,15 @@ class SharedOutput {
   Workload work_;
   OutputLayout layout_;
   io::OutputFiles files_;
-  /// In files_; null for scratch.
-  std::vector<io::OutputFile*> of_items_;
+  /// Pointers into files_; null for a scratch file.
+  std::vector<io::OutputFile*> item_files_;
   std::vector<io::OutputFile*> closing_;
 
   std::vector<WorkRange> own_;
   double own_cost_ = 0;
   double cost_of_earlier_ranges_ = 0;
-  WorkRange* present_ = nullptr;
-  Index present_began_at_ = 0;
+  WorkRange* current_ = nullptr;
+  Index current_start_ = 0;
   std::shared_ptr<Handles> handles_;
 };
 

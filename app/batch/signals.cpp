@@ -29,7 +29,7 @@ void remove_and_stop(int signal) {
 
 void defer_signals() {
   for (auto const& [signal, name] : stopping_signals) {
-    // What nohup or a shell has us ignore stays ignored.
+    // A signal that nohup or the shell has set to be ignored stays ignored.
     if (std::signal(signal, remove_and_stop) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }

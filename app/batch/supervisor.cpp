@@ -1,23 +1,19 @@
 #include "app/batch/supervisor.hpp"
 
 #include "app/batch/signals.hpp"
+#include "app/cli/reporter.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <future>
 #include <utility>
 
 namespace bitkin::app {
 namespace {
 
-constexpr std::chrono::milliseconds between_rounds(25);
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
+constexpr std::chrono::milliseconds poll_interval(25);
 
 void erase_progress_bar() {
   if (isatty(STDERR_FILENO) != 0) std::cerr << "\r\033[K";
@@ -25,13 +21,13 @@ void erase_progress_bar() {
 
 }  // namespace
 
-/// After the reduction each member holds its highest value on any rank, so that all ranks decide alike.
+/// After the reduction each member holds its maximum over all ranks, so that all ranks make the same decision.
 struct Supervisor::Status {
   int failed;
-  /// The signal that ends the run at once, and the one that has it save first.
+  /// The signal that ends the run at once, and the signal that ends it after a checkpoint.
   int interrupt;
   int stop;
-  /// The work is not waiting for a collective operation.
+  /// The worker thread is not waiting for a collective operation.
   int is_working;
   int lacks_snapshot;
   int has_new_snapshot;
@@ -44,7 +40,7 @@ struct Supervisor::Status {
 
 void Supervisor::start(bool may_use_mpi) {
   defer_signals();
-  // MPI must end on the thread that started it.
+  // MPI must be finalized on the thread that initialized it.
   std::promise<void> started;
   std::future<void> outcome = started.get_future();
   thread_ = std::thread([this, may_use_mpi, started = std::move(started)]() mutable {
@@ -68,9 +64,9 @@ std::vector<std::string> Supervisor::gather(std::string own) {
   return all;
 }
 
-std::string Supervisor::broadcast(std::string of_first) {
-  run_collective([&] { of_first = ranks_.broadcast(std::move(of_first)); });
-  return of_first;
+std::string Supervisor::broadcast(std::string from_root) {
+  run_collective([&] { from_root = ranks_.broadcast(std::move(from_root)); });
+  return from_root;
 }
 
 void Supervisor::finish() {
@@ -94,7 +90,7 @@ void Supervisor::fail(Failure failure) {
     has_changed_ = true;
   }
   changed_.notify_all();
-  // The thread ends the process.
+  // The supervisor thread ends the process.
   thread_.join();
   std::abort();
 }
@@ -173,7 +169,7 @@ void Supervisor::step(Status const& all) {
 
 Supervisor::Status Supervisor::reduce_status() {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, between_rounds, [this] { return has_changed_; });
+  changed_.wait_for(lock, poll_interval, [this] { return has_changed_; });
   has_changed_ = false;
   int const signal = deferred_signal();
   bool const interrupts = signal == SIGINT || signal == SIGHUP || interval_ == 0;
@@ -223,7 +219,7 @@ void Supervisor::save() {
   int unsynced = failure.status;
   ranks_.all_reduce_max(&unsynced, 1);
   std::string progress;
-  for (std::string const& of_rank : ranks_.gather(snapshot.progress)) progress += of_rank;
+  for (std::string const& from_rank : ranks_.gather(snapshot.progress)) progress += from_rank;
   if (ranks_.is_first() && unsynced == 0) attempt([&] { callbacks_.save(progress); });
 
   lock.lock();
@@ -245,7 +241,7 @@ void Supervisor::end_in_failure() {
     erase_progress_bar();
     failure.print();
   }
-  // A launcher kills all ranks when one ends with an error, so none ends before the first has spoken.
+  // A launcher kills all ranks when one exits with an error, so wait until rank 0 has printed the message.
   ranks_.all_reduce_max(&failure.status, 1);
   ranks_.end();
   _exit(failure.status);
@@ -263,7 +259,7 @@ void Supervisor::end_by_signal(int signal, bool is_resumable) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }
-  _exit(status_of_stop);
+  _exit(stopped_exit_status);
 }
 
 }  // namespace bitkin::app

@@ -12,50 +12,49 @@
 
 namespace bitkin::app {
 
-/// How far the work of one rank has come, for a checkpoint.
+/// One rank's progress, for a checkpoint.
 struct Snapshot {
   std::string progress;
-  /// Sends all that `progress` counts as written to the disk.
+  /// Syncs everything that `progress` counts as written.
   std::function<void()> sync;
 };
 
-/// A thread beside the work of each rank, which no long kernel, slow write or failed rank can hold up. The threads of
-/// all ranks reduce their status many times a second, and so save a checkpoint, stop or fail together. Only this thread
-/// calls MPI.
+/// A thread beside each rank's worker thread, which no long kernel, slow write or failed rank can block. It alone calls
+/// MPI. The ranks reduce their status many times a second, and so checkpoint, stop or fail together.
 class Supervisor {
  public:
-  /// These run on the first rank only.
+  /// These run on rank 0 only.
   struct Callbacks {
-    /// Writes a checkpoint. It gets the progress of every rank, joined.
+    /// Writes a checkpoint from the concatenated progress of all ranks.
     std::function<void(std::string const&)> save;
-    /// Cleans up when the process is about to end early. It returns what a stopped run tells the user.
+    /// Cleans up before an early exit, and returns the advice to print if the run was stopped.
     std::function<std::string()> abandon;
   };
 
   explicit Supervisor(Callbacks callbacks) : callbacks_(std::move(callbacks)) {}
 
-  /// Takes over the signals. After this, a run must end in finish or fail.
+  /// Installs the signal handlers. After this, a run must end by calling finish or fail.
   void start(bool may_use_mpi);
   Ranks const& ranks() const { return ranks_; }
 
-  /// These wait for all ranks to make the same call.
+  /// These three are collective.
   std::vector<std::string> gather(std::string own);
-  std::string broadcast(std::string of_first);
+  std::string broadcast(std::string from_root);
   /// From now on signals are ignored.
   void finish();
 
   /// Ends all ranks with this status, and with one message.
   [[noreturn]] void fail(Failure failure);
 
-  /// With 0 there are no checkpoints, and every signal ends the run at once.
+  /// An interval of 0 disables checkpoints, and makes every signal end the run at once.
   void save_every(double seconds);
   /// Thread-safe. Nothing is saved before every rank has set a snapshot, or while no rank has set a new one.
   void set_snapshot(Snapshot snapshot, bool is_new);
 
-  /// How long a checkpoint or a stop waits for the work to answer wants_snapshot. With 0 it does not wait.
+  /// How long a checkpoint or a stop waits for the worker to answer wants_snapshot. With 0 it does not wait.
   void set_snapshot_timeout(double seconds);
   bool wants_snapshot();
-  /// For work that has written its own checkpoint in place of a snapshot.
+  /// Call this after writing a checkpoint directly instead of setting a snapshot.
   void note_saved();
 
  private:
@@ -66,7 +65,7 @@ class Supervisor {
   ///   running       -> checkpointing  when a checkpoint is due
   ///   checkpointing -> running        when it has been written
   ///   either        -> stopping       on a signal to stop; the process ends after a last checkpoint
-  ///   any           -> finished       when the work of all ranks has called finish
+  ///   any           -> finished       when every rank has called finish
   enum class State { running, checkpointing, stopping, finished };
   struct Status;
 
@@ -74,9 +73,9 @@ class Supervisor {
   void step(Status const& all);
   Status reduce_status();
   State state();
-  /// Enters a state in which the work is asked for a snapshot.
+  /// Enters a state in which the worker is asked for a snapshot.
   void request_snapshot(State next);
-  /// Has the thread run a collective operation once all ranks have asked for one, and waits for it.
+  /// Runs a collective operation on the supervisor thread once all ranks have requested one, and waits for it.
   void run_collective(std::function<void()> collective);
   void save();
   [[noreturn]] void end_in_failure();

@@ -7,7 +7,7 @@
 namespace bitkin::app {
 namespace {
 
-/// Where a share of this cost from the gap's start ends.
+/// The end of the prefix of `gap` that has about this cost, rounded to the grain.
 Index end_of_share(Workload const& work, Range gap, double cost) {
   if (work.cost(gap) <= cost) return gap.end;
   Range around = gap;
@@ -39,7 +39,7 @@ std::vector<WorkRange> unpacked_work_ranges(std::string_view bytes) {
   return ranges;
 }
 
-std::vector<WorkRange> share_out(Workload const& work, std::vector<WorkRange> earlier, int ranks) {
+std::vector<WorkRange> partition_work(Workload const& work, std::vector<WorkRange> earlier, int ranks) {
   auto const is_untouched = [](WorkRange const& range) { return range.done.size() == 0 && range.under_way.empty(); };
   earlier.erase(std::remove_if(earlier.begin() + 1, earlier.end(), is_untouched), earlier.end());
   double whole = 0;

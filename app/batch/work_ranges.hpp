@@ -1,6 +1,6 @@
 #pragma once
 
-// How rows or replicates are divided among ranks, also when part of the work is done.
+// Divides rows or replicates among ranks, including when part of the work is already done.
 
 #include <bitkin/io/output_files.hpp>
 
@@ -9,41 +9,41 @@
 
 namespace bitkin::app {
 
-/// Neighbouring items that are worked on in order. Text goes to a piece of each file that is the span's own.
+/// Consecutive items that are processed in order. Each work range writes its text to its own piece of each file.
 struct WorkRange {
   Range done;
-  /// Of each file.
+  /// One entry per output file.
   std::vector<io::Written> written;
-  /// In the subcommand's own terms: what is known of the items that are done, and of the next ones.
+  /// The summary of the finished items and the state of those in progress, in formats that the subcommand defines.
   std::string summary;
   std::string under_way;
 
-  /// For this run: where it is to end, and on which rank.
+  /// Where the range ends in this run, and the rank that it is assigned to.
   Index end = 0;
   int rank = 0;
 
   Range left() const { return {done.end, end}; }
 };
 
-/// The texts of several lists can be joined.
+/// Packed lists may be concatenated.
 std::string packed_work_ranges(std::vector<WorkRange> const& ranges);
-/// In the order of their items.
+/// Returns the ranges sorted by their first item.
 std::vector<WorkRange> unpacked_work_ranges(std::string_view bytes);
 
 struct Workload {
   Range items;
-  /// Of all items before this one.
+  /// The total cost of all items before this one.
   std::function<double(Index)> cost_before;
-  /// Ranks' shares end at its multiples.
+  /// The ranks' shares end at multiples of this.
   Index grain = 1;
-  /// The part of a span's `under_way` that concerns these items; empty if there is none.
+  /// Extracts the part of a work range's `under_way` that concerns these items; empty if there is none.
   std::function<std::string(std::string const&, Range)> within;
 
   double cost(Range some) const { return cost_before(some.end) - cost_before(some.begin); }
 };
 
-/// Gives each rank an equal share of what the earlier spans leave to do. They go on where they are, and new ones begin
-/// where the shares do. The first must begin with the first item.
-std::vector<WorkRange> share_out(Workload const& work, std::vector<WorkRange> earlier, int ranks);
+/// Gives each rank an equal share of the remaining work. The `earlier` ranges continue where they stopped, and new
+/// ranges begin at the shares' boundaries. The first earlier range must begin at the first item.
+std::vector<WorkRange> partition_work(Workload const& work, std::vector<WorkRange> earlier, int ranks);
 
 }  // namespace bitkin::app

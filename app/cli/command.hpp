@@ -12,7 +12,7 @@ namespace bitkin::app {
 
 class BatchJob;
 
-/// What every subcommand takes.
+/// The flags of every subcommand.
 struct CommonFlags {
   /// auto, cpu, gpu or an index.
   std::string device = "auto";
@@ -21,9 +21,9 @@ struct CommonFlags {
   bool force = false;
   /// As typed, for the log.
   std::string command_line;
-  /// Among the job's ranks on this node; -1 without MPI.
+  /// The rank within this node; -1 without MPI.
   int local_rank = -1;
-  /// The first rank speaks for all.
+  /// Set on all ranks but rank 0, which prints for the whole job.
   bool is_silent = false;
 
   /// The index given to --device, or -1.
@@ -51,7 +51,7 @@ struct Subcommand {
 /// Declares a subcommand and its flags.
 using AddSubcommand = Subcommand (*)(CLI::App& app, BatchJob& job);
 
-/// All of main: parses the arguments, runs one of the subcommands, and reports any error.
+/// Parses the arguments, runs one of the subcommands, and reports any error.
 int run_program(int argc, char** argv, std::vector<AddSubcommand> const& subcommands);
 
 Subcommand add_grm(CLI::App& app, BatchJob& job);

@@ -52,9 +52,9 @@ Index DeviceFlags::device_limit(Supervisor& supervisor, Reporter& reporter, int 
 void add_memory_flags(FlagGroup const& group, DeviceFlags& flags) {
   constexpr Index max_mib = Index{1} << 30;
   group.add_count("--memory", "MiB", flags.memory_mib, 1, max_mib,
-                  "Most host memory of a process [80% of the job's, shared among a node's ranks]");
+                  "Maximum host memory per process [80% of the job's, shared among a node's ranks]");
   group.add_count("--device-memory", "MiB", flags.device_mib, 1, max_mib,
-                  "Most GPU memory of a process [80% of what is free, shared likewise]");
+                  "Maximum GPU memory per process [80% of what is free, shared likewise]");
 }
 
 void add_kernel_flags(FlagGroup const& group, DeviceFlags& flags) {

@@ -1,7 +1,6 @@
 #pragma once
 
-// The flags with which a subcommand on packed genotypes chooses its kernel and limits its memory. --device and
-// --threads are among the CommonFlags.
+// The kernel and memory flags of subcommands on packed genotypes. --device and --threads are in CommonFlags.
 
 #include "app/batch/supervisor.hpp"
 #include "app/cli/reporter.hpp"
@@ -19,21 +18,21 @@ struct DeviceFlags {
   std::string kernel_name = "auto";
   int streams = DeviceOptions().streams;
 
-  /// All but the limits on memory.
+  /// The options without the memory limits.
   DeviceOptions options(CommonFlags const& common) const;
   /// The limit on the host memory of this whole process.
   Index host_limit(Ranks const& ranks) const;
-  /// What the library may take of this GPU, which may be -1 for none and may be shared. All ranks call it.
+  /// The bytes that the library may use on this GPU, which other ranks may share. `gpu` is -1 for none. Collective.
   Index device_limit(Supervisor& supervisor, Reporter& reporter, int gpu) const;
 };
 
 void add_memory_flags(FlagGroup const& group, DeviceFlags& flags);
 void add_kernel_flags(FlagGroup const& group, DeviceFlags& flags);
 
-/// Chooses the device, and tells the user why a GPU that is there goes unused.
+/// Chooses the device, and tells the user why if an installed GPU goes unused.
 DeviceChoice choose_and_report_device(Reporter& reporter, DeviceOptions const& options);
 
-/// What CUDA takes on a GPU for the context and code of a process, with some to spare.
+/// A generous estimate of the GPU memory that a process's CUDA context and code take.
 Index context_bytes(int gpu);
 
 }  // namespace bitkin::app

@@ -7,7 +7,7 @@
 
 namespace bitkin::app {
 
-inline constexpr int status_of_stop = 75;
+inline constexpr int stopped_exit_status = 75;
 
 struct Failure {
   /// 0 for none.

@@ -32,15 +32,15 @@ double number_from(std::string_view text) {
   return *number;
 }
 
-double number_between(std::string_view text, double least, double most) {
+double number_between(std::string_view text, double min_value, double max_value) {
   double const number = number_from(text);
-  if (number < least || number > most)
-    throw InputError("{} is not from {:.16g} to {:.16g}", io::quoted_text(text), least, most);
+  if (number < min_value || number > max_value)
+    throw InputError("{} is not from {:.16g} to {:.16g}", io::quoted_text(text), min_value, max_value);
   return number;
 }
 
-Index count_between(std::string_view text, Index least, Index most) {
-  double const number = number_between(text, static_cast<double>(least), static_cast<double>(most));
+Index count_between(std::string_view text, Index min_value, Index max_value) {
+  double const number = number_between(text, static_cast<double>(min_value), static_cast<double>(max_value));
   if (number != std::floor(number)) throw InputError(io::quoted_text(text) + " is not a whole number");
   return static_cast<Index>(number);
 }
@@ -66,21 +66,21 @@ CLI::Option* FlagGroup::add_text(char const* name, char const* value_name,
 }
 
 CLI::Option* FlagGroup::add_number(char const* name, char const* value_name, std::optional<double>& value,
-                                   std::string const& help, char const* if_bare) const {
+                                   std::string const& help, char const* implicit_value) const {
   CLI::Option* const option = add_text(
       name, value_name, [&value](std::string const& text) { value = number_from(text); }, help);
-  return if_bare == nullptr ? option : option->expected(0, 1)->default_str(if_bare);
+  return implicit_value == nullptr ? option : option->expected(0, 1)->default_str(implicit_value);
 }
 
-CLI::Option* FlagGroup::add_between(char const* name, char const* value_name, double& value, double least, double most,
-                                    std::string const& help) const {
-  auto const read = [=, &value](std::string const& text) { value = number_between(text, least, most); };
+CLI::Option* FlagGroup::add_between(char const* name, char const* value_name, double& value, double min_value,
+                                    double max_value, std::string const& help) const {
+  auto const read = [=, &value](std::string const& text) { value = number_between(text, min_value, max_value); };
   return add_text(name, value_name, read, help);
 }
 
-CLI::Option* FlagGroup::add_count(char const* name, char const* value_name, Index& value, Index least, Index most,
-                                  std::string const& help) const {
-  auto const read = [=, &value](std::string const& text) { value = count_between(text, least, most); };
+CLI::Option* FlagGroup::add_count(char const* name, char const* value_name, Index& value, Index min_value,
+                                  Index max_value, std::string const& help) const {
+  auto const read = [=, &value](std::string const& text) { value = count_between(text, min_value, max_value); };
   return add_text(name, value_name, read, help);
 }
 
@@ -116,7 +116,7 @@ void FlagGroup::add_species(int& autosomes) const {
       throw CLI::ValidationError("give only one of --chr-set and the species flags");
     }
   });
-  // Named contigs are always allowed; plink2's scripts say so.
+  // Accepted for the sake of scripts written for plink2. Named contigs are always allowed.
   parser.add_flag("--allow-extra-chr")->group("");
 }
 
@@ -128,7 +128,7 @@ CLI::Option* FlagGroup::add_seed(std::uint64_t& seed) const {
     if (fault != std::errc() || end != text.data() + text.size())
       throw InputError(io::quoted_text(text) + " is not a whole number from 0 to 2^64 - 1");
   };
-  return add_text("--seed", "S", read, "Of all random numbers [drawn, and logged]");
+  return add_text("--seed", "S", read, "Random seed [drawn, and logged]");
 }
 
 void FlagGroup::add_sharing(BatchFlags& flags, char const* items) const {
@@ -145,7 +145,7 @@ void FlagGroup::add_sharing(BatchFlags& flags, char const* items) const {
       ->type_size(2)
       ->type_name("k K")
       ->group(title);
-  // main has read it already.
+  // start_supervisor reads this flag before parsing.
   parser.add_flag("--no-mpi", "Under mpirun or srun, run alone and not as one of the ranks")
       ->disable_flag_override()
       ->group(title);

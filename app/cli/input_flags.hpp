@@ -16,7 +16,7 @@ struct InputFlags {
   int autosomes = io::unknown_species;
   io::Filters filters;
 
-  /// The one of bfile, mbfile and vcf that was given.
+  /// Whichever of bfile, mbfile and vcf was given.
   std::string name() const;
   /// The files that the flags name, which no output may replace.
   std::vector<std::string> paths() const;

@@ -9,10 +9,10 @@
 namespace bitkin::app {
 namespace {
 
-/// The instances that have been handed out. They must go before Kokkos::finalize.
+/// The instances that have been handed out. They must be destroyed before Kokkos::finalize.
 std::deque<AnySpace> spaces;
 
-/// -1 if the flags choose one, or there is nothing to choose.
+/// Returns -1 if --device names a GPU, MPI is not in use, or there is no GPU.
 int gpu_of_rank(CommonFlags const& flags) {
   if (flags.local_rank < 0 || flags.gpu() >= 0 || visible_gpus().gpus.empty()) return -1;
   return flags.local_rank % static_cast<int>(visible_gpus().gpus.size());
@@ -67,7 +67,7 @@ std::string describe_device(CommonFlags const& flags, int threads) {
   if (std::string(space.name()) == "Cuda")
     return fmt::format("Device {}, {}{}", current_gpu(), visible_gpus().gpus.at(current_gpu()).name, back_end);
   if (!space.on_host()) return "the GPU" + back_end;
-  return fmt::format("the CPU, {}{}{}", threads, threads == 1 ? " thread" : " threads", back_end);
+  return fmt::format("the CPU, {} thread{}{}", threads, threads == 1 ? "" : "s", back_end);
 }
 
 bool runs_on_host(CommonFlags const& flags) { return AnySpace::named(flags.space_name()).on_host(); }

@@ -1,10 +1,8 @@
 #pragma once
 
-// All that the command needs of Kokkos, so that the other files compile without it.
+// Wraps everything that the command needs from Kokkos, so that the other files compile without it.
 
 #include "app/cli/command.hpp"
-
-#include <vector>
 
 namespace bitkin {
 class AnySpace;
@@ -13,13 +11,13 @@ class AnySpace;
 namespace bitkin::app {
 
 /// Runs `work` between Kokkos's initialization and finalization. `arguments` are the program's name and Kokkos's flags.
-/// Ranks take their node's GPUs in turn.
+/// A node's GPUs are assigned to its ranks round-robin.
 void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, std::function<void()> const& work);
 
 /// Kokkos's version and execution spaces.
 std::string describe_kokkos();
 
-/// What --device names, and its back end. `threads` is the number that a CPU is said to use.
+/// Describes the device that --device selects, and its back end. `threads` is the count to report for a CPU.
 std::string describe_device(CommonFlags const& flags, int threads);
 
 /// Kokkos's default execution space, and the one that --device names. Both are valid inside with_kokkos.

@@ -1,6 +1,7 @@
 #include "app/batch/batch_job.hpp"
 #include "app/batch/resources.hpp"
 #include "app/cli/kokkos_runtime.hpp"
+#include "io/text/lines.hpp"
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
@@ -17,8 +18,7 @@ namespace {
 
 void add_common_flags(CLI::App& parser, CommonFlags& flags) {
   auto const check_device = [](std::string const& text) {
-    bool const is_index =
-        !text.empty() && text.size() <= 4 && text.find_first_not_of("0123456789") == std::string::npos;
+    bool const is_index = io::is_digits(text) && text.size() <= 4;
     return is_index || text == "auto" || text == "cpu" || text == "gpu" ? ""
                                                                         : "expected auto, cpu, gpu or a GPU's index";
   };
@@ -36,7 +36,7 @@ void add_common_flags(CLI::App& parser, CommonFlags& flags) {
                   "Replace a checkpoint, stale parts of an array, or data that bitkin did not write");
 }
 
-/// So that the logged command can be pasted into a shell.
+/// Quotes a word, so that the logged command can be pasted into a shell.
 std::string shell_word(std::string const& word) {
   auto const is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("-_./=,:+").find(static_cast<char>(c)) != std::string_view::npos;
@@ -47,7 +47,7 @@ std::string shell_word(std::string const& word) {
   return text + "'";
 }
 
-/// Before the flags are parsed, so that ranks with a wrong one say so once.
+/// Runs before the flags are parsed, so that a usage error is reported once and not by every rank.
 void start_supervisor(BatchJob& job, std::vector<Subcommand> const& subcommands,
                       std::vector<std::string> const& words) {
   for (Subcommand const& subcommand : subcommands) {
@@ -66,8 +66,8 @@ void adapt_to_ranks(CommonFlags& flags, Ranks const& ranks, std::vector<std::str
     flags.threads = default_threads(ranks);
 }
 
-/// Or the next file that is opened would take the place of a closed stream, and get the messages. Using a stand-in for
-/// standard input or output fails, as using the closed stream would.
+/// Opens /dev/null on closed standard streams; otherwise the next file opened would take the descriptor and receive the
+/// messages. Reading standard input or writing standard output still fails, as it would on the closed stream.
 void occupy_closed_streams() {
   for (int const stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
@@ -95,11 +95,11 @@ void run(BatchJob& job, std::vector<AddSubcommand> const& declarations, std::vec
   std::vector<std::string> for_kokkos{"bitkin"};
   for (std::string const& word : words) {
     flags.command_line += (own.empty() ? "" : " ") + shell_word(word);
-    (word.rfind("--kokkos-", 0) == 0 ? for_kokkos : own).push_back(word);
+    (io::starts_with(word, "--kokkos-") ? for_kokkos : own).push_back(word);
   }
   start_supervisor(job, subcommands, own);
   try {
-    // CLI11 takes them last first, and without the program's name.
+    // CLI11 takes the arguments in reverse order, without the program's name.
     app.parse(std::vector(own.rbegin(), own.rend() - 1));
   } catch (CLI::ParseError const& error) {
     if (error.get_exit_code() != 0) throw InputError("{}; see --help", error.what());

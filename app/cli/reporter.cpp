@@ -14,13 +14,10 @@
 #include <iostream>
 
 namespace bitkin::app {
-namespace {
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
-
-}  // namespace
 
 std::string duration_text(double seconds) {
   auto const whole = std::llround(seconds);
@@ -52,7 +49,7 @@ void Reporter::warn(std::string const& text) {
 
 void Reporter::progress(double share) {
   double const elapsed = seconds_since(stage_start_);
-  // In a batch log the lines thin out, so that a run of days writes a few hundred.
+  // Off a terminal the interval grows, so that a run of days writes only a few hundred lines.
   double const interval = on_terminal_ ? 0.2 : std::clamp(last_progress_ / 2, 5.0, 600.0);
   if (quiet_ || share <= 0 || elapsed < last_progress_ + interval) return;
   last_progress_ = elapsed;

@@ -20,7 +20,7 @@ class Reporter {
   /// Shown even under --quiet.
   void warn(std::string const& text);
 
-  /// The same for the text fmt::format(format, first, rest...).
+  /// Overloads that format their text with fmt::format.
   template <class First, class... Rest>
   void note(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
     note(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
@@ -29,7 +29,7 @@ class Reporter {
   void warn(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
     warn(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
   }
-  /// A bar on a terminal; otherwise a line now and then. `share` is that of the current stage.
+  /// Draws a bar on a terminal, or else prints an occasional line. `share` is the fraction of the stage that is done.
   void progress(double share);
 
   /// Logs how long the stage took, and starts the next.
@@ -53,7 +53,9 @@ class Reporter {
   std::string log_;
 };
 
-/// As "0.42 s", "3 min 5 s" or "2 h 10 min".
+double seconds_since(std::chrono::steady_clock::time_point start);
+
+/// Formats a duration, such as "0.42 s", "3 min 5 s" or "2 h 10 min".
 std::string duration_text(double seconds);
 
 /// Writes data to standard output. Throws an Error if that fails.

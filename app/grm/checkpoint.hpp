@@ -7,10 +7,10 @@
 
 namespace bitkin::app {
 
-/// All that bears on the files' bytes. It reads every genotype.
+/// Everything that affects the output's bytes. This reads every genotype.
 io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, GrmOptions const& options);
 
-/// Without the plan. An empty text is the summary of no rows.
+/// The plan is not stored. An empty string unpacks to the summary of zero rows.
 std::string packed_summary(GrmSummary const& summary);
 GrmSummary unpacked_summary(std::string_view bytes);
 

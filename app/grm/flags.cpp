@@ -48,7 +48,7 @@ void declare_result(FlagGroup const& group, GrmFlags& flags) {
            "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy;\n"
            "rel, king: plink2's matrices, with triangle or square and text, bin or bin4")
       ->delimiter(',');
-  group.add_number("--cutoff", "T", flags.cutoff, "The least value that sparse [0.05] and kin0 [all] keep");
+  group.add_number("--cutoff", "T", flags.cutoff, "The minimum value that sparse [0.05] and kin0 [all] keep");
 }
 
 void declare_batch(FlagGroup const& group, GrmFlags& flags) {
@@ -71,10 +71,10 @@ GrmMethod GrmFlags::method() const { return methods.at(method_name); }
 
 io::GrmFileFormat GrmFlags::format() const {
   std::vector<std::string> words = format_words;
-  for (std::string& word : words) word = CLI::detail::to_lower(word);
+  for (std::string& word : words) word = io::lower_case(word);
   io::GrmFileFormat result =
       take_word(words, formats).value_or(method() == GrmMethod::king ? GrmFormat::kin0 : GrmFormat::grm_bin);
-  if (result.format == GrmFormat::rel || result.format == GrmFormat::king) {
+  if (result.is_plink2_matrix()) {
     result.encoding = take_word(words, encodings).value_or(io::Encoding::text);
     // plink2's defaults.
     result.layout = take_word(words, layouts)

@@ -22,14 +22,14 @@ struct GrmFlags {
   BatchFlags batch;
   bool dry_run = false;
 
-  /// The flags that go into the options as they are.
+  /// The flags that are copied to the options unchanged.
   GrmOptions tuning;
 
   GrmMethod method() const;
   GrmOptions options(CommonFlags const& common) const;
   /// Throws an InputError for flags that do not go together.
   io::GrmFileFormat format() const;
-  /// With the modifiers that apply, given or not.
+  /// The format's name with all applicable modifiers, including defaults.
   std::string format_name() const;
 };
 

@@ -14,17 +14,16 @@
 
 #include <filesystem>
 #include <future>
-#include <limits>
 
 namespace bitkin::app {
 namespace {
 
 /// KING divides by the heterozygous calls of the sample that has fewer.
 void require_defined_kinship(GenotypeSource const& genotypes, int threads) {
-  // With three quarters of the samples, over half of the pairs are defined.
+  // If three quarters of the samples have a heterozygous call, over half of the pairs are defined.
   auto const [called, heterozygous] = count_heterozygous_samples(genotypes, genotypes.num_samples * 3 / 4 + 1, threads);
   if (2 * heterozygous * (heterozygous - 1) >= called * (called - 1)) return;
-  // At a handful of variants anyone may be homozygous.
+  // With only a few variants, an outbred sample may be homozygous by chance.
   if (heterozygous > 0 && genotypes.num_variants < 20) return;
   throw InputError(
       "{} of the {} samples have no heterozygous call, as in inbred lines, so KING is undefined for most pairs; use "
@@ -48,7 +47,7 @@ OutputLayout layout_of(io::GrmFileSet const& files) {
           "choose another --out, or keep fewer values with --format sparse or --cutoff"};
 }
 
-/// An output may replace neither an input nor the IDs of a matrix that stays.
+/// An output must not replace an input, or the ID file of a matrix that this run does not replace.
 void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
   std::vector<std::string> const inputs = flags.input.paths();
   for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
@@ -65,7 +64,7 @@ void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
     for (Index const number : part_numbers_of(files.sibling()))
       others.push_back(fmt::format("{}.{}", files.sibling(), number));
   }
-  // A part does not replace the whole matrix, nor a whole run the parts that have yet to be joined.
+  // A part does not replace the whole matrix, and an unsplit run does not replace parts that are still to be joined.
   for (std::string const& whole : layout_of(files).results(flags.batch.part).split_files) {
     if (flags.batch.part.count > 0) others.push_back(whole);
     if (std::error_code absent; flags.batch.part.count == 0 && !std::filesystem::exists(whole, absent))
@@ -82,8 +81,8 @@ void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
 }
 
 Workload workload_of(Range rows) {
-  constexpr Index rows_of_block = 256;
-  return {rows, [](Index row) { return static_cast<double>(triangle_size(row)); }, rows_of_block};
+  constexpr Index rows_per_block = 256;
+  return {rows, [](Index row) { return static_cast<double>(triangle_size(row)); }, rows_per_block};
 }
 
 class Computation {
@@ -109,7 +108,7 @@ class Computation {
  private:
   void fill(SharedOutput& shared, WorkRange& range, std::vector<io::OutputFile*> const& files,
             GrmMemory const& memory) {
-    // What an earlier span has left there is outside this one's plan.
+    // Memory that an earlier work range left in the pools is not in this range's plan.
     if (std::exchange(has_computed_, true)) trim_pools();
     GrmSummary const earlier = unpacked_summary(range.summary);
     options_.rows = range.left();
@@ -117,7 +116,7 @@ class Computation {
     io::WriteQueue queue(memory.queue_bytes);
     GrmOutput output = files_.output(files, queue, options_.threads);
     output.after_panel = [&](GrmSummary const& later) {
-      // As late as may be, so that a run of one panel never spends a pass over the genotypes on it.
+      // Compute the settings as late as possible, so that a run of one panel avoids that pass over the genotypes.
       if (later.rows.end < options_.rows.end || job_.supervisor().wants_snapshot()) job_.describe();
       GrmSummary summary = earlier;
       summary.append(later);
@@ -149,7 +148,8 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   protect_inputs(flags.input.paths(), checkpoint_path_of(flags.out, flags.batch.part));
   check_grm_options(options);
   DeviceChoice const device = choose_and_report_device(reporter, options);
-  // CUDA takes a tenth of a second to make its context. A VCF takes too long to learn only afterwards that it failed.
+  // Creating the CUDA context takes about 0.1 s, so overlap it with reading. A VCF is slow to read, so in that case
+  // wait for the context first, to fail early.
   std::future<void> context;
   if (device.gpu >= 0) context = std::async(std::launch::async, set_current_gpu, device.gpu);
   if (context.valid() && !flags.input.vcf.empty()) context.get();
@@ -163,7 +163,7 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   if (flags.dry_run) results.check();
   if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;
   options.rows = files.rows();
-  // Its memory counts against the limit.
+  // Wait for the context, whose memory counts against the limit.
   if (context.valid()) context.get();
   // The context was made on another thread.
   if (device.gpu >= 0) set_current_gpu(device.gpu);

@@ -15,13 +15,13 @@ namespace {
 
 constexpr Index min_tile = 256;
 
-/// Beside what is planned: threads' stacks and texts, code that is loaded later, and copies of the survey.
+/// Memory outside the plan: thread stacks and text buffers, lazily loaded code, and copies of the GrmSurvey.
 Index unplanned_bytes(GenotypeSource const& genotypes, GrmOptions const& options, bool on_device) {
   return (on_device ? 96 : 12) * mebibyte + 2 * mebibyte * host_threads(options.threads) + 128 * genotypes.num_samples;
 }
 
-InputError too_little(GrmFlags const& flags, GenotypeSource const& genotypes, bool on_device, double needed,
-                      Index allowed) {
+InputError memory_error(GrmFlags const& flags, GenotypeSource const& genotypes, bool on_device, double needed,
+                        Index allowed) {
   char const* const flag = on_device ? "--device-memory" : "--memory";
   // With more memory, more of a VCF's genotypes are kept in it.
   if (!on_device && !flags.input.vcf.empty())
@@ -44,42 +44,42 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
                   usable_memory() / mebibyte);
   }
   Resident const resident = resident_memory();
-  Index const taken = resident.now + unplanned_bytes(genotypes, options, device.on_device);
-  Index const room = limit - taken;
-  // Tiles are held several times over, at up to 12 bytes an entry.
-  while (options.tile > min_tile && 96 * options.tile * options.tile > room) options.tile -= min_tile;
+  Index const in_use = resident.now + unplanned_bytes(genotypes, options, device.on_device);
+  Index const available = limit - in_use;
+  // Several copies of a tile exist at once, at up to 12 bytes per entry.
+  while (options.tile > min_tile && 96 * options.tile * options.tile > available) options.tile -= min_tile;
 
   GrmMemory memory;
-  // The message must name an amount that will do, although the next run starts a little differently.
+  // The message must name an amount that will suffice, although memory use varies a little between runs.
   constexpr Index spare = 4 * mebibyte;
   for (;; options.tile = min_tile) {
     memory.queue_bytes = files.min_queue(options.tile);
     try {
-      options.host_memory = max(room - memory.queue_bytes, 1);
+      options.host_memory = max(available - memory.queue_bytes, 1);
       memory.plan = plan_grm(default_space(), genotypes, files.outline(), options);
       break;
     } catch (MemoryError const& error) {
       if (options.tile > min_tile) continue;
       if (error.on_device) {
         Index const allowed = flags.device.device_mib > 0 ? flags.device.device_mib * mebibyte : options.device_memory;
-        throw too_little(flags, genotypes, true, error.needed + static_cast<double>(context_bytes(device.gpu)),
-                         allowed);
+        throw memory_error(flags, genotypes, true, error.needed + static_cast<double>(context_bytes(device.gpu)),
+                           allowed);
       }
-      double const needed = error.needed + static_cast<double>(taken + memory.queue_bytes);
-      throw too_little(flags, genotypes, false, std::fmax(needed, static_cast<double>(resident.peak)) + spare, limit);
+      double const needed = error.needed + static_cast<double>(in_use + memory.queue_bytes);
+      throw memory_error(flags, genotypes, false, std::fmax(needed, static_cast<double>(resident.peak)) + spare, limit);
     }
   }
   if (resident.peak > limit)
-    throw too_little(flags, genotypes, false, static_cast<double>(resident.peak + spare), limit);
+    throw memory_error(flags, genotypes, false, static_cast<double>(resident.peak + spare), limit);
 
-  // With room for a panel's output, the next panel need not wait for the disk.
+  // If the queue holds a panel's output, the next panel need not wait for the disk.
   double output_bytes = 0;
   for (io::PlannedFile const& file : files.of_rows()) output_bytes += file.bytes;
   if (memory.plan.panels > 1) {
-    auto const of_panel = static_cast<Index>(output_bytes / static_cast<double>(memory.plan.panels - 1));
-    memory.queue_bytes = max(memory.queue_bytes, min(of_panel, room - memory.plan.host_bytes));
+    auto const panel_bytes = static_cast<Index>(output_bytes / static_cast<double>(memory.plan.panels - 1));
+    memory.queue_bytes = max(memory.queue_bytes, min(panel_bytes, available - memory.plan.host_bytes));
   }
-  memory.host_bytes = max(taken + memory.plan.host_bytes + memory.queue_bytes, resident.peak);
+  memory.host_bytes = max(in_use + memory.plan.host_bytes + memory.queue_bytes, resident.peak);
   memory.device_bytes = memory.plan.on_device ? memory.plan.working_bytes + context_bytes(device.gpu) : 0;
   return memory;
 }

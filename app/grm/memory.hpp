@@ -1,6 +1,6 @@
 #pragma once
 
-// Fits `bitkin grm` into --memory and --device-memory, which are of the whole process.
+// Fits `bitkin grm` into --memory and --device-memory, which limit the whole process.
 
 #include "app/batch/supervisor.hpp"
 #include "app/cli/reporter.hpp"
@@ -10,15 +10,14 @@ namespace bitkin::app {
 
 struct GrmMemory {
   GrmPlan plan;
-  /// For results that wait to be written.
+  /// The capacity of the WriteQueue.
   Index queue_bytes = 0;
-  /// The most that the process is expected to take.
+  /// The expected peak memory of the process.
   Index host_bytes = 0;
   Index device_bytes = 0;
 };
 
-/// Plans the job, after setting the options' limits and tile, or throws an InputError that says what the job needs. All
-/// ranks call it.
+/// Sets the options' memory limits and tile, and plans the job. An InputError states the memory needed. Collective.
 GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags const& flags, DeviceChoice const& device,
                           GenotypeSource const& genotypes, io::GrmFileSet const& files, GrmOptions& options);
 

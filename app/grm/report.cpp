@@ -23,15 +23,14 @@ std::string counted(Index count, char const* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? " has" : "s have");
 }
 
-/// The first few of `count` things, of which `known` have names.
+/// Lists the first few of `count` items. Only the first `known` have names.
 template <class NameOf>
 std::string examples(Index count, NameOf const& name_of, Index known = GrmSurvey::max_examples) {
   std::string text;
   Index const shown = min(count, known);
   for (Index i = 0; i < shown; ++i) text += (i == 0 ? "" : ", ") + name_of(i);
-  return count > shown
-             ? fmt::format("{}{}{}{}", text, shown > 0 ? " and " : "", count - shown, shown > 0 ? " more" : " in all")
-             : text;
+  if (count == shown) return text;
+  return shown > 0 ? fmt::format("{} and {} more", text, count - shown) : fmt::format("{} in all", count);
 }
 
 void report_variants(Reporter& reporter, GrmMethod method, GenotypeSource const& genotypes, GrmSummary const& summary) {
@@ -57,10 +56,10 @@ void report_variants(Reporter& reporter, GrmMethod method, GenotypeSource const&
 void warn_of_samples(Reporter& reporter, GrmMethod method, io::FilteredData const& data, GrmSummary const& summary) {
   std::vector<io::SampleId> const& samples = data.samples;
   GrmSurvey const& survey = summary.survey;
-  // The other methods do not count a sample's calls, so there a diagonal of 0 has to tell.
+  // Methods that do not count pair by pair have no per-sample call counts, so use a diagonal of 0 as the sign.
   bool const enough_are_missing = summary.missing_calls >= data.genotypes.num_variants;
   auto const name = [&](Index sample) { return io::quoted_text(samples[sample].name()); };
-  // These and the survey count from the first row.
+  // These indices, like the survey's, are relative to the first row.
   std::vector<Index> uncalled;
   std::vector<Index> unusual;
   for (Index s = 0; s < summary.rows.size(); ++s) {
@@ -100,8 +99,8 @@ void warn_of_samples(Reporter& reporter, GrmMethod method, io::FilteredData cons
   }
 }
 
-std::string range_text(double least, double most) {
-  return least > most ? "no values" : fmt::format("{:.4g} to {:.4g}", least, most);
+std::string range_text(double min_value, double max_value) {
+  return min_value > max_value ? "no values" : fmt::format("{:.4g} to {:.4g}", min_value, max_value);
 }
 
 }  // namespace
@@ -159,22 +158,21 @@ void report_result(Reporter& reporter, GrmFlags const& flags, io::FilteredData c
   report_variants(reporter, flags.method(), data.genotypes, summary);
   warn_of_samples(reporter, flags.method(), data, summary);
 
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
+  double min_value = HUGE_VAL;
+  double max_value = -HUGE_VAL;
   for (double const own : survey.diagonal) {
-    least = std::fmin(least, own);
-    most = std::fmax(most, own);
+    min_value = std::fmin(min_value, own);
+    max_value = std::fmax(max_value, own);
   }
-  io::GrmFileFormat const format = flags.format();
-  bool const is_float = format.format == io::GrmFormat::grm_bin || format.encoding == io::Encoding::float32;
   // No entry of X X' exceeds the largest on its diagonal.
-  if (flags.method() == GrmMethod::raw && is_float && most > (1 << 24)) {
+  if (flags.method() == GrmMethod::raw && flags.format().is_float32() && max_value > (1 << 24)) {
     reporter.warn("this format holds float32, which rounds the integers above 16777216; npy and rel keep them exact.");
   }
   if (flags.method() == GrmMethod::king && survey.least < -2) {
     reporter.warn("some kinships are far below 0, because KING is not meant for inbred samples; --method gcta is.");
   }
-  reporter.note("Diagonal: {}. Off the diagonal: {}.", range_text(least, most), range_text(survey.least, survey.most));
+  reporter.note("Diagonal: {}. Off the diagonal: {}.", range_text(min_value, max_value),
+                range_text(survey.least, survey.most));
   Index const pairs = triangle_size(rows.end - 1) - triangle_size(rows.begin - 1);
   if (!output.pairs || pairs == 0) return;
   reporter.note("Kept {} of {} pairs ({}){}", survey.pairs_kept, pairs,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `bitkin grm` says of its input, its plan and its result.
+// The messages of `bitkin grm` about its input, plan and result.
 
 #include "app/grm/memory.hpp"
 

@@ -6,7 +6,6 @@
 
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/devices.hpp>
-#include <bitkin/core/errors.hpp>
 #include <bitkin/version.hpp>
 #include <bitkin/worklets/grm/options.hpp>
 

@@ -90,7 +90,7 @@ CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)) {
   require_readable(path_);
   file_.open(path_, std::ios::binary);
   std::string const first = short_line(file_);
-  if (first.rfind(banner, 0) != 0) throw refusal("it is damaged, or is no checkpoint of bitkin's");
+  if (!starts_with(first, banner)) throw refusal("it is damaged, or is no checkpoint of bitkin's");
   if (std::string const format = first.substr(banner.size()); format != std::to_string(checkpoint_format))
     throw refusal(fmt::format("it has format {}, and this bitkin reads {}", quoted_text(format), checkpoint_format));
   head_.tag = short_line(file_);
@@ -118,7 +118,7 @@ CheckpointReader::CheckpointReader(std::string path) : path_(std::move(path)) {
 std::string CheckpointReader::tag_in(std::string const& path) {
   if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return "";
   std::ifstream file(path);
-  return short_line(file).rfind(banner, 0) == 0 ? short_line(file) : "";
+  return starts_with(short_line(file), banner) ? short_line(file) : "";
 }
 
 void CheckpointReader::read(void* data, Index bytes) {

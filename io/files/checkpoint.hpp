@@ -1,6 +1,6 @@
 #pragma once
 
-// The file from which a stopped run goes on. docs/clusters.md has its format.
+// The file from which a stopped run resumes. docs/clusters.md describes the format.
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/io/output_files.hpp>
@@ -13,7 +13,7 @@ namespace bitkin::io {
 
 inline constexpr int checkpoint_format = 1;
 
-/// Plain values as they lie in memory, and strings and vectors after their sizes.
+/// Serializes trivially copyable values as raw bytes, and strings and vectors with a size prefix.
 class Packer {
  public:
   template <class... Values>
@@ -52,7 +52,7 @@ std::string packed(Values const&... values) {
   return Packer()(values...).bytes();
 }
 
-/// Reads what a Packer wrote, and throws an InputError if the bytes end first.
+/// Reads what a Packer wrote. Throws an InputError if the bytes run out.
 class Unpacker {
  public:
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
@@ -84,11 +84,11 @@ class Unpacker {
   std::string_view rest_;
 };
 
-/// An input or option that bears on the result.
+/// An input or option that affects the result.
 struct Setting {
   std::string name;
   std::string value;
-  /// For a checkpoint that has another value. It is not saved.
+  /// A hint to show if a checkpoint has a different value. It is not saved.
   std::string advice;
 };
 
@@ -97,28 +97,28 @@ using Settings = std::vector<Setting>;
 std::string packed_settings(Settings const& settings);
 Settings unpacked_settings(std::string_view bytes);
 
-/// As "--seed (1 there, 2 here)"; empty if there is none. A value that begins with # is a checksum, and is not shown.
+/// Returns text such as "--seed (1 there, 2 here)", or "" if none differs. Checksums, which begin with #, are omitted.
 std::string first_difference(Settings const& there, Settings const& here);
 
-/// A clause to put after that difference, which may name the flag that removes it.
+/// Returns advice to append to first_difference, such as the flag that would make the settings match.
 std::string how_to_match(Settings const& there, Settings const& here);
 
 struct CheckpointHead {
-  /// Of the run's partial files.
+  /// The tag in the names of the run's partial files.
   std::string tag;
   Settings settings;
-  /// How far it has come, in the subcommand's own terms.
+  /// The run's progress, in a format that the subcommand defines.
   std::string progress;
 };
 
-/// Replaces the file at `path` in one step, when it is committed.
+/// Atomically replaces the file at `path` on commit.
 class CheckpointWriter {
  public:
   CheckpointWriter(std::string const& path, CheckpointHead const& head, PartialFileOptions const& partial_options);
 
-  /// For a state that is too large for the head.
+  /// Appends state that is too large for the head.
   void append(void const* data, Index bytes);
-  /// Waits for the disk.
+  /// Appends the length and checksum, and syncs the file.
   void seal();
   void commit() { files_.commit(); }
 
@@ -127,19 +127,19 @@ class CheckpointWriter {
   OutputFile& file_;
 };
 
-/// The message for a checkpoint that cannot be used.
+/// The error for a checkpoint that cannot be used.
 InputError checkpoint_refusal(std::string const& path, std::string const& why);
 
 class CheckpointReader {
  public:
-  /// Reads all of the file, and throws an InputError that names it if it is damaged or of another format.
+  /// Verifies the whole file. Throws an InputError if it is damaged or has another format version.
   explicit CheckpointReader(std::string path);
 
-  /// Without checking the rest; empty if there is no such checkpoint.
+  /// Reads only the tag, without verifying the file. Returns "" if there is no checkpoint.
   static std::string tag_in(std::string const& path);
 
   CheckpointHead const& head() const { return head_; }
-  /// The next of the bytes that were appended.
+  /// Reads the next bytes of the appended state.
   void read(void* data, Index bytes);
 
  private:

@@ -15,32 +15,33 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checksums and binary f
 constexpr Index word_bytes = 4;
 constexpr Index block_words = 1024;
 
-constexpr std::uint64_t odd_number_of(std::uint64_t place) {
+constexpr std::uint64_t odd_multiplier(std::uint64_t position) {
   for (int round = 0; round < 3; ++round) {
-    place = (place + 1) * 0x9E3779B97F4A7C15U;
-    place ^= place >> 29;
+    position = (position + 1) * 0x9E3779B97F4A7C15U;
+    position ^= position >> 29;
   }
-  return place | 1;
+  return position | 1;
 }
 
-/// A word's number is that of its block times that of its place in the block, which has 32 bits so as to vectorize.
-constexpr std::array<std::uint32_t, block_words> of_place = [] {
-  std::array<std::uint32_t, block_words> numbers{};
-  for (Index place = 0; place < block_words; ++place)
-    numbers[place] = static_cast<std::uint32_t>(odd_number_of(~place));
-  return numbers;
+/// A word's multiplier is the product of one for its block and one for its position in the block. The latter has 32
+/// bits, so that the loop vectorizes.
+constexpr std::array<std::uint32_t, block_words> word_multipliers = [] {
+  std::array<std::uint32_t, block_words> multipliers{};
+  for (Index position = 0; position < block_words; ++position)
+    multipliers[position] = static_cast<std::uint32_t>(odd_multiplier(~position));
+  return multipliers;
 }();
 
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
 std::uint64_t
-sum_in_block(Index first_place, char const* words, Index count) {
+sum_in_block(Index first_position, char const* words, Index count) {
   std::uint64_t sum = 0;
   for (Index i = 0; i < count; ++i) {
     std::uint32_t word = 0;
     std::memcpy(&word, words + i * word_bytes, word_bytes);
-    sum += std::uint64_t{word} * of_place[first_place + i];
+    sum += std::uint64_t{word} * word_multipliers[first_position + i];
   }
   return sum;
 }
@@ -53,12 +54,12 @@ std::uint64_t checksum_at(Index offset, void const* data, Index bytes) {
     char const* const next = static_cast<char const*>(data) + done;
     Index const word = (offset + done) / word_bytes;
     Index const skipped = (offset + done) % word_bytes;
-    Index const place = word % block_words;
-    Index const whole = skipped == 0 ? min((bytes - done) / word_bytes, block_words - place) : 0;
+    Index const position = word % block_words;
+    Index const whole = skipped == 0 ? min((bytes - done) / word_bytes, block_words - position) : 0;
     Index const taken = whole > 0 ? whole * word_bytes : min(bytes - done, word_bytes - skipped);
     char partial[word_bytes] = {};
     if (whole == 0) std::memcpy(partial + skipped, next, taken);
-    sum += odd_number_of(word / block_words) * sum_in_block(place, whole > 0 ? next : partial, max(whole, 1));
+    sum += odd_multiplier(word / block_words) * sum_in_block(position, whole > 0 ? next : partial, max(whole, 1));
     done += taken;
   }
   return sum;

@@ -11,7 +11,7 @@
 
 namespace bitkin::io {
 
-/// htslib would print its complaints.
+/// Turns off htslib's own messages for a scope.
 class HtsSilence {
  public:
   HtsSilence() { hts_set_log_level(HTS_LOG_OFF); }
@@ -23,7 +23,7 @@ class HtsSilence {
   htsLogLevel level_ = hts_get_log_level();
 };
 
-/// A file as htslib reads it. htslib gets a descriptor and never a name, which it might take for a URL.
+/// A file opened for htslib. htslib gets a descriptor and never a name, which it might interpret as a URL.
 struct HtsStream {
   explicit HtsStream(InputFile opened) : file(std::move(opened)), handle(nullptr, hclose_abruptly) {
     if (int const copy = dup(file.descriptor()); copy >= 0) handle.reset(hdopen(copy, "r"));

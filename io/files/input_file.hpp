@@ -8,7 +8,7 @@
 
 namespace bitkin::io {
 
-/// Throws an InputError that says why, unless the path is that of a file or a pipe that may be read.
+/// Throws an InputError unless the path is a readable regular file or pipe.
 void require_readable(std::string const& path);
 
 /// The inode, size and modification time of a regular file, which a write or a replacement changes.
@@ -27,7 +27,7 @@ class InputFile {
   std::string const& path() const { return path_; }
   int descriptor() const { return descriptor_; }
 
-  /// Both are as of the time when it was opened. A pipe has neither.
+  /// The version and size at the time of opening. A pipe has neither.
   std::optional<FileVersion> const& version() const { return version_; }
   std::optional<Index> size() const;
 

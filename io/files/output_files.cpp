@@ -16,10 +16,10 @@
 namespace bitkin::io {
 namespace {
 
-/// At most twice this much of a durable file waits for the disk.
-constexpr Index max_unsent = Index{64} << 20;
+/// A durable file never has more than twice this many bytes waiting to reach the disk.
+constexpr Index max_unflushed = Index{64} << 20;
 
-/// So that a new name survives a loss of power. A folder that cannot be read can still be written.
+/// Makes a rename survive a power failure. Errors are ignored, since a writable folder need not be readable.
 void sync_folder_of(std::string const& path) {
   int const folder = open(folder_of(path).c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
@@ -40,7 +40,7 @@ InputError unwritable(std::string const& path, int code) {
   return InputError("cannot write {}: {}; choose a folder that exists and is writable", path, std::strerror(code));
 }
 
-// A rename would put a file in place of a link, a pipe or a device.
+// Renaming onto the path itself would replace a link, pipe or device with a regular file.
 std::string target_of(std::string const& path) {
   namespace fs = std::filesystem;
   std::error_code fault;
@@ -78,14 +78,14 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::reserve(Index bytes) const {
-  // Where a file system cannot reserve, the writes report a lack of space.
+  // If the file system cannot preallocate, the writes will report a full disk instead.
   if (bytes > 0 && fallocate(descriptor_, 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     throw Error("cannot write {}, which takes {} bytes: {}", path_, bytes, std::strerror(errno));
   }
 }
 
 void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
-  // Writes to one file cannot overlap with one another, but can with their checksums.
+  // Writes to one file are serialized, but a large write can overlap with computing its checksum.
   auto const when = bytes >= Index{4} << 20 ? std::launch::async : std::launch::deferred;
   std::future<std::uint64_t> checksum = std::async(when, checksum_at, offset, data, bytes);
   for (Index done = 0; done < bytes;) {
@@ -95,7 +95,7 @@ void OutputFile::write_at(Index offset, void const* data, Index bytes) const {
   }
   checksum_ += checksum.get();
   unsent_ += bytes;
-  if (!durable_ || unsent_ < max_unsent) return;
+  if (!durable_ || unsent_ < max_unflushed) return;
   unsent_ = 0;
   if (failed_to_sync(sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE)))
     fail(errno);
@@ -107,7 +107,7 @@ void OutputFile::append(std::string_view text) {
 }
 
 void OutputFile::sync() const {
-  // A network file system reports a failed write when a descriptor is closed, if not before.
+  // A network file system may report a failed write only when a descriptor is closed.
   if (durable_ ? failed_to_sync(fdatasync(descriptor_)) : close(dup(descriptor_)) != 0) fail(errno);
 }
 
@@ -138,7 +138,7 @@ void OutputFiles::commit() {
   for (OutputFile& file : files_) {
     if (close(std::exchange(file.descriptor_, -1)) != 0) file.fail(errno);
   }
-  // Earlier files step aside first, so that even a kill here cannot leave a set that mixes two runs.
+  // Move the existing files aside first, so that even a kill here cannot leave a mix of two runs' files.
   std::vector<std::pair<std::string, std::string>> renamed;
   auto const move = [&](OutputFile const& file, std::string const& from, std::string const& to, bool may_be_absent) {
     if (std::rename(from.c_str(), to.c_str()) == 0) return void(renamed.emplace_back(from, to));

@@ -22,7 +22,7 @@ WriteQueue::~WriteQueue() {
 void WriteQueue::submit(std::function<void()> job) {
   std::lock_guard const lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
-  jobs_.push_back({std::move(job), taken_.end});
+  jobs_.push_back({std::move(job), in_use_.end});
   changed_.notify_all();
 }
 
@@ -44,16 +44,16 @@ std::byte* WriteQueue::claim_bytes(Index bytes) {
   bytes = round_up(bytes, alignment);
   if (bytes > capacity_) throw Error("WriteQueue: {} bytes exceed its {}", bytes, capacity_);
   std::unique_lock lock(mutex_);
-  Index begin = taken_.end % capacity_ + bytes > capacity_ ? round_up(taken_.end, capacity_) : taken_.end;
-  wait(lock, [&] { return jobs_.empty() || begin + bytes - taken_.begin <= capacity_; });
+  Index begin = in_use_.end % capacity_ + bytes > capacity_ ? round_up(in_use_.end, capacity_) : in_use_.end;
+  wait(lock, [&] { return jobs_.empty() || begin + bytes - in_use_.begin <= capacity_; });
   // While the disk keeps up, the rest of the ring stays untouched and takes no memory.
-  if (jobs_.empty()) begin = taken_.begin = 0;
-  taken_.end = begin + bytes;
+  if (jobs_.empty()) begin = in_use_.begin = 0;
+  in_use_.end = begin + bytes;
   return ring_.data() + begin % capacity_;
 }
 
-void WriteQueue::wait(std::unique_lock<std::mutex>& lock, std::function<bool()> const& is_over) {
-  changed_.wait(lock, [&] { return failure_ || is_over(); });
+void WriteQueue::wait(std::unique_lock<std::mutex>& lock, std::function<bool()> const& is_ready) {
+  changed_.wait(lock, [&] { return failure_ || is_ready(); });
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -72,7 +72,7 @@ void WriteQueue::work() {
     }
     lock.lock();
     failure_ = failure;
-    taken_.begin = job.room_end;
+    in_use_.begin = job.buffer_end;
     jobs_.pop_front();
     changed_.notify_all();
   }

@@ -17,7 +17,7 @@ std::uint64_t hash_ignoring_case(std::string_view id) {
     hash ^= hash >> 29;
   };
   std::uint64_t bytes = 0;
-  // The last eight may overlap those before them.
+  // The last eight bytes may overlap the previous ones.
   for (std::size_t at = 0; at < id.size() && id.size() >= 8; at += 8) {
     std::memcpy(&bytes, id.data() + std::min(at, id.size() - 8), 8);
     mix(bytes);
@@ -73,7 +73,7 @@ std::string VariantTable::add(Variant const& variant) {
 
 void VariantTable::keep(Indices const& variants) {
   if (static_cast<Index>(variants.size()) == size()) return;
-  // In place. An entry is overwritten only by one at or after its own place, and so keeps its end until that is read.
+  // Compact in place. If the previous entry has been overwritten, it was by itself, so its text_end is still valid.
   Index end = 0;
   for (std::size_t place = 0; place < variants.size(); ++place) {
     Index const variant = variants[place];
@@ -110,7 +110,7 @@ VariantFinder::VariantFinder(VariantTable const& variants) : variants_(variants)
   slots_.reserve(slots);
   prefer_huge_pages(slots_.data(), slots * Index{sizeof(Slot)});
   slots_.assign(slots, {0, -1});
-  // From the last, so that each list rises; and in batches, so that the cache misses overlap.
+  // Insert in reverse, so that each list is in increasing order, and in batches, so that cache misses overlap.
   std::array<std::uint64_t, 32> hashes{};
   for (Index end = variants.size(); end > 0; end -= Index{hashes.size()}) {
     Index const count = min(end, hashes.size());

@@ -32,7 +32,7 @@ void RowStore::append(std::uint8_t const* row) {
 void RowStore::read(Range variants, std::uint8_t* rows) const {
   Index const from_file = max(min(variants.end, rows_in_file_) - variants.begin, 0);
   if (from_file > 0) file_->read_at(variants.begin * length_, rows, from_file * length_);
-  // From the last, since rows that were read without gaps spread upwards.
+  // Go backwards, since the rows were read without padding and are expanded in place.
   for (Index r = variants.size() - 1; r >= 0; --r)
     std::memmove(rows + r * pitch_, r < from_file ? rows + r * length_ : in_memory(variants.begin + r), length_);
 }

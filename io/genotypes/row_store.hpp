@@ -13,7 +13,7 @@ class RowStore {
  public:
   RowStore(Index num_samples, Scratch scratch);
 
-  /// As a .bed holds it.
+  /// `row` is in .bed encoding.
   void append(std::uint8_t const* row);
 
   /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
@@ -26,7 +26,7 @@ class RowStore {
   Index pitch_;
   Index rows_per_block_;
   Scratch scratch_;
-  /// The first rows are in the file, and the others in blocks, which grow without being held twice.
+  /// The first rows are in the file. The rest are in fixed-size blocks, so that growing never copies them.
   std::optional<OutputFile> file_;
   Index rows_in_file_ = 0;
   std::vector<std::vector<std::uint8_t>> blocks_;

@@ -9,32 +9,32 @@ namespace {
 
 constexpr Index values_per_piece = 16384;
 
-/// Copying is bound by memory, and threads that spin between tiles would keep those that write from their cores.
+/// Copying is memory-bound, and threads that spin between tiles would take cores from the writer threads.
 int copying_threads(int threads) { return (host_threads(threads) + 2) / 3; }
 
-/// The places in the file of a tile of whole rows.
-Range places_of(MatrixShape const& shape, GrmTile const& tile) {
+/// The positions in the file, counted in values, of a tile of whole rows.
+Range positions_of(MatrixShape const& shape, GrmTile const& tile) {
   return {shape.start(tile.rows.begin), shape.start(tile.rows.end)};
 }
 
-/// Calls visit(row, columns) for the values at some of those places.
+/// Calls visit(row, columns) for each row segment within `positions`.
 template <class Visit>
-void for_each_run(MatrixShape const& shape, GrmTile const& tile, Range places, Visit const& visit) {
+void for_each_run(MatrixShape const& shape, GrmTile const& tile, Range positions, Visit const& visit) {
   Index row = tile.rows.begin;
-  while (shape.start(row + 1) <= places.begin) ++row;
-  for (; shape.start(row) < places.end; ++row) {
+  while (shape.start(row + 1) <= positions.begin) ++row;
+  for (; shape.start(row) < positions.end; ++row) {
     Index const start = shape.start(row);
-    visit(row, Range{max(places.begin - start, 0), min(places.end - start, shape.length(row))});
+    visit(row, Range{max(positions.begin - start, 0), min(positions.end - start, shape.length(row))});
   }
 }
 
 /// Puts value_at(position in the tile) into `to`, in the file's order.
 template <class Stored, class ValueAt>
 void pack_rows(MatrixShape const& shape, GrmTile const& tile, Stored* to, int threads, ValueAt const& value_at) {
-  Range const all = places_of(shape, tile);
-  for_each_piece(all, 4 * values_per_piece, copying_threads(threads), [&](Range places) {
-    Stored* next = to + (places.begin - all.begin);
-    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+  Range const all = positions_of(shape, tile);
+  for_each_piece(all, 4 * values_per_piece, copying_threads(threads), [&](Range positions) {
+    Stored* next = to + (positions.begin - all.begin);
+    for_each_run(shape, tile, positions, [&](Index row, Range columns) {
       Index const first = tile.position(row, columns.begin);
       for (Index c = 0; c < columns.size(); ++c) next[c] = static_cast<Stored>(value_at(first + c));
       next += columns.size();
@@ -43,21 +43,22 @@ void pack_rows(MatrixShape const& shape, GrmTile const& tile, Stored* to, int th
 }
 
 template <class Stored>
-void write_values(OutputFile const& file, Index header_bytes, Range places, Stored const* values) {
-  file.write_at(header_bytes + places.begin * Index{sizeof(Stored)}, values, places.size() * Index{sizeof(Stored)});
+void write_values(OutputFile const& file, Index header_bytes, Range positions, Stored const* values) {
+  file.write_at(header_bytes + positions.begin * Index{sizeof(Stored)}, values,
+                positions.size() * Index{sizeof(Stored)});
 }
 
 template <class Write>
 void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int threads, Write const& write) {
-  auto const format = [&](Range places, std::string& text) {
-    for_each_run(shape, tile, places, [&](Index row, Range columns) {
+  auto const format = [&](Range positions, std::string& text) {
+    for_each_run(shape, tile, positions, [&](Index row, Range columns) {
       for (Index column = columns.begin; column < columns.end; ++column) {
         append_number(text, tile(row, column), digits);
         text += column + 1 == shape.length(row) ? '\n' : '\t';
       }
     });
   };
-  write_text_pieces(places_of(shape, tile), values_per_piece, threads, format, write);
+  write_text_pieces(positions_of(shape, tile), values_per_piece, threads, format, write);
 }
 
 GrmOutput whole_rows_to(std::function<void(GrmTile const&)> callback) {
@@ -89,10 +90,11 @@ template <class Stored>
 GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
   if (shape.layout == GrmLayout::square) return binary_square<Stored>(file, shape, header_bytes, workers);
   return whole_rows_to([&file, shape, header_bytes, workers](GrmTile const& tile) {
-    Range const places = places_of(shape, tile);
-    auto* const values = workers.queue.claim<Stored>(places.size());
+    Range const positions = positions_of(shape, tile);
+    auto* const values = workers.queue.claim<Stored>(positions.size());
     pack_rows(shape, tile, values, workers.threads, [&](Index at) { return tile.values[at]; });
-    workers.queue.submit([&file, header_bytes, places, values] { write_values(file, header_bytes, places, values); });
+    workers.queue.submit(
+        [&file, header_bytes, positions, values] { write_values(file, header_bytes, positions, values); });
   });
 }
 
@@ -100,25 +102,26 @@ template GrmOutput binary_matrix<float>(OutputFile const&, MatrixShape, Index, W
 template GrmOutput binary_matrix<double>(OutputFile const&, MatrixShape, Index, Workers);
 
 GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShape shape,
-                  std::optional<Index> count_of_all, Workers workers) {
-  GrmOutput output = whole_rows_to([&values, &counts, shape, count_of_all, workers](GrmTile const& tile) {
-    Range const places = places_of(shape, tile);
-    auto* const of_values = workers.queue.claim<float>(2 * places.size());
-    float* const of_counts = of_values + places.size();
-    pack_rows(shape, tile, of_values, workers.threads, [&](Index at) { return tile.values[at]; });
-    if (count_of_all) {
-      std::fill_n(of_counts, places.size(), static_cast<float>(*count_of_all));
+                  std::optional<Index> constant_count, Workers workers) {
+  GrmOutput output = whole_rows_to([&values, &counts, shape, constant_count, workers](GrmTile const& tile) {
+    Range const positions = positions_of(shape, tile);
+    auto* const packed_values = workers.queue.claim<float>(2 * positions.size());
+    float* const packed_counts = packed_values + positions.size();
+    pack_rows(shape, tile, packed_values, workers.threads, [&](Index at) { return tile.values[at]; });
+    if (constant_count) {
+      std::fill_n(packed_counts, positions.size(), static_cast<float>(*constant_count));
     } else {
-      pack_rows(shape, tile, of_counts, workers.threads, [&](Index at) { return tile.counts[at]; });
+      pack_rows(shape, tile, packed_counts, workers.threads, [&](Index at) { return tile.counts[at]; });
     }
-    workers.queue.submit([&values, &counts, places, of_values, of_counts] {
-      // A thread a file: writes to one file would only queue for its lock.
-      std::future<void> other = std::async(std::launch::async, [&] { write_values(counts, 0, places, of_counts); });
-      write_values(values, 0, places, of_values);
+    workers.queue.submit([&values, &counts, positions, packed_values, packed_counts] {
+      // Use one thread per file: more would only contend for the file's lock.
+      std::future<void> other =
+          std::async(std::launch::async, [&] { write_values(counts, 0, positions, packed_counts); });
+      write_values(values, 0, positions, packed_values);
       other.get();
     });
   });
-  output.tiles_have_counts = !count_of_all;
+  output.tiles_have_counts = !constant_count;
   return output;
 }
 

@@ -11,7 +11,8 @@
 namespace bitkin::io {
 namespace {
 
-/// GCTA's files have no header, and family 0 for a sample without one. plink2's have a header, and no such column.
+/// GCTA's ID files have no header and use family 0 for samples without one. plink2's have a header, and omit the family
+/// column in that case.
 template <class Append>
 void write_ids(std::vector<SampleId> const& samples, bool as_plink2, Append const& append) {
   bool const with_families = detail::has_families(samples);
@@ -24,7 +25,7 @@ void write_ids(std::vector<SampleId> const& samples, bool as_plink2, Append cons
   append(text);
 }
 
-/// Of the other matrix that goes with this one's file of IDs.
+/// The extension of the other matrix format that shares this one's ID file.
 char const* sibling_extension(GrmFileFormat const& format) {
   if (format.format == GrmFormat::rel) return format.is_text_matrix() ? ".rel.bin" : ".rel";
   if (format.format == GrmFormat::king) return format.is_text_matrix() ? ".king.bin" : ".king";
@@ -46,7 +47,7 @@ detail::MatrixShape shape_of(GrmFileFormat const& format, Index side, Index firs
   return {side, format.is_square() ? GrmLayout::square : GrmLayout::triangle, !is_kinship, first_row};
 }
 
-/// The least row before which lies that share of the values, rounded down to a half as in plink2.
+/// The first row that has number / count of the values before it. As in plink2, that is rounded down to a half.
 Index end_of_part(detail::MatrixShape const& whole, Index number, Index count) {
   if (number == count) return whole.side;
   Index const halves = share_of(2 * whole.start(whole.side), number, count);
@@ -123,14 +124,14 @@ void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
   } else if (!format_.is_text_matrix()) {
     of_rows_.push_back({name + ".bin" + part.suffix(), PlannedFile::in_place, bytes});
   } else {
-    // With its tab, a value of six digits takes 8 bytes as in -123.456, and 11 as in -0.00123456, half of the time
-    // negative.
-    double const each = method_ == GrmMethod::raw        ? std::floor(std::log10(max(num_variants_, 1))) + 2
-                        : method_ == GrmMethod::centered ? 8.5
-                                                         : 11;
-    // The first line of a square is whole only after the last row, so until then the values wait on disk.
+    // With its tab, a six-digit value takes 8 bytes (123.456) or 11 (0.00123456), and more if it is negative.
+    double const bytes_per_value = method_ == GrmMethod::raw        ? std::floor(std::log10(max(num_variants_, 1))) + 2
+                                   : method_ == GrmMethod::centered ? 8.5
+                                                                    : 11;
+    // The first line of a square is complete only after the last row, so the values go to a scratch file first.
     if (format_.is_square()) of_rows_.push_back({name + ".values", PlannedFile::scratch, bytes});
-    (format_.is_square() ? closing_ : of_rows_).push_back({name + part.suffix(), PlannedFile::growing, values * each});
+    (format_.is_square() ? closing_ : of_rows_)
+        .push_back({name + part.suffix(), PlannedFile::growing, values * bytes_per_value});
   }
 }
 
@@ -139,12 +140,12 @@ void GrmFileSet::plan_pairs(std::string const& prefix, Part part) {
     of_rows_.push_back({prefix + ".grm.sp" + part.suffix()});
     return;
   }
-  constexpr double for_numbers = 34;
+  constexpr double number_bytes = 34;
   auto const pairs = static_cast<double>(format_.cutoff ? 0 : shape_of(format_, side(), rows_.begin).start(rows_.end));
   std::string const header = fmt::format("{}\tNSNP\tHETHET\tIBS0\tKINSHIP\n",
                                          detail::has_families(samples_) ? "#FID1\tIID1\tFID2\tIID2" : "#IID1\tIID2");
   of_rows_.push_back({prefix + ".kin0" + part.suffix(), PlannedFile::growing,
-                      pairs * (2 * mean_id_length(samples_) + for_numbers), part.is_first() ? header : ""});
+                      pairs * (2 * mean_id_length(samples_) + number_bytes), part.is_first() ? header : ""});
 }
 
 GrmOutput GrmFileSet::output(std::vector<OutputFile*> const& files, WriteQueue& queue, int threads) const {
@@ -211,10 +212,10 @@ double GrmFileSet::cutoff() const {
 }
 
 int GrmFileSet::digits() const {
-  constexpr int of_any_integer = 10;
-  constexpr int of_gcta = 8;
-  return method_ == GrmMethod::raw             ? of_any_integer
-         : format_.format == GrmFormat::sparse ? of_gcta
+  constexpr int int32_digits = 10;
+  constexpr int gcta_digits = 8;
+  return method_ == GrmMethod::raw             ? int32_digits
+         : format_.format == GrmFormat::sparse ? gcta_digits
                                                : detail::plink2_digits;
 }
 
@@ -240,7 +241,7 @@ GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFor
     writer->of_rows.push_back(&file);
   }
   for (PlannedFile const& planned : writer->set.closing()) writer->closing.push_back(&files.add(planned.path));
-  // No panel will arrive.
+  // Without samples no panel is computed, so flush is never called.
   if (samples.empty()) writer->set.close(*writer->of_rows[0], writer->closing, options.threads);
   WriteQueue& queue = writer->queue.emplace(writer->set.min_queue(options.tile));
   GrmOutput output = writer->set.output(writer->of_rows, queue, options.threads);

@@ -13,8 +13,8 @@ namespace bitkin::io::detail {
 
 inline constexpr int plink2_digits = 6;
 
-/// As printf's %g, but with plink2_digits a decimal tie goes to the even digit, as in plink2, although a double is
-/// always a little to one side of it. Ratios of counts are often such ties.
+/// Like printf's %g. With plink2_digits, a decimal tie rounds to even as in plink2, even though the nearest double is
+/// slightly to one side of it. Ratios of counts are often such ties.
 inline void append_number(std::string& text, double value, int digits) {
   if (digits == plink2_digits && std::abs(value) > 1e-12 && std::abs(value) < 1e5) {
     double scale = 10;
@@ -33,36 +33,36 @@ inline bool has_families(std::vector<SampleId> const& samples) {
 struct MatrixShape {
   Index side = 0;
   GrmLayout layout = GrmLayout::triangle;
-  /// A square always has it.
+  /// Ignored for a square.
   bool has_diagonal = true;
-  /// The row with which the file begins.
+  /// The first row in the file.
   Index first_row = 0;
 
-  /// The values of a row, and those before it in the file.
+  /// The number of values in a row, and the number that precede it in the file.
   Index length(Index row) const { return layout == GrmLayout::square ? side : has_diagonal ? row + 1 : row; }
-  Index start(Index row) const { return in_whole(row) - in_whole(first_row); }
+  Index start(Index row) const { return start_in_matrix(row) - start_in_matrix(first_row); }
 
  private:
-  Index in_whole(Index row) const {
+  Index start_in_matrix(Index row) const {
     return layout == GrmLayout::square ? row * side : triangle_size(has_diagonal ? row : row - 1);
   }
 };
 
-/// Where a writer's work is done.
+/// The queue that does a writer's I/O, and the number of threads that format its values.
 struct Workers {
   WriteQueue& queue;
   int threads;
 };
 
-/// Of float or double, after `header_bytes` bytes.
+/// Writes floats or doubles after a header of `header_bytes`.
 template <class Stored>
 GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers);
-/// `count_of_all` stands for N where a method does not count it pair by pair.
+/// `constant_count` is N for methods that do not count it pair by pair.
 GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShape shape,
-                  std::optional<Index> count_of_all, Workers workers);
+                  std::optional<Index> constant_count, Workers workers);
 
 GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers);
-/// From a binary square of double.
+/// Converts a binary square of doubles to text.
 void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads);
 
 GrmOutput sparse_table(OutputFile& file, double cutoff, int digits, Workers workers);

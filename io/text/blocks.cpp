@@ -23,7 +23,7 @@ std::string line_too_long(std::size_t limit) {
 }
 
 std::string_view take_line(std::string_view& text) {
-  // In windows, or a text with only CRs would be searched to its end for every line.
+  // Search in windows; otherwise a text with only CRs would be scanned to its end for every line.
   constexpr std::size_t window = 4096;
   for (std::size_t from = 0; from < text.size(); from += window) {
     std::string_view const some = text.substr(from, window);
@@ -44,7 +44,7 @@ TextBlocks::TextBlocks(HtsStream stream, int threads) : file_(std::move(stream.f
   stream_.reset(bgzf_hopen(stream.handle.get(), "r"));
   if (!stream_) throw InputError(path() + " cannot be opened as text or as gzip");
   std::ignore = stream.handle.release();
-  // Without threads it still reads, so a failure is no error.
+  // A failure is harmless: the file is then read on one thread.
   if (threads > 1) bgzf_mt(stream_.get(), threads, 0);
 }
 
@@ -69,7 +69,7 @@ std::string_view TextBlocks::next(std::string& buffer, std::size_t line_limit) {
     std::size_t const added = read(buffer.data() + size, step);
     size += added;
     if (added < step) break;
-    // A last CR may be the first half of a line end.
+    // A trailing CR may be the first half of a CRLF.
     std::string_view const text(buffer.data(), size);
     auto const last = std::find_if(text.rbegin() + (text.back() == '\r' ? 1 : 0),
                                    std::make_reverse_iterator(text.begin() + searched), is_line_end);

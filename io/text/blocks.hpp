@@ -23,7 +23,7 @@ std::string line_too_long(std::size_t limit);
 /// Removes and returns the first line, which may end in LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
-/// A plain or gzipped file in blocks of whole lines, which different threads can then parse.
+/// Reads a plain or gzipped file in blocks of whole lines, which different threads can then parse.
 class TextBlocks {
  public:
   static constexpr std::size_t block_bytes = 1 << 19;
@@ -34,14 +34,14 @@ class TextBlocks {
 
   std::string const& path() const { return file_.path(); }
 
-  /// The next lines, held by `buffer`; the last one has a line end too. Empty at the end of the file. A line that is
-  /// longer than both a block and `line_limit` comes cut short, with no line end.
+  /// Returns the next block, which lives in `buffer` and ends with a line end, or an empty view at the end of the file.
+  /// A line longer than both a block and `line_limit` is returned truncated, without a line end.
   std::string_view next(std::string& buffer, std::size_t line_limit = 0);
 
   /// Whether the file has ended without a line end, so that `next` added one.
   bool ended_within_line() const { return ended_within_line_; }
 
-  /// Of the whole text, if that is known before reading it.
+  /// The size of the whole text, if it is known in advance.
   std::optional<Index> size() const;
 
  private:

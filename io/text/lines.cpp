@@ -9,7 +9,7 @@ namespace {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }
 
-/// Apart from line ends. It has no early exit, so that it vectorizes.
+/// Ignores line ends. The loop has no early exit, so that it vectorizes.
 bool has_control(std::string_view text) {
   unsigned char found = 0;
   for (char const c : text) found |= static_cast<unsigned char>(is_control(c) && !is_line_end(c));
@@ -21,10 +21,10 @@ bool has_control(std::string_view text) {
 bool is_plain_text(std::string_view line) { return std::none_of(line.begin(), line.end(), is_control); }
 
 std::string quoted_text(std::string_view text) {
-  constexpr std::size_t longest = 60;
-  std::string shown(text.substr(0, longest));
+  constexpr std::size_t max_length = 60;
+  std::string shown(text.substr(0, max_length));
   std::replace_if(shown.begin(), shown.end(), is_control, '?');
-  return fmt::format("'{}{}", shown, text.size() > longest ? "...'" : "'");
+  return fmt::format("'{}{}'", shown, text.size() > max_length ? "..." : "");
 }
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -50,7 +50,7 @@ std::string_view unquoted(std::string_view text) {
 }
 
 std::optional<double> number_in(std::string_view text) {
-  // Most are positions or depths.
+  // A fast path for integers, since most numbers are positions or depths.
   if (Index whole = 0; text.size() < 16 && !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
                          whole = 10 * whole + (c - '0');
                          return is_digit(c);

@@ -10,17 +10,17 @@ namespace bitkin::io {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// Whether a line is free of control characters other than tabs, and what to say if it is not.
+/// Whether a line has no control characters other than tabs, and the message for one that has.
 bool is_plain_text(std::string_view line);
 inline constexpr char const* not_plain_text =
     "this is not plain text; if it is compressed or an archive, unpack it, and if it is UTF-16, save it as UTF-8";
 
-/// Text from a file as it may stand in a message: in quotes, short, and without control characters.
+/// Prepares text from a file for a message: quoted, shortened, and without control characters.
 std::string quoted_text(std::string_view text);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string lower_case(std::string_view text);
-/// Whether the text is one of these words, in any case.
+/// Whether the text is one of these words, ignoring case.
 bool is_any_of(std::string_view text, std::initializer_list<std::string_view> words);
 inline bool starts_with(std::string_view text, std::string_view head) { return text.substr(0, head.size()) == head; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -37,16 +37,16 @@ inline std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// Also without double quotes around it.
+/// Trims the text and removes any enclosing double quotes.
 std::string_view unquoted(std::string_view text);
 
-/// Nothing unless all of the text is one finite number.
+/// Returns nullopt unless the whole text is one finite number.
 std::optional<double> number_in(std::string_view text);
 
 /// The shortest text from which number_in gets the same number.
 std::string exact_text(double number);
 
-/// Removes and returns what precedes the first character that `ends`, and removes that too.
+/// Returns the text before the first character for which `ends` holds, and removes it along with that character.
 template <class Ends>
 inline std::string_view take_until(std::string_view& text, Ends const& ends) {
   std::size_t size = 0;
@@ -62,17 +62,17 @@ InputError error_at(std::string const& path, Index line, fmt::format_string<Valu
   return InputError("{}, line {}: {}", path, line, fmt::format(format, std::forward<Values>(values)...));
 }
 
-/// Reads the lines of a plain or gzipped file that hold more than separators, up to max_line_bytes each. Any line
-/// ending and a UTF-8 byte-order mark are fine.
+/// Reads the lines of a plain or gzipped file, up to max_line_bytes each, and skips those that hold only separators. It
+/// accepts any line ending and a UTF-8 byte-order mark.
 class TextLines {
  public:
   explicit TextLines(std::string const& path) : file_(path) {}
 
-  /// Nothing at the end. The line is valid until the next call, and has no blanks at its end.
+  /// Returns nullopt at the end of the file. The line has no trailing blanks, and is valid until the next call.
   std::optional<std::string_view> next_line();
 
   std::string const& path() const { return file_.path(); }
-  /// Of the whole text, if that is known before reading it.
+  /// The size of the whole text, if it is known in advance.
   std::optional<Index> size() const { return file_.size(); }
   Index line_number() const { return line_number_; }
 
@@ -85,7 +85,7 @@ class TextLines {
   TextBlocks file_;
   std::string buffer_;
   std::string_view unread_;
-  /// Whether the present block has no control characters, so that its lines need no check.
+  /// Whether the current block has no control characters, so that its lines need no check.
   bool is_plain_ = false;
   Index line_number_ = 0;
 };

@@ -7,8 +7,8 @@
 
 namespace bitkin::io {
 
-/// Cuts `whole` into pieces of `length`, has format(piece, text) fill an empty text for each on up to `threads` cores,
-/// and calls write(text) for them in order on the calling thread. Only a few texts a thread exist at a time.
+/// Splits `whole` into pieces of `length`, calls format(piece, text) with an empty text for each on up to `threads`
+/// cores, and calls write(text) in order on the calling thread. At most two texts per thread exist at a time.
 template <class Format, class Write>
 void write_text_pieces(Range whole, Index length, int threads, Format const& format, Write const& write) {
   Index const pieces = ceil_div(whole.size(), length);
@@ -17,7 +17,7 @@ void write_text_pieces(Range whole, Index length, int threads, Format const& for
   for (Index first = 0; first < pieces; first += slots) {
     Index const count = min(slots, pieces - first);
     for_each_tile(count, threads, [&](Index slot) {
-      // Neighbours in the vector share a cache line.
+      // Work on a local string, since adjacent ones in the vector share a cache line.
       std::string text = std::move(texts[slot]);
       text.clear();
       format(piece_of(whole, length, first + slot), text);

@@ -5,7 +5,7 @@
 namespace bitkin::io {
 namespace {
 
-/// For a line without control characters. Eight bytes at a time, since a .bim has millions of lines.
+/// The line must have no control characters. It is scanned eight bytes at a time, since a .bim has millions of lines.
 void split_at_blanks(std::string_view line, std::vector<std::string_view>& fields) {
   constexpr std::uint64_t ones = 0x0101010101010101U;
   std::size_t begin = 0;
@@ -42,7 +42,7 @@ bool TextRecords::next() {
   while (std::optional<std::string_view> const whole = next_line()) {
     std::string_view const line = trimmed(*whole);
     if (first_line_ == 0) {
-      // Not any line with a #: an ID may begin with one.
+      // A leading # alone does not make a comment, since an ID may begin with one.
       if (starts_with(line, "##")) metadata_.emplace_back(line);
       if (line == "#" || starts_with(line, "# ") || starts_with(line, "##")) continue;
       first_line_ = line_number();
@@ -56,7 +56,7 @@ bool TextRecords::next() {
 }
 
 void TextRecords::choose_separator(std::string_view line) {
-  // Blanks are PLINK's own separator, and its IDs may contain the others: those count only if no blank stands alone.
+  // PLINK's IDs may contain commas and semicolons, so these are separators only if no resulting cell has a blank in it.
   for (char const candidate : {',', ';'}) {
     std::size_t cells = 0;
     std::size_t with_blanks = 0;

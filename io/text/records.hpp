@@ -8,24 +8,24 @@ namespace bitkin::io {
 
 inline constexpr int no_column = -1;
 
-/// The first column of a header that has one of these names, in any case.
+/// The first column of a header that has one of these names, ignoring case.
 int column_named(std::vector<std::string_view> const& header, std::initializer_list<std::string_view> names);
 
-/// Reads a table, a record a line.
+/// Reads a table, one record per line.
 ///
-/// Fields are separated by tabs and spaces, or by the commas or semicolons of the first record, and may stand in
-/// double quotes. Leading comments are fine.
+/// Fields are separated by tabs and spaces, or by the commas or semicolons of the first record, and may be in
+/// double quotes. Leading comments are skipped.
 class TextRecords : public TextLines {
  public:
   /// `columns` describes a record, for messages.
   TextRecords(std::string const& path, std::size_t min_fields, char const* columns);
 
-  /// False at the end. Throws if the record has too few fields, or not as many as the first.
+  /// Returns false at the end of the file. Throws if the record has too few fields, or not as many as the first record.
   bool next();
 
   std::vector<std::string_view> const& fields() const { return fields_; }
   bool is_first() const { return line_number() == first_line_; }
-  /// Whether the fields are known to be neither empty nor to hold a blank.
+  /// Whether the fields are known to be non-empty and free of blanks.
   bool has_plain_words() const { return has_plain_words_; }
   /// The lines before the first record that begin with ##.
   std::vector<std::string> const& metadata() const { return metadata_; }

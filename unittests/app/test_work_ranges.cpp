@@ -10,12 +10,12 @@
 namespace bitkin::test {
 namespace {
 
-TEST(Shares, AreBalancedAndCoverWhatIsLeftOnce) {
+TEST(WorkRanges, AreBalancedAndCoverTheRemainingWorkExactlyOnce) {
   std::mt19937 random(4);
   app::Workload const work{{1000, 500'000}, [](Index row) { return static_cast<double>(triangle_size(row)); }, 256};
   std::vector<app::WorkRange> ranges{{{1000, 1000}}};
   for (int const ranks : {7, 1, 64, 3, 512, 2}) {
-    ranges = app::share_out(work, ranges, ranks);
+    ranges = app::partition_work(work, ranges, ranks);
     std::vector<double> costs(ranks);
     Index next = work.items.begin;
     for (app::WorkRange& range : ranges) {

@@ -1,4 +1,4 @@
-"""For tests of runs that are split, shared among ranks, stopped and resumed."""
+"""Helpers for tests of runs that are split, shared among ranks, stopped and resumed."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ OPEN_MPI_SETTINGS = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
 
-# One of each way in which rows reach a file.
+# One case for each way of writing rows to a file.
 FORMATS = [
     "--method gcta --format grm-bin",
     "--method vanraden --format sparse --cutoff 0.02",
@@ -50,7 +50,7 @@ OFTEN = "--checkpoint-every 0.02"
 
 
 class BatchTest(CommandTest):
-    """A command is one text, without quotes."""
+    """A command is a single string that is split at spaces; it cannot use quotes."""
 
     def write_random_plink(self, samples, variants, seed=1):
         """`samples` is a multiple of 4. One call in 50 or so is missing."""
@@ -62,7 +62,7 @@ class BatchTest(CommandTest):
         self.write("in.bed", b"\x6c\x1b\x01" + draw.randbytes(samples // 4 * variants).translate(table))
 
     def results(self):
-        """All that is left of the output but the logs, which hold times."""
+        """Every output file except the logs, which contain timings."""
         return {name: self.read(name) for name in self.names() if ".log" not in name}
 
     def start(self, command, ranks=0, before=()):
@@ -82,16 +82,16 @@ class BatchTest(CommandTest):
         return run
 
     def end(self, run, status=0):
-        """Returns what it said."""
-        said = run.communicate(timeout=120)[0]
-        self.assertEqual(run.returncode, status, said)
-        return said
+        """Waits for the run, and returns its output."""
+        output = run.communicate(timeout=120)[0]
+        self.assertEqual(run.returncode, status, output)
+        return output
 
     def finish(self, command, ranks=0, status=0):
         return self.end(self.start(command, ranks), status)
 
-    def unbroken(self, command):
-        """The results of a plain run, which it then removes."""
+    def run_uninterrupted(self, command):
+        """Returns the results of an uninterrupted run, and removes its files."""
         self.finish(command)
         results = self.results()
         self.clear()
@@ -107,14 +107,14 @@ class BatchTest(CommandTest):
         self.wait_until(run, lambda: list(self.folder.glob(pattern)))
 
     def processes(self):
-        """Those of the command that run in this test's folder."""
+        """Yields the IDs of the bitkin processes that run in this test's folder."""
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if (process / "exe").samefile(BITKIN) and (process / "cwd").samefile(self.folder):
                     yield int(process.name)
 
     def stop_midway(self, command, ranks=0, how=signal.SIGUSR1, checkpoint="out.checkpoint"):
-        """At its first checkpoint."""
+        """Starts a run, and stops it after its first checkpoint."""
 
         def saved_at():
             return (self.folder / checkpoint).stat().st_mtime_ns if checkpoint in self.names() else 0
@@ -122,7 +122,7 @@ class BatchTest(CommandTest):
         earlier = saved_at()
         run = self.start(f"{command} {OFTEN}", ranks)
         self.wait_until(run, lambda: saved_at() != earlier)
-        # Not every launcher passes signals on, and one rank's is enough.
+        # Not every launcher passes signals on, and signalling one rank is enough.
         os.kill(max(self.processes()), how)
         return self.end(run, 75)
 
@@ -130,8 +130,3 @@ class BatchTest(CommandTest):
         found = self.results()
         self.assertEqual(sorted(found), sorted(expected))
         self.assertEqual([name for name in expected if found[name] != expected[name]], [])
-
-    def assert_one_error(self, said, *words):
-        self.assertEqual(said.count("bitkin: error: "), 1, said)
-        for word in words:
-            self.assertIn(word, said.partition("bitkin: error: ")[2])

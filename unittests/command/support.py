@@ -25,7 +25,7 @@ def python_with_matplotlib():
 
 
 def random_calls(samples, variants, missing=0.03, seed=1):
-    """A list for each variant."""
+    """Returns a list of calls for each variant. None is a missing call."""
     draw = random.Random(seed).random
     return [
         [None if draw() < missing else (draw() < p) + (draw() < p) for _ in range(samples)]
@@ -141,24 +141,27 @@ class CommandTest(unittest.TestCase):
         )
 
     def grm_arguments(self, *flags, method="vanraden", bfile="in", out="out", device="cpu"):
-        """The CPU by default: starting a GPU takes longer than most of these tests."""
+        """Uses the CPU by default, because starting a GPU takes longer than most of these tests."""
         chosen = {"--bfile": bfile, "--method": method, "--out": out, "--device": device}
         return ["grm", *(str(word) for flag in chosen.items() if flag[1] for word in flag), *map(str, flags)]
 
     def grm(self, *flags, **choices):
-        """Returns what the command said."""
+        """Runs bitkin grm, expects success, and returns its stderr."""
         run = self.bitkin(*self.grm_arguments(*flags, **choices))
         self.assertEqual((run.returncode, run.stdout), (0, ""), run.stderr)
         return run.stderr
 
+    def assert_one_error(self, output, *words):
+        self.assertEqual(output.count("bitkin: error: "), 1, output)
+        for word in words:
+            self.assertIn(word, output.partition("bitkin: error: ")[2])
+
     def assert_refused(self, arguments, *words, status=2, **options):
-        """One message with all the words, and no file touched."""
+        """Expects one error message that contains all the words, and no change to any file."""
         before = self.snapshot()
         run = self.bitkin(*arguments, **options)
         self.assertEqual(run.returncode, status, run.stderr)
-        self.assertEqual(run.stderr.count("bitkin: error: "), 1, run.stderr)
-        for word in words:
-            self.assertIn(word, run.stderr.partition("bitkin: error: ")[2])
+        self.assert_one_error(run.stderr, *words)
         self.assertEqual(self.snapshot(), before)
 
     def assert_close(self, values, expected, tolerance):

@@ -1,4 +1,4 @@
-// Feeds any bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
+// Feeds arbitrary bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
 // scripts/fuzz links this with libFuzzer; the tests replay the files in corpus/.
 
 #include "io/genotypes/filters/frequency_file.hpp"
@@ -27,7 +27,6 @@ void require(bool condition, char const* what) {
   if (!condition) throw std::logic_error(what);
 }
 
-/// A file for as long as this lives.
 class TemporaryFile {
  public:
   explicit TemporaryFile(std::string_view bytes)
@@ -44,7 +43,7 @@ class TemporaryFile {
   std::string path_;
 };
 
-/// It has to survive being written into a table.
+/// An ID must be a single word to survive being written to a table.
 void require_word(std::string_view id) {
   require(!id.empty() && std::none_of(id.begin(), id.end(), [](unsigned char c) { return c <= ' '; }),
           "an ID is not one word");
@@ -119,7 +118,7 @@ void as_marker_map(std::string const& path) {
   }
 }
 
-/// What was read must come back from the writer as it was.
+/// Whatever was read must survive a round trip through the writer.
 void as_matrix_market(std::string const& path) {
   SparseEntries const read = read_matrix_market(path, 1).entries;
   try {

@@ -1,4 +1,4 @@
-// Which chromosomes the calls show to be X, Y, Z, W or MT, in simulated populations with linkage.
+// Tests the detection of X, Y, Z, W and MT from the calls, in simulated populations with linkage.
 
 #include "io/genotypes/chromosomes/classify.hpp"
 
@@ -23,7 +23,7 @@ class Simulator {
   bool chance(double p) { return std::bernoulli_distribution(p)(random_); }
   int below(int count) { return std::uniform_int_distribution(0, count - 1)(random_); }
 
-  /// With a density of 1/p from `min_frequency` on.
+  /// Allele frequencies have a density proportional to 1/p from `min_frequency` to 0.5.
   std::vector<Haplotype> founders(int count, int variants, double min_frequency = 0.1) {
     std::vector<Haplotype> all(count, Haplotype(variants));
     for (int v = 0; v < variants; ++v) {
@@ -33,7 +33,7 @@ class Simulator {
     return all;
   }
 
-  /// It changes to a random one of the haplotypes about `switches` times.
+  /// Copies from the haplotypes, switching to a random one about `switches` times.
   template <class Haplotypes>
   Haplotype mosaic(Haplotypes const& from, double switches) {
     Haplotype result(from[0].size());
@@ -101,7 +101,7 @@ class Simulator {
     for (int number = first; number <= last; ++number) add(std::to_string(number), autosome(variants, min_frequency));
   }
 
-  /// The codes that are left out, or undecided with a ? after them. Even samples are male, if sex is recorded.
+  /// Lists the codes that are left out, and undecided ones followed by ?. If sex is recorded, even samples are male.
   std::string left_out(bool records_sex, int threads = 1) {
     data_.samples.assign(samples_, {});
     for (int s = 0; s < samples_ && records_sex; ++s) data_.samples[s].sex = s % 2 == 0 ? Sex::male : Sex::female;
@@ -137,7 +137,7 @@ int one_copy(int /*sample*/) { return 1; }
 
 constexpr unsigned seeds = 2;
 
-/// Runs `fill` for several seeds and sizes, and expects the same with and without recorded sex.
+/// Runs `fill` for several seeds and sizes, and expects the same result with and without recorded sex.
 template <class Fill>
 void expect_left_out(std::string const& expected, std::initializer_list<int> sizes, Fill const& fill) {
   for (int const samples : sizes) {
@@ -150,7 +150,7 @@ void expect_left_out(std::string const& expected, std::initializer_list<int> siz
   }
 }
 
-TEST(Chromosomes, HumanCodesAreRecognizedFromATrioOn) {
+TEST(Chromosomes, HumanCodesAreRecognizedEvenInATrio) {
   expect_left_out("23 24 26", {3, 10, 201}, [](Simulator& human) {
     human.add_autosomes(1, 22);
     human.add("23", human.outbred(200, x_copies));
@@ -187,7 +187,7 @@ TEST(Chromosomes, XIsFoundDespiteRareVariantsWrongRecordsAndAPseudoAutosomalRegi
   });
 }
 
-TEST(Chromosomes, NothingDecidesForFemalesInbredLinesOrFewVariants) {
+TEST(Chromosomes, HumanCodesStayUndecidedForFemalesInbredLinesOrFewVariants) {
   for (unsigned seed = 0; seed < seeds; ++seed) {
     Simulator females(seed, 80);
     females.add_autosomes(18, 23);
@@ -229,7 +229,7 @@ TEST(Chromosomes, InbreedingLosesNoAutosome) {
   });
 }
 
-TEST(Chromosomes, ShortContigsOfFamiliesAndDivergedPopulationsAllStay) {
+TEST(Chromosomes, ShortContigsOfFamiliesAndDivergedPopulationsAreKept) {
   for (int const groups : {1, 2, 5}) {
     SCOPED_TRACE(groups);
     expect_left_out("", {12, 120}, [&](Simulator& rad) {
@@ -246,7 +246,7 @@ TEST(Chromosomes, ShortContigsOfFamiliesAndDivergedPopulationsAllStay) {
   }
 }
 
-TEST(Chromosomes, FixedDifferencesBetweenSpeciesStay) {
+TEST(Chromosomes, FixedDifferencesBetweenSpeciesAreKept) {
   expect_left_out("", {40, 200}, [](Simulator& pooled) {
     std::array<Haplotype, 2> const fixed{Haplotype(30, 0), Haplotype(30, 1)};
     Calls const differences = pooled.each([&](int s) { return Diploid{fixed[s / 2 % 2], fixed[s / 2 % 2]}; });

@@ -7,9 +7,7 @@
 #include <bitkin/core/genotype_codes.hpp>
 #include <bitkin/io/write_queue.hpp>
 
-#include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <random>
 
 namespace bitkin::test {
@@ -21,7 +19,7 @@ std::string random_bytes(Index count, std::mt19937& random) {
   return bytes;
 }
 
-TEST(Checksum, AddsUpOverAnyCutAndSeesEveryByte) {
+TEST(Checksum, IsAdditiveOverAnySplitAndDependsOnEveryByte) {
   std::mt19937 random(1);
   for (Index const size : {1, 3, 4, 61, 4099}) {
     std::string bytes = random_bytes(size, random);
@@ -36,7 +34,7 @@ TEST(Checksum, AddsUpOverAnyCutAndSeesEveryByte) {
   }
 }
 
-TEST_F(InFolder, ACheckpointComesBackWhole) {
+TEST_F(InFolder, ACheckpointSurvivesARoundTrip) {
   std::string const path = folder + "/run.checkpoint";
   io::CheckpointWriter writer(path, {"tag", {{"--seed", "1"}}, io::packed(std::vector{3, 4})}, {});
   writer.append("state", 5);
@@ -80,7 +78,7 @@ TEST_F(InFolder, AQueueWritesInOrderThroughASmallRing) {
   EXPECT_FALSE(ran_after_failure);
 }
 
-TEST_F(InFolder, StoredRowsComeBackFromMemoryAndDisk) {
+TEST_F(InFolder, RowStoreReadsFromMemoryAndDisk) {
   std::mt19937 random(3);
   Index const samples = 40003;
   Index const length = bed_bytes(samples);

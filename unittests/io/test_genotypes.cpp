@@ -1,4 +1,4 @@
-// From a file to filtered genotypes, and on to a matrix.
+// Tests reading and filtering a genotype file, and computing a matrix from it.
 
 #include "unittests/support/plink_files.hpp"
 

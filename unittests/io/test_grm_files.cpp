@@ -12,7 +12,7 @@ namespace {
 
 class GrmToFiles : public WithPlinkFiles {
  protected:
-  /// Sets an `after_panel` of its own, which must not stop the files from being finished.
+  /// Also sets `after_panel`, which must not prevent the files from being completed.
   void write_matrix(io::GrmFileFormat const& format, bool commits = true) const {
     write_plink(70);
     io::PlinkData const data = io::read_plink(prefix());

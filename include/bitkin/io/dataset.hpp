@@ -17,7 +17,7 @@ struct SampleId {
   std::string family;
   std::string individual;
 
-  /// For messages.
+  /// The name to show in messages.
   std::string name() const { return family.empty() ? individual : family + ' ' + individual; }
 };
 
@@ -32,7 +32,7 @@ struct Sample {
   std::string mother;
 };
 
-/// The texts are valid until the table that holds them changes.
+/// The strings are views, valid until the table that holds them changes.
 struct Variant {
   std::string_view chromosome;
   std::string_view id;
@@ -42,22 +42,22 @@ struct Variant {
   Index position = 0;
 };
 
-/// Whether an ID or an allele is one of the ways to write that there is none.
+/// Whether an ID or allele is a placeholder for a missing value.
 inline bool is_placeholder(std::string_view text) { return text == "." || text == "0"; }
 
-/// Indices of samples or variants, which rise.
+/// Sample or variant indices in increasing order.
 using Indices = std::vector<std::int32_t>;
 
-/// Millions of variants in little more memory than their text.
+/// Stores millions of variants in little more memory than their text takes.
 class VariantTable {
  public:
   explicit VariantTable(int autosomes = unknown_species);
 
-  /// Unless the species is known already, takes it from the file's ##chrSet line, if there is one.
+  /// Takes the species from the file's ##chrSet line, unless it is already known.
   void read_species(std::vector<std::string> const& header_lines);
-  /// For an empty table that is about to get a file of this size. What stays unused is never touched.
+  /// Prepares an empty table for a file of this size. Unused capacity is never touched, so it costs no memory.
   void reserve(Index file_bytes);
-  /// Returns why it cannot be added, or nothing if it was.
+  /// Returns an error message, or an empty string on success.
   [[nodiscard]] std::string add(Variant const& variant);
 
   /// Drops all variants but these.
@@ -67,7 +67,7 @@ class VariantTable {
   Index size() const { return static_cast<Index>(entries_.size()); }
   Variant operator[](Index variant) const;
 
-  /// The codes that occur, and where a variant's is among them.
+  /// The distinct chromosome codes. chromosome_of returns an index into this list.
   std::vector<std::string> const& chromosomes() const { return chromosomes_; }
   int chromosome_of(Index variant) const { return entries_[variant].chromosome; }
   Index position_of(Index variant) const { return entries_[variant].position; }
@@ -85,26 +85,26 @@ class VariantTable {
 
   int autosomes_;
   std::vector<Entry> entries_;
-  /// Each variant's ID and then its alleles, with a tab between those.
+  /// For each variant, the ID followed by the two tab-separated alleles.
   std::vector<char> text_;
   std::vector<std::string> chromosomes_;
   std::unordered_map<std::string, int> chromosome_numbers_;
 };
 
-/// Finds variants by ID. The table must not change meanwhile.
+/// Finds variants by ID. The table must not change while the finder is in use.
 class VariantFinder {
  public:
   explicit VariantFinder(VariantTable const& variants);
 
   /// The first variant with this ID, or -1.
   Index find(std::string_view id) const;
-  /// The next with the same ID as this one, or -1.
+  /// The next variant with the same ID, or -1.
   Index next(Index variant) const { return next_[variant]; }
   /// A variant whose ID differs from this at most in case, or -1.
   Index find_ignoring_case(std::string_view id) const;
 
  private:
-  /// The first slot, from the hash's own on, that is empty or holds an ID that `matches`.
+  /// Probes linearly for the first slot that is empty or holds an ID that `matches`.
   template <class Matches>
   std::size_t slot_of(std::uint64_t hash, Matches const& matches) const;
 
@@ -121,22 +121,22 @@ class VariantFinder {
 
 struct Chromosomes {
   Numbering numbering;
-  /// For each of the variants' codes.
+  /// One entry for each of VariantTable::chromosomes().
   std::vector<ChromosomeKind> kinds;
-  /// What the data decided and why, as clauses; empty if names and species decided everything.
+  /// Explains, for messages, what was inferred from the calls. Empty if names and species decided everything.
   std::string reasons;
 };
 
-/// Where genotypes go that cannot be read from their own file on demand.
+/// Storage for genotypes that cannot be read from their own file on demand.
 struct Scratch {
-  /// They go to a nameless file beside this path, once they would take more than `memory` bytes.
+  /// Once they exceed `memory` bytes, they spill to an unlinked file beside this path.
   std::string beside;
   Index memory = std::numeric_limits<Index>::max();
 };
 
-/// All that the input files hold.
+/// The unfiltered contents of the input files.
 struct Dataset {
-  /// Of the file that lists the variants, for messages.
+  /// The name of the file that lists the variants, for messages.
   std::string name;
   VariantTable variants;
   std::vector<Sample> samples;
@@ -146,8 +146,8 @@ struct Dataset {
   Index multiallelic = 0;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
-  /// For faults that matter only among the samples and variants that are kept; may be empty. It throws an InputError,
-  /// or returns a warning or nothing.
+  /// An optional check for faults that matter only in the samples and variants that pass the filters. It throws an
+  /// InputError, or returns a warning (empty if there is none).
   std::function<std::string(Indices const& samples, Indices const& variants)> check_kept;
 
   ChromosomeKind kind_of(Index variant) const { return chromosomes.kinds[variants.chromosome_of(variant)]; }

@@ -16,10 +16,10 @@ struct Filters {
   std::vector<std::string> exclude;
   std::vector<std::string> keep;
   std::vector<std::string> remove;
-  /// The largest shares of missing calls in a sample and in a variant.
+  /// The maximum missing-call rate of a sample (mind) and of a variant (geno).
   std::optional<double> mind;
   std::optional<double> geno;
-  /// A file of frequencies.
+  /// A file of allele frequencies.
   std::string read_freq;
   bool nonfounders = false;
   std::optional<double> maf;
@@ -46,9 +46,9 @@ struct FilteredData {
   std::vector<double> frequencies;
 };
 
-/// Applies the filters, and leaves out X, Y, MT and negative positions. Without `rules`, `maf` counts all samples, and
-/// the genotypes carry the frequencies for any analysis. Throws an InputError if nothing is left, or if the founders
-/// cannot supply the frequencies that the rules ask of them.
+/// Applies the filters, and removes variants on X, Y or MT or with a negative position. Without `rules`, `maf` counts
+/// all samples, and the genotypes carry the frequencies for every analysis. Throws an InputError if nothing is left, or
+/// if the rules require founder frequencies that the founders cannot supply.
 FilteredData apply_filters(Dataset data, Filters const& filters = {}, std::optional<FrequencyRules> const& rules = {},
                            int threads = 0);
 

@@ -12,7 +12,7 @@ enum class GrmFormat {
   rel,      ///< plink2's PREFIX.rel or .rel.bin, and .rel.id.
   npy,      ///< The float64 square PREFIX.npy, and PREFIX.id.
   sparse,   ///< GCTA's PREFIX.grm.sp and .grm.id.
-  kin0,     ///< plink2's table PREFIX.kin0, for king alone.
+  kin0,     ///< plink2's table PREFIX.kin0, for the king method only.
   king,     ///< plink2's PREFIX.king or .king.bin, and .king.id: as rel, but a triangle has no diagonal.
 };
 
@@ -27,7 +27,7 @@ struct GrmFileFormat {
   /// For rel and king.
   GrmLayout layout = GrmLayout::triangle;
   Encoding encoding = Encoding::text;
-  /// For sparse and kin0. Without one, sparse takes default_sparse_cutoff and kin0 every pair.
+  /// For sparse and kin0. By default, sparse uses default_sparse_cutoff and kin0 keeps every pair.
   std::optional<double> cutoff;
 
   bool lists_pairs() const { return format == GrmFormat::sparse || format == GrmFormat::kin0; }
@@ -39,40 +39,41 @@ struct GrmFileFormat {
   }
 };
 
-/// Throws an InputError if the format cannot hold the method's result, has no use for a cutoff that it is given, or
-/// cannot be split and `part` asks for that.
+/// Throws an InputError if the format cannot hold the method's result, is given a cutoff that it does not use, or
+/// cannot be split as `part` requires.
 void check_format(GrmFileFormat const& format, GrmMethod method, Part part = {});
 
-/// The files of a matrix or of one part of it, for a caller who makes them and may write their rows in several goes.
+/// Describes the files of a matrix or of one part. The caller creates them, and may fill them in several calls of grm.
 class GrmFileSet {
  public:
-  /// `samples` must outlive it and its outputs.
+  /// `samples` must outlive this object and the outputs that it returns.
   GrmFileSet(std::string const& prefix, GrmFileFormat const& format, GrmMethod method,
              std::vector<SampleId> const& samples, Index num_variants, Part part = {});
 
-  /// A part's are those of plink2's --parallel.
+  /// The rows of this part, split as by plink2's --parallel.
   Range rows() const { return rows_; }
 
-  /// The files that rows go to.
+  /// The files that receive the rows.
   std::vector<PlannedFile> const& of_rows() const { return of_rows_; }
-  /// Writes to them, in that order and after their headers. Growing files must get their rows in order.
+  /// Returns an output that writes after the headers of `files`, which correspond to of_rows(). Growing files must
+  /// receive their rows in order.
   GrmOutput output(std::vector<OutputFile*> const& files, WriteQueue& queue, int threads) const;
-  /// As that output, for plan_grm, but it writes nothing.
+  /// An output of the same shape that writes nothing, for plan_grm.
   GrmOutput outline() const;
-  /// The bytes that these rows fill in each file that does not grow.
+  /// The byte ranges that these rows occupy in each fixed-size file.
   std::vector<Range> places_of(Range rows) const;
-  /// The least capacity of the queue, with the options' tile.
+  /// The minimum capacity of the WriteQueue for this GrmOptions::tile.
   Index min_queue(Index tile) const;
 
   /// The files that are written last: the IDs, and a text square.
   std::vector<PlannedFile> const& closing() const { return closing_; }
   void close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const;
 
-  /// Of the whole matrix, whichever part writes it; empty for kin0.
+  /// The ID file of the whole matrix, whichever part writes it. Empty for kin0.
   std::string const& id_path() const { return id_path_; }
-  /// Whether that file is there already with other contents.
+  /// Whether the ID file already exists with different contents.
   bool changes_ids() const;
-  /// The matrix of another format that those IDs would name too, as PREFIX.grm.sp is to PREFIX.grm.bin; or empty.
+  /// The matrix in another format that shares the ID file, such as PREFIX.grm.sp for PREFIX.grm.bin. May be empty.
   std::string const& sibling() const { return sibling_; }
 
  private:
@@ -94,8 +95,8 @@ class GrmFileSet {
   std::string sibling_;
 };
 
-/// Adds the format's files to `files` and returns the output that fills them. Pass that to one call of grm, with the
-/// same `options` and all rows; then commit `files`. They and `samples` must outlive the output.
+/// Adds the format's files to `files` and returns the output that fills them. Pass it to a single call of grm, with the
+/// same `options` and all rows, and then commit `files`. Both `files` and `samples` must outlive the output.
 GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFormat const& format,
                        std::vector<SampleId> const& samples, Index num_variants, GrmOptions const& options);
 

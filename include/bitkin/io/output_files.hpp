@@ -10,7 +10,7 @@
 
 namespace bitkin::io {
 
-/// What has gone through one OutputFile.
+/// A summary of the writes to one OutputFile.
 struct Written {
   Index appended = 0;
   /// The sum of checksum_at over all writes.
@@ -19,25 +19,25 @@ struct Written {
 
 /// How the temporary file is named and kept.
 struct PartialFileOptions {
-  /// Empty for a random name that is removed unless it is committed. Otherwise the name is TARGET.partial-TAG, several
-  /// processes may open it, and it stays until someone removes it.
+  /// If empty, the file gets a random name and is removed unless committed. Otherwise its name is TARGET.partial-TAG,
+  /// several processes may open it, and it is not removed automatically.
   std::string tag;
-  /// Whether a tagged file must exist, and is not made or emptied.
+  /// Whether to open an existing tagged file instead of creating an empty one.
   bool exists = false;
-  /// Whether the data is to survive a loss of power.
+  /// Whether to sync the data, so that it survives a power failure.
   bool durable = true;
 };
 
-/// Where a file is really written: what the path's symbolic links lead to. Refuses a folder, pipe or device.
+/// Resolves the path's symbolic links. Throws an InputError for a folder, pipe or device.
 std::string target_of(std::string const& path);
 
-/// "." for a bare name.
+/// Returns "." for a bare file name.
 std::string folder_of(std::string const& path);
 
-/// For the result of fsync and its like. Some file systems have nothing to sync, which is no failure.
+/// Checks the result of fsync or a similar call. A file system that does not support syncing is not a failure.
 bool failed_to_sync(int result);
 
-/// For a file that cannot be made, by the value of errno.
+/// The error for a file that cannot be created. `code` is the value of errno.
 InputError unwritable(std::string const& path, int code);
 
 inline constexpr char const* partial_infix = ".partial-";
@@ -53,19 +53,19 @@ class OutputFile {
   std::string const& path() const { return path_; }
   std::string const& temporary_path() const { return temporary_path_; }
 
-  /// Claims the disk space now, so that a lack of it shows before the work is done.
+  /// Allocates the disk space now, so that a full disk is detected before the work is done.
   void reserve(Index bytes) const;
-  /// Thread-safe. A durable file is sent to the disk as it grows, so that sync never has much to wait for.
+  /// Thread-safe. A durable file is flushed as it grows, so that sync never has much to wait for.
   void write_at(Index offset, void const* data, Index bytes) const;
   void append(std::string_view text);
-  /// Returns when all that is written is on the disk, if the file is durable. Thread-safe.
+  /// Waits until a durable file's data is on disk. Thread-safe.
   void sync() const;
 
   Written written() const { return {appended_, checksum_}; }
-  /// Goes on after what an earlier process wrote. If that appended, anything behind it is cut off.
+  /// Continues an earlier process's writes. If `appends` is set, truncates the file to what that process had appended.
   void continue_from(Written const& earlier, bool appends);
 
-  /// For scratch space: removes the temporary name, so that nothing is left however the process ends.
+  /// Unlinks a scratch file, so that nothing is left behind however the process ends.
   void make_nameless() const;
   void read_at(Index offset, void* data, Index bytes) const;
 
@@ -85,10 +85,10 @@ class OutputFile {
   mutable std::atomic<Index> unsent_{0};
 };
 
-/// Files that take their final names together, when all are complete, or not at all.
+/// A set of files that are renamed to their final names together, once all are complete, or not at all.
 class OutputFiles {
  public:
-  /// `partial_options` is that of the files which are added without one.
+  /// `partial_options` is the default for add.
   explicit OutputFiles(PartialFileOptions partial_options = {}) : partial_options_(std::move(partial_options)) {}
 
   OutputFile& add(std::string path) { return add(std::move(path), partial_options_); }
@@ -98,7 +98,7 @@ class OutputFiles {
   std::deque<OutputFile> const& all() const { return files_; }
 
   void sync() const;
-  /// If it throws, earlier files of the same names are as they were.
+  /// If this throws, existing files with the same names are unchanged.
   void commit();
 
  private:
@@ -106,18 +106,17 @@ class OutputFiles {
   std::deque<OutputFile> files_;
 };
 
-/// An output before it is made.
+/// Describes an output file before it is created.
 struct PlannedFile {
   enum Kind {
-    in_place,  ///< Each value has its place, and `bytes` is exact.
+    in_place,  ///< Each value has a fixed offset, and `bytes` is exact.
     growing,   ///< Text, which is appended to. `bytes` is an estimate.
-    scratch,   ///< As in_place, but no output itself.
+    scratch,   ///< Like in_place, but only an intermediate file.
   };
 
   std::string path;
   Kind kind = growing;
   double bytes = 0;
-  /// What it begins with.
   std::string header;
 };
 

@@ -12,14 +12,14 @@ enum class HalfCall { missing, haploid, reference, error };
 /// plink2's --vcf-half-call, --vcf-min-dp and --vcf-min-gq.
 struct VcfOptions {
   HalfCall half_call = HalfCall::missing;
-  /// Without it, only an unphased reference call with no reads is missing, unless its record was imputed.
+  /// If unset, only unphased reference calls with DP = 0 become missing, except in imputed records.
   std::optional<double> min_dp;
   double min_gq = 0;
 };
 
-/// Reads the GT calls of a VCF, gzipped VCF or BCF file into memory or `scratch`, at two bits each, and counts ALT. The
-/// path "-" is standard input. Multiallelic records are skipped. Throws an InputError if the file is damaged; faults of
-/// single samples and calls wait for apply_filters, which may remove them.
+/// Reads the GT calls of a VCF, gzipped VCF or BCF file into memory or `scratch`, as ALT counts at two bits each. The
+/// path "-" is standard input. Multiallelic records are skipped. Throws an InputError if the file is damaged. Faults in
+/// individual samples and calls are left to apply_filters, since the filters may remove them.
 Dataset open_vcf(std::string const& path, int autosomes = unknown_species, int threads = 0, Scratch const& scratch = {},
                  VcfOptions const& options = {});
 

@@ -10,24 +10,24 @@
 
 namespace bitkin::io {
 
-/// A ring of memory, and a thread that writes it to files while the caller goes on. One thread drives it. Any call may
-/// throw the error of an earlier job, after which no job runs.
+/// A ring buffer with a background thread that writes it to files. Only one thread may submit jobs. Any call may
+/// rethrow the error of an earlier job, after which no more jobs run.
 class WriteQueue {
  public:
   explicit WriteQueue(Index capacity);
-  /// Drops the jobs that have not begun.
+  /// Discards the jobs that have not started.
   ~WriteQueue();
   WriteQueue(WriteQueue const&) = delete;
   WriteQueue& operator=(WriteQueue const&) = delete;
 
-  /// Waits for room for the next job's values.
+  /// Allocates the next job's values in the ring, waiting for space if necessary.
   template <class Value>
   Value* claim(Index count) {
     return reinterpret_cast<Value*>(claim_bytes(count * Index{sizeof(Value)}));
   }
-  /// Jobs run in order. Each has the room that was claimed since the one before, if any.
+  /// Jobs run in order. Each owns the memory claimed since the previous submit.
   void submit(std::function<void()> job);
-  /// A job that appends a copy of the text.
+  /// Submits jobs that append a copy of the text.
   void append(OutputFile& file, std::string_view text);
   /// Waits for all jobs.
   void finish();
@@ -35,20 +35,20 @@ class WriteQueue {
  private:
   struct Job {
     std::function<void()> run;
-    Index room_end;
+    Index buffer_end;
   };
 
   std::byte* claim_bytes(Index bytes);
-  void wait(std::unique_lock<std::mutex>& lock, std::function<bool()> const& is_over);
+  void wait(std::unique_lock<std::mutex>& lock, std::function<bool()> const& is_ready);
   void work();
 
   Index capacity_;
   ZeroedArray<std::byte> ring_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  /// Places in the ring, which count on past its end.
-  Range taken_;
-  /// The first one is running.
+  /// The occupied part of the ring, as offsets that are not reduced modulo the capacity.
+  Range in_use_;
+  /// The front job is the one that is running.
   std::deque<Job> jobs_;
   std::exception_ptr failure_;
   bool closing_ = false;

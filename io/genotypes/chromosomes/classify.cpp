@@ -14,7 +14,7 @@ constexpr Index human_y = 24;
 constexpr Index human_mt = 26;
 constexpr Index last_human_code = 28;
 
-/// Standard errors that are enough for the three human codes, which are suspected beforehand.
+/// The z-score threshold for the three human codes. It is lower because they are suspected a priori.
 constexpr double z_for_suspected = 3;
 
 class Classifier {
@@ -24,7 +24,7 @@ class Classifier {
         result_(data.chromosomes),
         has_species_(result_.numbering.autosomes != unknown_species) {
     Numbering const& numbering = result_.numbering;
-    bool any_is_open = false;
+    bool needs_calls = false;
     std::vector<PloidyCandidate> candidates;
     for (std::string const& code : codes_) {
       result_.kinds.push_back(numbering.kind_of(code));
@@ -33,25 +33,25 @@ class Classifier {
       auto const [entry, is_new] = candidate_of_key_.emplace(numbering.key_of(code), candidates.size());
       if (is_new) candidates.push_back({{}, !has_species_ && is_human_sex_or_mt_number(code)});
       candidate_of_code_.back() = entry->second;
-      any_is_open = any_is_open || is_open_to_calls(result_.kinds.size() - 1);
+      needs_calls = needs_calls || is_decided_by_calls(result_.kinds.size() - 1);
     }
-    if (!any_is_open) return;
+    if (!needs_calls) return;
     for (std::int32_t v = 0; v < data.variants.size(); ++v) {
       Index const candidate = candidate_of_code_[data.variants.chromosome_of(v)];
       if (candidate >= 0 && data.variants.position_of(v) >= 0) candidates[candidate].variants.push_back(v);
     }
     evidence_ = examine_ploidy(data.genotypes, data.samples, candidates, threads);
-    // By the normal tail, an ordinary file then has less than one chance in a thousand of losing any chromosome.
+    // A multiple-testing threshold: under a normal tail, an ordinary file loses any autosome with probability < 0.001.
     z_for_any_ = std::sqrt(2 * std::log(1000.0 * static_cast<double>(candidates.size())));
   }
 
-  /// `against_human` is what the codes themselves say.
+  /// `against_human` is the evidence from the codes alone; see why_not_human.
   void decide(std::string against_human) {
     if (evidence_.empty()) return;
     if (!has_species_) decide_human_codes(std::move(against_human));
     Index found = 0;
     for (std::size_t c = 0; c < codes_.size(); ++c) {
-      if (!is_open_to_calls(c) || !is_strong(evidence_[candidate_of_code_[c]])) continue;
+      if (!is_decided_by_calls(c) || !is_strong(evidence_[candidate_of_code_[c]])) continue;
       PloidyEvidence const& evidence = evidence_[candidate_of_code_[c]];
       result_.kinds[c] = evidence.kind;
       if (++found <= 3) explain(fmt::format("on chromosome {}, {}", quoted_text(codes_[c]), evidence.observation));
@@ -60,14 +60,14 @@ class Classifier {
   }
 
  private:
-  /// Names always decide, and a species decides for the numbers.
-  bool is_open_to_calls(std::size_t code) const {
+  /// The calls cannot override a name, nor a number if the species is known.
+  bool is_decided_by_calls(std::size_t code) const {
     return !is_sex_or_mt(result_.kinds[code]) && !(has_species_ && result_.numbering.number_of(codes_[code]));
   }
 
   bool is_strong(PloidyEvidence const& evidence) const { return evidence.z >= z_for_any_ && evidence.samples >= 4; }
 
-  /// Null if the file lacks it.
+  /// Returns null if the file has no such chromosome.
   PloidyEvidence const* evidence_for(Index number) const {
     auto const found = candidate_of_key_.find(std::to_string(number));
     return found == candidate_of_key_.end() ? nullptr : &evidence_[found->second];
@@ -95,7 +95,7 @@ class Classifier {
     PloidyEvidence const* const x = evidence_for(human_x);
     PloidyEvidence const* const y = evidence_for(human_y);
     for (Index const number : {human_x, human_mt, human_y}) {
-      // Those who have a Y would not be heterozygous on X.
+      // If 24 were Y, its carriers would not be heterozygous on 23.
       if (number == human_y && x != nullptr && x->is_normal_in_all) continue;
       if (PloidyEvidence const* const own = evidence_for(number); own != nullptr && own->z >= z_for_suspected)
         return fmt::format("on chromosome {}, {}", number, own->observation);
@@ -110,7 +110,7 @@ class Classifier {
       if (!against.empty()) explain("23, 24 and 26 are not the human codes for X, Y and MT, since " + against);
       if (!in_favour.empty()) explain("23, 24 and 26 are the human codes for X, Y and MT, since " + in_favour);
     }
-    // Without them, a human file still has 25, 27 and 28 for its pseudo-autosomal regions.
+    // A human file without 23, 24 and 26 may still use 25, 27 and 28 for its pseudo-autosomal regions.
     bool const is_undecided = against.empty() && in_favour.empty();
     if (!against.empty() || (is_undecided && evidence_for(human_autosomes) == nullptr && !has_human_codes())) return;
     result_.numbering.autosomes = human_autosomes;
@@ -128,7 +128,7 @@ class Classifier {
   std::vector<std::string> const& codes_;
   Chromosomes& result_;
   bool has_species_;
-  /// -1 where the name or the species has decided against a code.
+  /// -1 for codes that the name or the species already identifies as a sex chromosome or MT.
   std::vector<Index> candidate_of_code_;
   std::unordered_map<std::string, Index> candidate_of_key_;
   std::vector<PloidyEvidence> evidence_;

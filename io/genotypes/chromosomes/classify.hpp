@@ -11,7 +11,7 @@ std::string why_not_human(std::vector<std::string> const& codes, Numbering numbe
 
 bool is_human_sex_or_mt_number(std::string_view code);
 
-/// For a file in which nothing tells what this code means.
+/// The error for a code whose meaning cannot be inferred from the file.
 InputError undecided_chromosome(std::string const& file, std::string_view code);
 
 /// Sets the dataset's `chromosomes` from its codes and a sample of its calls. `declared` are the contigs in its header.

@@ -11,7 +11,7 @@ struct Name {
   std::string_view spelling;
   std::string_view key;
   ChromosomeKind kind;
-  /// How far plink2's number for it lies past the last autosome's; 0 if it has none.
+  /// plink2's number for this name minus the number of autosomes; 0 if it has no number.
   int offset;
 };
 
@@ -34,7 +34,7 @@ std::string_view without_prefix(std::string_view code) {
   return code.substr(equal_ignoring_case(code.substr(0, 3), "chr") ? 3 : 0);
 }
 
-/// I to XXXIX. Chloroplasts and linkage groups have the other letters.
+/// Accepts only I to XXXIX, since letters such as C and L name chloroplasts and linkage groups.
 std::optional<Index> roman_number(std::string_view code) {
   constexpr std::string_view units[] = {"", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"};
   code = without_prefix(code);

@@ -18,16 +18,16 @@ constexpr Index max_variants = 8192;
 constexpr Index min_variants = 4;
 constexpr std::size_t baseline_chromosomes = 256;
 
-/// Calls visit(0) ... visit(count - 1) until it returns false, in an order of which every beginning is spread evenly.
-/// A fixed stride would not do: files often list males and females in turn.
+/// Calls visit(i) for each i in [0, count) until it returns false, in a golden-ratio order in which every prefix is
+/// spread evenly. A simple stride would not do, because files often alternate males and females.
 template <class Visit>
-void visit_spread(Index count, Visit const& visit) {
+void visit_evenly(Index count, Visit const& visit) {
   auto step = static_cast<Index>(0.618034 * static_cast<double>(count)) + 1;
   while (std::gcd(step, count) > 1) ++step;
   for (Index i = 0; i < count && visit(i * step % count);) ++i;
 }
 
-/// An equal number of each recorded sex and of the others, so that a few bulls among many cows are not missed.
+/// Takes equally many males, females and samples of unknown sex, so that a few bulls among many cows are not missed.
 std::vector<bool> choose_samples(std::vector<Sample> const& samples) {
   std::array<std::vector<Index>, 3> by_sex;
   for (std::size_t s = 0; s < samples.size(); ++s)
@@ -38,7 +38,7 @@ std::vector<bool> choose_samples(std::vector<Sample> const& samples) {
   Index groups = by_sex.size();
   for (std::vector<Index> const& group : by_sex) {
     Index const left_after = left - left / groups--;
-    visit_spread(static_cast<Index>(group.size()), [&](Index i) {
+    visit_evenly(static_cast<Index>(group.size()), [&](Index i) {
       chosen[group[i]] = true;
       return --left > left_after;
     });
@@ -63,16 +63,16 @@ struct Counts {
   double call_ratio() const { return expected_calls > 0 ? calls / expected_calls : 1; }
 };
 
-/// The calls that were read of one chromosome.
+/// The calls sampled from one chromosome.
 struct SampledCalls {
   Index pitch = 0;
   std::vector<std::uint32_t> rows;
   Index variants = 0;
   Index polymorphic = 0;
-  /// Of 2pq, and of its square.
+  /// The sums of 2pq and of its square over the variants.
   double sum = 0;
   double sum_of_squares = 0;
-  /// Of each sample. Hardy-Weinberg proportions and a call at every variant are expected.
+  /// Per-sample counts. The expectations assume Hardy-Weinberg proportions and no missing calls.
   std::vector<Counts> counts;
 
   std::uint32_t code(Index variant, Index sample) const {
@@ -105,12 +105,12 @@ struct SampledCalls {
 };
 
 SampledCalls read_calls(GenotypeSource const& genotypes, std::vector<std::int32_t> const& variants, Index limit) {
-  // Neighbours are read together, since a disk takes as long for one.
+  // Read runs of adjacent variants, which take a disk no longer than a single one.
   constexpr Index run = 8;
   Range const all{0, static_cast<Index>(variants.size())};
   SampledCalls calls{genotypes.pitch() / 4};
   calls.counts.resize(genotypes.num_samples);
-  visit_spread(ceil_div(all.size(), run), [&](Index piece) {
+  visit_evenly(ceil_div(all.size(), run), [&](Index piece) {
     Range const some = piece_of(all, run, piece);
     calls.rows.resize((calls.variants + some.size()) * calls.pitch);
     read_rows(with_variants(genotypes, {variants.begin() + some.begin, variants.begin() + some.end}), {0, some.size()},
@@ -129,17 +129,17 @@ Counts total_of(std::vector<Counts> const& counts) {
   return total;
 }
 
-/// A shortfall that would make a chromosome a sex chromosome or MT.
-struct Shortfall {
+/// A deficit of heterozygous or called genotypes that suggests a sex chromosome or MT.
+struct Deficit {
   ChromosomeKind kind = ChromosomeKind::autosome;
-  /// As a share of what was expected, and its standard error on an autosome.
+  /// The deficit as a fraction of the expected count, and its standard error on an autosome.
   double share = 0;
   double error = 1;
   Index samples = 0;
   std::string observation;
 
   double z() const { return share / error; }
-  bool operator<(Shortfall const& other) const { return z() < other.z(); }
+  bool operator<(Deficit const& other) const { return z() < other.z(); }
 };
 
 /// Compares one chromosome with the rest of the genome, sample by sample.
@@ -149,7 +149,7 @@ class Comparison {
              bool is_suspected)
       : calls_(calls), rest_(rest), is_suspected_(is_suspected), counts_(calls.counts) {
     for (Index s = 0; s < static_cast<Index>(sexes.size()); ++s) {
-      // Inbred lines and failed samples tell nothing.
+      // Inbred lines and failed samples are uninformative.
       bool const has_baseline = rest[s].expected_hets >= 3;
       if (has_baseline) counts_[s].expected_hets *= rest[s].het_ratio();
       if (has_baseline && rest[s].het_ratio() < 0.25) counts_[s].hets = counts_[s].expected_hets = 0;
@@ -163,21 +163,21 @@ class Comparison {
 
   Counts total() const { return total_of(counts_); }
 
-  /// The strongest, if there is any.
-  Shortfall shortfall() const {
+  /// Returns the most significant deficit, if any.
+  Deficit deficit() const {
     if (!has_baseline_) return {};
-    Shortfall const y = uncalled_sex(females_, males_, ChromosomeKind::y, "females");
-    Shortfall const w = uncalled_sex(males_, females_, ChromosomeKind::w, "males");
-    if (Shortfall const& uncalled = std::max(y, w); uncalled.z() > 5) return uncalled;
+    Deficit const y = uncalled_sex(females_, males_, ChromosomeKind::y, "females");
+    Deficit const w = uncalled_sex(males_, females_, ChromosomeKind::w, "males");
+    if (Deficit const& uncalled = std::max(y, w); uncalled.z() > 5) return uncalled;
     if (informative(all_).empty()) return std::max(y, w);
     // A few fixed differences between two populations have no heterozygote either.
     if (total().het_ratio() <= 0.1)
-      return std::max({y, w, is_suspected_ || calls_.polymorphic >= 10 ? haploid_in_all() : Shortfall{}});
+      return std::max({y, w, is_suspected_ || calls_.polymorphic >= 10 ? haploid_in_all() : Deficit{}});
     bool const records_contradict = has_normal_hets(males_) && has_normal_hets(females_);
     // Some programs give everyone the same sex.
-    bool const records_tell_nothing = males_.size() == all_.size() || females_.size() == all_.size();
+    bool const records_are_uninformative = males_.size() == all_.size() || females_.size() == all_.size();
     return std::max({y, w, haploid_sex(males_, females_, "males"), haploid_sex(females_, males_, "females"),
-                     records_contradict ? Shortfall{} : split(records_tell_nothing ? all_ : unrecorded_)});
+                     records_contradict ? Deficit{} : split(records_are_uninformative ? all_ : unrecorded_)});
   }
 
   bool is_normal_in_all() const { return is_normal(all_) && total().call_ratio() >= 0.7; }
@@ -210,17 +210,17 @@ class Comparison {
     return sum.hets >= 20 && sum.het_ratio() >= 0.7;
   }
 
-  /// The split is sought whatever the records say, since some files give everyone the same sex.
+  /// Looks for a split regardless of recorded sex, since some files give everyone the same sex.
   bool is_normal(Group const& group) const {
     return calls_.polymorphic >= 5 && has_normal_hets(group) && split(group).z() < 3;
   }
 
-  /// The squared coefficient of variation of an outbred diploid's heterozygous calls, if its chromosomes were drawn
-  /// from those of these homozygous samples. It is large for a short stretch or a cross, which have few haplotypes.
-  /// Nothing if they all have about the same one.
+  /// The squared coefficient of variation of an outbred diploid's heterozygous calls, if its haplotypes were drawn from
+  /// these homozygous samples. It is large for a short region or a cross, which have few haplotypes. Returns nullopt if
+  /// the samples all share about the same haplotype.
   std::optional<double> variation_among(Group const& homozygous) const {
     Group few;
-    visit_spread(static_cast<Index>(homozygous.size()), [&](Index i) {
+    visit_evenly(static_cast<Index>(homozygous.size()), [&](Index i) {
       few.push_back(homozygous[i]);
       return few.size() < 24;
     });
@@ -244,13 +244,13 @@ class Comparison {
     return sum_of_squares * pairs / (sum * sum) - 1;
   }
 
-  /// Two haplotypes that never meet, among samples that are short of heterozygotes elsewhere too, are two populations.
+  /// Two haplotypes that never pair up, in samples that lack heterozygotes elsewhere too, suggest two populations.
   bool could_be_fixed_differences(double variation) const {
     return !is_suspected_ && variation > 0.5 && total_of(rest_).het_ratio() < 0.95;
   }
 
-  /// Of the group's ratio of observed to expected heterozygous calls. Inbreeding is taken to make a sample homozygous
-  /// for a whole chromosome at a time, which is the worst case.
+  /// The standard error of the group's ratio of observed to expected heterozygous calls. It assumes the worst case, in
+  /// which inbreeding makes a sample homozygous for a whole chromosome at a time.
   double standard_error(Group const& group, double variation) const {
     auto const size = static_cast<double>(group.size());
     // Among inbred samples, those that seem outbred may be so by chance.
@@ -258,29 +258,29 @@ class Comparison {
         std::clamp(std::min(sum_of(rest_, group).het_ratio(), total_of(rest_).het_ratio()), 0.01, 1.0);
     variation = std::max(variation, size / sum_of(group).expected_hets);
     double const variance = (1 + variation) / outbred - 1;
-    // A few samples are far from the normal distribution. By Cantelli's inequality, each is homozygous throughout with
-    // a chance of at most variance / (1 + variance).
-    double const least = is_suspected_ ? 0 : 1 / (2 * std::log1p(1 / variance));
-    return std::sqrt(std::max(variance, least * std::pow(1 - sum_of(group).het_ratio(), 2)) / size);
+    // The normal approximation fails for a few samples. By Cantelli's inequality, each is homozygous throughout with a
+    // probability of at most variance / (1 + variance).
+    double const min_variance = is_suspected_ ? 0 : 1 / (2 * std::log1p(1 / variance));
+    return std::sqrt(std::max(variance, min_variance * std::pow(1 - sum_of(group).het_ratio(), 2)) / size);
   }
 
-  Shortfall haploid_sex(Group const& sex, Group const& other_sex, char const* name) const {
+  Deficit haploid_sex(Group const& sex, Group const& other_sex, char const* name) const {
     Group const group = informative(sex);
     Counts const others = sum_of(other_sex);
     bool const others_are_diploid = others.expected_hets > 0 && others.het_ratio() >= 0.5;
-    // The limit leaves room for a pseudo-autosomal region and for a few wrong records.
+    // The threshold allows for a pseudo-autosomal region and for a few samples with the wrong recorded sex.
     if (group.empty() || sum_of(group).het_ratio() > (others_are_diploid ? others.het_ratio() / 3 : 0.2) ||
         (others.expected_hets > 0 && !others_are_diploid))
       return {};
     std::optional<double> variation = variation_among(group);
-    // The sons of inbred lines share their X. At worst all variants are then as one.
+    // The sons of inbred lines share their X. Assume the worst case, in which all variants are perfectly linked.
     if (!variation && others_are_diploid) variation = calls_.sum / calls_.sum_of_squares - 1;
     if (!variation) return {};
     return {ChromosomeKind::x, 1 - sum_of(group).het_ratio(), standard_error(group, *variation),
             static_cast<Index>(group.size()), fmt::format("{} are almost never heterozygous", name)};
   }
 
-  Shortfall haploid_in_all() const {
+  Deficit haploid_in_all() const {
     Group const group = informative(all_);
     std::optional<double> const variation = variation_among(group);
     if (!variation || could_be_fixed_differences(*variation)) return {};
@@ -288,8 +288,8 @@ class Comparison {
             standard_error(group, *variation), static_cast<Index>(group.size()), "almost no call is heterozygous"};
   }
 
-  /// Where no sex is recorded.
-  Shortfall split(Group const& candidates) const {
+  /// For samples without recorded sex: looks for a clear split into homozygous and normal samples.
+  Deficit split(Group const& candidates) const {
     Group const group = select(candidates, [](Counts const& own) { return own.expected_hets >= 5; });
     Group const low = select(group, [](Counts const& own) { return own.het_ratio() < 0.25; });
     Group const between =
@@ -301,14 +301,14 @@ class Comparison {
     if (sum_of(low).het_ratio() > (share_low > 0.9 ? 0.1 : 0.15) || share_low < 0.05 || share < share_low / 2)
       return {};
     std::optional<double> const variation = variation_among(low);
-    // Samples that are homozygous for one of just two haplotypes are lines, and not males.
+    // Samples that are homozygous for one of only two haplotypes are inbred lines, not males.
     if (!variation || (!is_suspected_ && *variation > 0.7)) return {};
     return {
         ChromosomeKind::x, share, standard_error(group, *variation), static_cast<Index>(low.size()),
         fmt::format("{}% of the samples of unknown sex are almost never heterozygous", std::lround(100 * share_low))};
   }
 
-  Shortfall uncalled_sex(Group const& sex, Group const& other_sex, ChromosomeKind kind, char const* name) const {
+  Deficit uncalled_sex(Group const& sex, Group const& other_sex, ChromosomeKind kind, char const* name) const {
     Group const group = select(sex, [](Counts const& own) { return own.expected_calls > 0; });
     Counts const others = sum_of(other_sex);
     if (group.empty() || sum_of(group).call_ratio() > 0.2 || others.calls == 0 || others.call_ratio() < 0.5) return {};
@@ -323,7 +323,7 @@ class Comparison {
   SampledCalls const& calls_;
   std::vector<Counts> const& rest_;
   bool is_suspected_;
-  /// With what is expected from the rest of the sample's genome.
+  /// The expectations here are scaled by the rest of each sample's genome.
   std::vector<Counts> counts_;
   bool has_baseline_ = false;
   Group all_;
@@ -335,13 +335,13 @@ class Comparison {
 /// Each sample's counts on the chromosomes that look diploid.
 class Baseline {
  public:
-  /// Only some of the chromosomes have been read.
+  /// Chromosomes that were not read have empty counts.
   Baseline(std::vector<SampledCalls> const& chromosomes, Index samples) : chromosomes_(chromosomes), sum_(samples) {
     std::vector<Counts> totals;
     for (SampledCalls const& calls : chromosomes) {
       if (!calls.counts.empty()) totals.push_back(total_of(calls.counts));
     }
-    // The upper quartile, since half of a small file may be on sex chromosomes.
+    // Use the upper quartile, since half of a small file may be on sex chromosomes.
     std::sort(totals.begin(), totals.end(), [](auto const& a, auto const& b) { return a.het_ratio() > b.het_ratio(); });
     double usual = 0;
     double left = total_of(totals).expected_hets / 4;
@@ -371,9 +371,9 @@ class Baseline {
   std::vector<Counts> sum_;
 };
 
-/// How much heterozygosity varies among ordinary chromosomes of about one size. Families and population structure add
-/// to that, however many samples there are.
-class SpreadBySize {
+/// The variation in heterozygosity among ordinary chromosomes of similar size. Family and population structure increase
+/// it, however many samples there are.
+class VariationBySize {
  public:
   void add(Index variants, Counts const& total) {
     Sums& sums = by_size_[bit_width(variants)];
@@ -413,9 +413,10 @@ std::vector<PloidyEvidence> examine_ploidy(GenotypeSource const& genotypes, std:
   }
   auto const count = static_cast<Index>(candidates.size());
   auto const size_of = [&](Index c) { return static_cast<Index>(candidates[c].variants.size()); };
-  Index const in_all = std::clamp((Index{1} << 30) / genotypes.pitch(), max_variants, 16 * max_variants);
+  Index const variant_budget = std::clamp((Index{1} << 30) / genotypes.pitch(), max_variants, 16 * max_variants);
   auto const read = [&](Index c) {
-    Index const limit = candidates[c].is_suspected ? max_variants : std::clamp(in_all / count, Index{64}, max_variants);
+    Index const limit =
+        candidates[c].is_suspected ? max_variants : std::clamp(variant_budget / count, Index{64}, max_variants);
     return read_calls(sampled, candidates[c].variants, limit);
   };
 
@@ -423,36 +424,36 @@ std::vector<PloidyEvidence> examine_ploidy(GenotypeSource const& genotypes, std:
   std::iota(largest.begin(), largest.end(), 0);
   std::stable_sort(largest.begin(), largest.end(), [&](Index a, Index b) { return size_of(a) > size_of(b); });
   largest.resize(std::min(largest.size(), baseline_chromosomes));
-  std::vector<SampledCalls> of_largest(count);
+  std::vector<SampledCalls> largest_calls(count);
   for_each_tile(static_cast<Index>(largest.size()), threads,
-                [&](Index i) { of_largest[largest[i]] = read(largest[i]); });
-  Baseline const baseline(of_largest, sampled.num_samples);
+                [&](Index i) { largest_calls[largest[i]] = read(largest[i]); });
+  Baseline const baseline(largest_calls, sampled.num_samples);
 
   std::vector<PloidyEvidence> evidence(count);
-  std::vector<Shortfall> shortfalls(count);
+  std::vector<Deficit> deficits(count);
   std::vector<Counts> totals(count);
   for_each_tile(count, threads, [&](Index c) {
     bool const is_suspected = candidates[c].is_suspected;
     if (size_of(c) < min_variants && !is_suspected) return;
     std::optional<SampledCalls> own;
-    SampledCalls const& calls = of_largest[c].counts.empty() ? own.emplace(read(c)) : of_largest[c];
+    SampledCalls const& calls = largest_calls[c].counts.empty() ? own.emplace(read(c)) : largest_calls[c];
     std::vector<Counts> const rest = baseline.without(c);
     Comparison const comparison(calls, rest, sexes, is_suspected);
-    shortfalls[c] = comparison.shortfall();
+    deficits[c] = comparison.deficit();
     totals[c] = comparison.total();
     evidence[c].is_normal_in_all = is_suspected && comparison.is_normal_in_all();
     evidence[c].is_normal_in_males = is_suspected && comparison.is_normal_in_males();
     evidence[c].has_calls = totals[c].call_ratio() > 0.05;
   });
 
-  SpreadBySize spread;
+  VariationBySize variation;
   for (Index c = 0; c < count; ++c) {
-    if (shortfalls[c].z() < 3) spread.add(size_of(c), totals[c]);
+    if (deficits[c].z() < 3) variation.add(size_of(c), totals[c]);
   }
   for (Index c = 0; c < count; ++c) {
-    Shortfall& found = shortfalls[c];
+    Deficit& found = deficits[c];
     evidence[c].kind = found.kind;
-    evidence[c].z = found.share / std::max(found.error, spread.standard_deviation(size_of(c)));
+    evidence[c].z = found.share / std::max(found.error, variation.standard_deviation(size_of(c)));
     evidence[c].samples = found.samples;
     evidence[c].observation = std::move(found.observation);
   }

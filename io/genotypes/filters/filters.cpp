@@ -12,12 +12,13 @@
 namespace bitkin::io {
 namespace {
 
-/// As in plink2, a share that equals its threshold passes however the two were rounded.
-constexpr double slack = 0x1p-44;
+/// As in plink2, a rate that equals its threshold passes regardless of rounding.
+constexpr double tolerance = 0x1p-44;
 constexpr Index enough_for_frequencies = 50;
 
-void require_share(char const* flag, std::optional<double> share, double most) {
-  if (share && !(*share >= 0 && *share <= most)) throw InputError("{} is {:g}; expected 0 to {:g}", flag, *share, most);
+void require_fraction(char const* flag, std::optional<double> value, double limit) {
+  if (value && !(*value >= 0 && *value <= limit))
+    throw InputError("{} is {:g}; expected 0 to {:g}", flag, *value, limit);
 }
 
 Indices all_of(Index count) {
@@ -26,11 +27,11 @@ Indices all_of(Index count) {
   return all;
 }
 
-/// Returns how many it removed.
-template <class Goes>
-Index remove_where(Indices& kept, Goes const& goes) {
+/// Returns the number of indices removed.
+template <class Predicate>
+Index remove_where(Indices& kept, Predicate const& should_remove) {
   auto const before = static_cast<Index>(kept.size());
-  kept.erase(std::remove_if(kept.begin(), kept.end(), goes), kept.end());
+  kept.erase(std::remove_if(kept.begin(), kept.end(), should_remove), kept.end());
   return before - static_cast<Index>(kept.size());
 }
 
@@ -57,12 +58,12 @@ class FilterRun {
         remove_where(variants_, [&](Index v) { return data_.variants.position_of(v) < 0; });
     if (variants_.empty()) refuse_unusable();
     choose_chromosomes();
-    auto const of_variants = [&](std::string const& path) { return match_variants(path, data_.variants); };
-    auto const of_samples = [&](std::string const& path) { return match_samples(path, data_.samples); };
-    apply_lists("--extract", filters_.extract, true, variants_, of_variants);
-    apply_lists("--exclude", filters_.exclude, false, variants_, of_variants);
-    apply_lists("--keep", filters_.keep, true, samples_, of_samples);
-    apply_lists("--remove", filters_.remove, false, samples_, of_samples);
+    auto const variant_matches = [&](std::string const& path) { return match_variants(path, data_.variants); };
+    auto const sample_matches = [&](std::string const& path) { return match_samples(path, data_.samples); };
+    apply_lists("--extract", filters_.extract, true, variants_, variant_matches);
+    apply_lists("--exclude", filters_.exclude, false, variants_, variant_matches);
+    apply_lists("--keep", filters_.keep, true, samples_, sample_matches);
+    apply_lists("--remove", filters_.remove, false, samples_, sample_matches);
     // plink2 counts a sample's missing calls on X, Y and MT too.
     if (filters_.mind) filter_samples_by_calls(*filters_.mind);
     leave_out_sex_chromosomes();
@@ -90,19 +91,19 @@ class FilterRun {
     return with_samples(with_variants(data_.genotypes, std::move(variants)), kept);
   }
 
-  template <class Goes>
-  void apply(std::string const& flag, Indices& kept, Goes const& goes, std::string const& hint = "") {
+  template <class Predicate>
+  void apply(std::string const& flag, Indices& kept, Predicate const& should_remove, std::string const& hint = "") {
     char const* const what = &kept == &samples_ ? "sample" : "variant";
-    Index const removed = remove_where(kept, goes);
+    Index const removed = remove_where(kept, should_remove);
     if (kept.empty()) throw InputError("{} leaves no {}{}", flag, what, hint);
     result_.notes.push_back(fmt::format("{} left out {} {}{}", flag, removed, what, removed == 1 ? "." : "s."));
   }
 
-  /// Polyploid calls count as missing, and that is the cause to name if nothing is left.
-  template <class Goes>
-  void apply_to_missing(std::string const& flag, Indices& kept, Goes const& goes) {
-    if (std::all_of(kept.begin(), kept.end(), goes)) check_kept_calls();
-    apply(flag, kept, goes);
+  /// Polyploid calls count as missing, so if nothing is left, report them as the cause.
+  template <class Predicate>
+  void apply_to_missing(std::string const& flag, Indices& kept, Predicate const& should_remove) {
+    if (std::all_of(kept.begin(), kept.end(), should_remove)) check_kept_calls();
+    apply(flag, kept, should_remove);
   }
 
   [[noreturn]] void refuse_unusable() const {
@@ -127,7 +128,7 @@ class FilterRun {
           "--chr names {}, a sex chromosome or MT, and bitkin has no matrix for those; leave it out of --chr",
           quoted_text(code));
     };
-    // Also where the file lacks it.
+    // Refuse a sex chromosome even if the file does not have it.
     if (Numbering const by_name{data_.variants.autosomes(), data_.chromosomes.numbering.has_ix};
         is_sex_or_mt(by_name.kind_of(range.text())))
       throw refuse(range.text());
@@ -187,22 +188,21 @@ class FilterRun {
       listed.resize(matches.listed.size());
       for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = listed[i] || matches.listed[i];
       std::string const first = matches.unmatched > 0 ? ", the first " + matches.first_unmatched : "";
-      std::string const tally = matches.ids == 0 ? path + " lists no IDs"
-                                                 : fmt::format("{} of the {} IDs in {} matched nothing{}",
-                                                               matches.unmatched, matches.ids, path, first);
+      std::string const summary = matches.ids == 0 ? path + " lists no IDs"
+                                                   : fmt::format("{} of the {} IDs in {} matched nothing{}",
+                                                                 matches.unmatched, matches.ids, path, first);
       if (matches.unmatched == 0 && matches.ids > 0) {
-        result_.notes.push_back(fmt::format("{}: {}.", flag, tally));
+        result_.notes.push_back(fmt::format("{}: {}.", flag, summary));
         continue;
       }
-      result_.warnings.push_back(fmt::format("{}: {}", flag, tally));
-      hint += ": " + tally;
+      result_.warnings.push_back(fmt::format("{}: {}", flag, summary));
+      hint += ": " + summary;
     }
-    if (!paths.empty())
-      apply(
-          flag, kept, [&](Index i) { return listed[i] != keeps; }, hint);
+    auto const is_removed = [&](Index i) { return listed[i] != keeps; };
+    if (!paths.empty()) apply(flag, kept, is_removed, hint);
   }
 
-  /// Y counts for males alone, and W for females.
+  /// Y counts only for males, and W only for females.
   void filter_samples_by_calls(double max_missing) {
     std::vector<Index> missing(data_.samples.size());
     std::vector<Index> variants(data_.samples.size());
@@ -220,7 +220,7 @@ class FilterRun {
       }
     }
     apply_to_missing("--mind", samples_, [&](Index s) {
-      return static_cast<double>(missing[s]) > max_missing * (1 + slack) * static_cast<double>(variants[s]);
+      return static_cast<double>(missing[s]) > max_missing * (1 + tolerance) * static_cast<double>(variants[s]);
     });
   }
 
@@ -234,13 +234,14 @@ class FilterRun {
 
     std::vector<VariantCounts> counts(filters_.geno || filters_.maf || has_own_frequencies ? data_.variants.size() : 0);
     if (!counts.empty()) {
-      std::vector<VariantCounts> const of_kept = count_by_variant(genotypes_of(variants_), is_founder, threads_);
-      for (std::size_t i = 0; i < of_kept.size(); ++i) counts[variants_[i]] = of_kept[i];
+      std::vector<VariantCounts> const kept_counts = count_by_variant(genotypes_of(variants_), is_founder, threads_);
+      for (std::size_t i = 0; i < kept_counts.size(); ++i) counts[variants_[i]] = kept_counts[i];
     }
     if (filters_.geno) {
       auto const samples = static_cast<double>(samples_.size());
-      apply_to_missing("--geno", variants_,
-                       [&](Index v) { return samples - counts[v].all.calls > *filters_.geno * (1 + slack) * samples; });
+      apply_to_missing("--geno", variants_, [&](Index v) {
+        return samples - counts[v].all.calls > *filters_.geno * (1 + tolerance) * samples;
+      });
     }
 
     std::vector<double> const given = given_frequencies();
@@ -252,7 +253,7 @@ class FilterRun {
     if (estimates_any) check_sample_size(rules_.from_founders ? founders : num_samples);
     if (filters_.maf) {
       apply("--maf", variants_,
-            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - slack); });
+            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - tolerance); });
     }
     if (!has_own_frequencies) return;
 
@@ -277,13 +278,13 @@ class FilterRun {
     auto const kept = static_cast<Index>(variants_.size());
     Index const given =
         std::count_if(variants_.begin(), variants_.end(), [&](Index v) { return !std::isnan(file.frequencies[v]); });
-    std::string const tally = fmt::format(
+    std::string const summary = fmt::format(
         "--read-freq: {} gives the frequencies of {} of the {} variants; of its {} lines, {} matched no ID and {} have "
         "other alleles",
         filters_.read_freq, given, kept, file.lines, file.unknown_ids, file.other_alleles);
-    if (given == 0) throw InputError(tally);
-    given == kept ? result_.notes.push_back(tally + '.')
-                  : result_.warnings.push_back(tally + ". The other frequencies come from the calls");
+    if (given == 0) throw InputError(summary);
+    given == kept ? result_.notes.push_back(summary + '.')
+                  : result_.warnings.push_back(summary + ". The other frequencies come from the calls");
     return std::move(file.frequencies);
   }
 
@@ -332,9 +333,9 @@ class FilterRun {
 
 FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<FrequencyRules> const& rules,
                            int threads) {
-  require_share("--mind", filters.mind, 1);
-  require_share("--geno", filters.geno, 1);
-  require_share("--maf", filters.maf, 0.5);
+  require_fraction("--mind", filters.mind, 1);
+  require_fraction("--geno", filters.geno, 1);
+  require_fraction("--maf", filters.maf, 0.5);
   return FilterRun(std::move(data), filters, rules, threads).run();
 }
 

@@ -7,7 +7,7 @@
 namespace bitkin::io {
 namespace {
 
-/// The frequency is a weighted sum of columns, over another unless that is empty.
+/// The frequency is the weighted sum of the `copies` columns, divided by that of the `total` columns if there are any.
 struct Layout {
   struct Part {
     char const* column;
@@ -45,7 +45,7 @@ class FrequencyTable {
       : records_(path, 4, "at least ID, both alleles and frequency, as plink2 --freq writes") {
     if (!records_.next()) throw InputError(path + " is empty");
     for (std::string_view const heading : records_.fields())
-      header_.emplace_back(heading.substr(heading.rfind('#', 0) == 0 ? 1 : 0));
+      header_.emplace_back(heading.substr(starts_with(heading, "#") ? 1 : 0));
     auto const has = [&](char const* name) { return column_of(name) < header_.size(); };
     auto const has_all = [&](std::vector<Layout::Part> const& parts) {
       return std::all_of(parts.begin(), parts.end(), [&](Layout::Part const& part) { return has(part.column); });
@@ -66,7 +66,7 @@ class FrequencyTable {
   std::string_view allele() const { return field(layout_->allele); }
   std::string_view other_allele() const { return field(layout_->other_allele); }
 
-  /// Of allele(); NaN if nothing was observed.
+  /// The frequency of allele(), or NaN if nothing was observed.
   double frequency() const {
     double const copies = sum(layout_->copies);
     double const frequency = layout_->total.empty() ? copies : copies / sum(layout_->total);
@@ -99,7 +99,7 @@ class FrequencyTable {
   Layout const* layout_ = nullptr;
 };
 
-/// A file names no second allele where it saw none.
+/// A placeholder matches any allele, since a file has one where it saw no second allele.
 bool same_alleles(std::string_view first, std::string_view second, Variant const& variant) {
   auto const same = [&](std::string_view a, std::string_view b) {
     return !is_placeholder(a) && equal_ignoring_case(a, b);

@@ -7,17 +7,18 @@
 namespace bitkin::io {
 
 struct ListMatches {
-  /// For each sample or variant.
+  /// One flag per sample or variant.
   std::vector<bool> listed;
   Index ids = 0;
   Index unmatched = 0;
-  /// With its line, for messages.
+  /// Includes the line number, for messages.
   std::string first_unmatched;
 
   void count(std::string_view id, Index line, bool is_matched);
 };
 
-// Both throw an InputError if a list can be read in two ways that choose differently, or matches only in another way.
+// Both functions throw an InputError if a list has two interpretations that select different entries, or matches only
+// under a non-standard interpretation.
 
 /// A line is FID and IID, or an IID alone, unless a header names the columns.
 ListMatches match_samples(std::string const& path, std::vector<Sample> const& samples);

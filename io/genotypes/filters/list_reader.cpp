@@ -25,7 +25,7 @@ Column find(Cells const& cells, Cells const& names) {
   return std::nullopt;
 }
 
-/// Not between double quotes, which the cells keep.
+/// Does not split inside double quotes. The cells keep their quotes.
 Cells split(std::string_view text, std::string_view at) {
   Cells cells;
   bool const quotes_pair_up = std::count(text.begin(), text.end(), '"') % 2 == 0;
@@ -63,8 +63,8 @@ ListReader::ListReader(std::string const& path, std::function<bool(char)> is_in_
 bool ListReader::next() {
   for (std::optional<std::string_view> line; (line = lines_.next_line());) {
     line_ = *line;
-    for (std::size_t at = 0; (at = line_.find_first_of(unmet_, at)) != std::string_view::npos;) {
-      unmet_.erase(unmet_.find(line_[at]), 1);
+    for (std::size_t at = 0; (at = line_.find_first_of(unseen_, at)) != std::string_view::npos;) {
+      unseen_.erase(unseen_.find(line_[at]), 1);
       if (!is_in_an_id_(line_[at])) separators_ += line_[at];
     }
     split_into_words();
@@ -113,7 +113,7 @@ bool ListReader::may_be_header() const {
 }
 
 Column ListReader::find_column(Headings const& headings) {
-  // To plink2, tabs and spaces are alike.
+  // plink2 treats tabs and spaces alike.
   bool by_words = is_comment() && !has_any(separators_);
   Cells const heads = by_words ? words_ : cells();
   Column column = find(heads, headings.technical);
@@ -128,7 +128,7 @@ Column ListReader::find_column(Headings const& headings) {
 
 bool ListReader::is_split_by_blanks() const {
   if (!header_.separators.empty()) return !has_any(header_.separators);
-  // Tabs may stand around an empty cell.
+  // With tabs, a cell may be empty.
   return header_.is_plink2s || !has_any("\t");
 }
 

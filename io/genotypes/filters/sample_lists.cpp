@@ -15,8 +15,8 @@ std::string with_underscores(std::string_view name) {
   return text;
 }
 
-/// The same for the spellings that a spreadsheet or R makes of one ID, such as 0100000, 100000.0 and 1e+05.
-std::string folded(std::string_view id) {
+/// Maps the spellings that a spreadsheet or R produces for one ID, such as 0100000, 100000.0 and 1e+05, to one string.
+std::string normalized(std::string_view id) {
   std::optional<double> const number = number_in(id);
   if (number && *number == std::floor(*number) && std::abs(*number) < 1e15)
     return std::to_string(std::llround(*number));
@@ -45,9 +45,9 @@ class SampleFinder {
   std::vector<Index> const& find(SampleId const& id, TextLines const& lines) const {
     if (has_name(id)) return by_name_.at(id.name());
     bool const is_from_vcf = !samples_.empty() && samples_.front().id.family.empty();
-    // plink2 names the samples of a VCF that it writes FID_IID.
+    // When plink2 writes a VCF, it names the samples FID_IID.
     if (is_from_vcf && has_individual(with_underscores(id.name()))) return with_individual(with_underscores(id.name()));
-    // Both 0 and the IID again are ways to write that there are no families.
+    // An FID of 0, or one equal to the IID, means that there are no families.
     bool const has_no_family =
         id.family.empty() || (families_.empty() && (id.family == "0" || id.family == id.individual));
     if (!has_no_family && !is_from_vcf) return none_;
@@ -62,16 +62,16 @@ class SampleFinder {
     return found;
   }
 
-  /// A sample whose ID is this but for its spelling, or null. Without a family it may also be FID_IID.
-  SampleId const* find_alike(std::string_view family, std::string_view individual) {
-    for (std::size_t s = 0; s < samples_.size() && !has_folded_; ++s) {
+  /// Returns a sample whose ID differs only in spelling, or null. Without a family, `individual` may also be FID_IID.
+  SampleId const* find_similar(std::string_view family, std::string_view individual) {
+    for (std::size_t s = 0; s < samples_.size() && !has_normalized_; ++s) {
       SampleId const& id = samples_[s].id;
-      by_folded_.emplace(folded(id.individual), &id);
-      by_folded_.emplace(folded(id.family) + '_' + folded(id.individual), &id);
+      by_normalized_.emplace(normalized(id.individual), &id);
+      by_normalized_.emplace(normalized(id.family) + '_' + normalized(id.individual), &id);
     }
-    has_folded_ = true;
-    auto const found = by_folded_.find((family.empty() ? "" : folded(family) + '_') + folded(individual));
-    return found == by_folded_.end() ? nullptr : found->second;
+    has_normalized_ = true;
+    auto const found = by_normalized_.find((family.empty() ? "" : normalized(family) + '_') + normalized(individual));
+    return found == by_normalized_.end() ? nullptr : found->second;
   }
 
   bool has_families() const { return !families_.empty(); }
@@ -88,15 +88,14 @@ class SampleFinder {
   std::vector<Index> none_;
   Table by_name_;
   Table by_individual_;
-  /// Other than 0 and a sample's own IID.
+  /// The FIDs, except 0 and those equal to the sample's IID.
   std::unordered_set<std::string> families_;
-  bool has_folded_ = false;
-  std::unordered_map<std::string, SampleId const*> by_folded_;
+  bool has_normalized_ = false;
+  std::unordered_map<std::string, SampleId const*> by_normalized_;
 };
 
-/// One way to read a list.
-struct Reading : ListMatches {
-  explicit Reading(std::size_t samples) { listed.resize(samples); }
+struct Interpretation : ListMatches {
+  explicit Interpretation(std::size_t samples) { listed.resize(samples); }
 
   void record(std::string_view id, Index line, std::vector<Index> const& found) {
     count(id, line, !found.empty());
@@ -115,7 +114,7 @@ class SampleList {
       : samples_(samples),
         finder_(samples),
         list_(path, [this](char c) { return is_in_an_id(c); }),
-        usual_(samples.size()),
+        standard_(samples.size()),
         first_column_(samples.size()) {}
 
   ListMatches read() && {
@@ -124,16 +123,16 @@ class SampleList {
                                          [&](std::string_view word) { return finder_.has_individual(word); });
       if (!has_known && (read_header() || list_.is_comment())) continue;
       individual_ ? read_row() : read_words();
-      if (usual_.matched() == 0 && !misread_) look_for_other_reading();
+      if (standard_.matched() == 0 && !misread_) look_for_near_match();
     }
     if (every_word_) return std::move(*every_word_);
-    if (usual_.matched() == 0 && first_column_.matched() > 0 && second_is_value_ && second_cannot_be_id_)
+    if (standard_.matched() == 0 && first_column_.matched() > 0 && second_is_value_ && second_cannot_be_id_)
       return std::move(first_column_);
-    bool const first_fits_too = ignored_families_ > 0 && 2 * first_column_.matched() >= usual_.matched();
-    if (ambiguity_ && (first_fits_too || first_column_.distinct > usual_.distinct)) throw InputError(*ambiguity_);
+    bool const first_fits_too = ignored_families_ > 0 && 2 * first_column_.matched() >= standard_.matched();
+    if (ambiguity_ && (first_fits_too || first_column_.distinct > standard_.distinct)) throw InputError(*ambiguity_);
     if (among_single_words_ && has_single_word_) throw InputError(*among_single_words_);
-    if (usual_.matched() == 0 && misread_) throw InputError(*misread_);
-    return std::move(usual_);
+    if (standard_.matched() == 0 && misread_) throw InputError(*misread_);
+    return std::move(standard_);
   }
 
  private:
@@ -144,17 +143,17 @@ class SampleList {
                        [&](Sample const& sample) { return sample.id.name().find(c) != std::string::npos; });
   }
 
-  /// Titles may stand above a header, but no ID that matched.
+  /// A header may follow title lines, but not an ID that matched.
   bool read_header() {
-    static Headings const of_family{{"fid"}, {"family", "familyid", "famid"}};
-    static Headings const of_individual{
+    static Headings const family_headings{{"fid"}, {"family", "familyid", "famid"}};
+    static Headings const individual_headings{
         {"iid"}, {"individual", "individualid", "sampleid", "sample", "animalid", "animal", "id", "eid", "x"}};
-    if (usual_.matched() + first_column_.matched() > 0 || !list_.may_be_header() || name_with_spaces()) return false;
-    Column const column = list_.find_column(of_individual);
+    if (standard_.matched() + first_column_.matched() > 0 || !list_.may_be_header() || name_with_spaces()) return false;
+    Column const column = list_.find_column(individual_headings);
     if (!column) return false;
     individual_ = column;
-    family_ = list_.find_column(of_family);
-    usual_.ids = usual_.unmatched = 0;
+    family_ = list_.find_column(family_headings);
+    standard_.ids = standard_.unmatched = 0;
     misread_.reset();
     return true;
   }
@@ -193,7 +192,7 @@ class SampleList {
     SampleId const id{std::string(words[0]), std::string(words[1])};
     if (std::optional<std::string> const name = finder_.has_name(id) ? std::nullopt : name_with_spaces())
       return void(record({"", *name}));
-    if (usual_.matched() + first_column_.matched() == 0 && !finder_.has_name(id)) read_every_word();
+    if (standard_.matched() + first_column_.matched() == 0 && !finder_.has_name(id)) read_every_word();
     bool const is_matched = record(id);
     if (is_matched && (finder_.has_name(id) || id.family == "0" || id.family == id.individual ||
                        finder_.has_individual(with_underscores(id.name()))))
@@ -206,7 +205,7 @@ class SampleList {
     read_first_column(id);
   }
 
-  /// As an IID, with something else beside it.
+  /// Interprets the first column as an IID and the second as something else.
   void read_first_column(SampleId const& id) {
     std::vector<Index> const& found = finder_.with_individual(id.family);
     first_column_.record(id.family, line(), found);
@@ -223,10 +222,10 @@ class SampleList {
     second_cannot_be_id_ = second_cannot_be_id_ || !is_digits(id.family) || !is_digits(value);
   }
 
-  /// For a list that is all on one line.
+  /// Interprets every word as an IID, for a list that is all on one line.
   void read_every_word() {
     Cells const& words = list_.words();
-    Reading all(samples_.size());
+    Interpretation all(samples_.size());
     for (std::string_view const word : words) {
       bool const is_unique = finder_.with_individual(word).size() == 1;
       all.record(word, line(), is_unique ? finder_.with_individual(word) : std::vector<Index>());
@@ -249,14 +248,14 @@ class SampleList {
     bool const may_be_value =
         !individual_ && finder_.has_individual(id.family) && !finder_.has_families() && number_in(id.individual);
     if (found.empty() && !may_be_value && (finder_.has_families() || !finder_.has_individual(id.individual))) {
-      if (SampleId const* const alike = finder_.find_alike(finder_.has_families() ? id.family : "", id.individual))
-        throw misspelled_id(list_.lines(), id.name(), alike->name());
+      if (SampleId const* const similar = finder_.find_similar(finder_.has_families() ? id.family : "", id.individual))
+        throw misspelled_id(list_.lines(), id.name(), similar->name());
     }
-    usual_.record(id.name(), line(), found);
+    standard_.record(id.name(), line(), found);
     return !found.empty();
   }
 
-  void look_for_other_reading() {
+  void look_for_near_match() {
     Cells fragments = list_.fragments();
     for (std::string_view rest = list_.line(); !rest.empty();)
       fragments.push_back(take_until(rest, [](char c) { return c == ':' || c == '/'; }));
@@ -268,11 +267,11 @@ class SampleList {
       bool const is_pedigree = family_ || words.size() >= 6;
       if (is_other_column && (is_pedigree || number_in(fragment))) continue;
       if (finder_.with_individual(fragment).size() > 1) continue;
-      SampleId const* const alike = finder_.find_alike("", fragment);
+      SampleId const* const similar = finder_.find_similar("", fragment);
       bool const is_family = list_.words().size() == 1 && finder_.has_family(fragment);
-      if (alike == nullptr && !is_family) continue;
+      if (similar == nullptr && !is_family) continue;
       misread_ = misread_list(list_.lines().path(), line(), fragment,
-                              alike != nullptr ? alike->name() : fmt::format("family {}", fragment), layout);
+                              similar != nullptr ? similar->name() : fmt::format("family {}", fragment), layout);
       return;
     }
   }
@@ -280,22 +279,22 @@ class SampleList {
   std::vector<Sample> const& samples_;
   SampleFinder finder_;
   ListReader list_;
-  /// From the header.
+  /// The columns that the header names.
   Column family_;
   Column individual_;
   std::string last_id_;
 
-  /// As plink2 or the header has it, and two other ways for a list without a header.
-  Reading usual_;
-  Reading first_column_;
-  std::optional<Reading> every_word_;
+  /// The interpretation of plink2 or of the header, and two alternatives for a list without a header.
+  Interpretation standard_;
+  Interpretation first_column_;
+  std::optional<Interpretation> every_word_;
   /// Lines that matched only because a VCF has no FIDs.
   Index ignored_families_ = 0;
   bool has_single_word_ = false;
-  /// Of the lines whose first word is an IID: whether the second is always a number, and ever unlike an ID.
+  /// For lines that begin with an IID: whether the second word is always a number, and whether it is ever unlike an ID.
   bool second_is_value_ = true;
   bool second_cannot_be_id_ = false;
-  /// What to throw if the end of the list bears it out.
+  /// Deferred errors, thrown only if the rest of the list confirms them.
   std::optional<InputError> ambiguity_;
   std::optional<InputError> among_single_words_;
   std::optional<InputError> misread_;

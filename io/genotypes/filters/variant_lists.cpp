@@ -16,10 +16,10 @@ class VariantList {
     while (list_.next()) {
       if (read_header() || (list_.is_comment() && !is_known(list_.words().front()))) continue;
       column_ ? read_row() : read_words();
-      if (!has_match() && !misread_) look_for_other_reading();
+      if (!has_match() && !misread_) look_for_near_match();
     }
     if (!has_match() && misread_) throw InputError(*misread_);
-    // Numbers that fill several lines are a list if all are IDs; two columns may be IDs beside something else.
+    // Several lines of numbers are a list only if all are IDs. Two columns may be IDs beside other values.
     if (ambiguity_ && lines_ > 1 && (matches_.unmatched > 0 || width_ == 2)) throw InputError(*ambiguity_);
     return std::move(matches_);
   }
@@ -35,7 +35,7 @@ class VariantList {
     return false;
   }
 
-  /// Titles may stand above a header, but no ID that matched.
+  /// A header may follow title lines, but not an ID that matched.
   bool read_header() {
     static Headings const headings{
         {"snp", "rsid", "id"}, {"snpid", "variantid", "variant", "markerid", "markername", "marker", "snpname", "rs"}};
@@ -81,15 +81,15 @@ class VariantList {
 
   bool record(std::string_view id) {
     Index const first = finder_.find(id);
-    if (Index const alike = first < 0 ? finder_.find_ignoring_case(id) : -1; alike >= 0)
-      throw misspelled_id(list_.lines(), id, variants_.id_of(alike));
-    // An ID that many share and many lines repeat, such as ".", is marked once.
+    if (Index const similar = first < 0 ? finder_.find_ignoring_case(id) : -1; similar >= 0)
+      throw misspelled_id(list_.lines(), id, variants_.id_of(similar));
+    // Stop early, so that a much-repeated ID such as "." does not take quadratic time.
     for (Index v = first; v >= 0 && !matches_.listed[v]; v = finder_.next(v)) matches_.listed[v] = true;
     matches_.count(id, list_.lines().line_number(), first >= 0);
     return first >= 0;
   }
 
-  void look_for_other_reading() {
+  void look_for_near_match() {
     for (std::string_view const fragment : list_.fragments()) {
       // Below a header, a number in another column is a position or a statistic.
       if (column_ && number_in(fragment)) continue;
@@ -114,10 +114,10 @@ class VariantList {
   ListReader list_;
   Column column_;
   ListMatches matches_;
-  /// Of a list without a header.
+  /// The dimensions of a list without a header.
   Index lines_ = 0;
   std::size_t width_ = 0;
-  /// What to throw if the end of the list bears it out.
+  /// Deferred errors, thrown only if the rest of the list confirms them.
   std::optional<InputError> misread_;
   std::optional<InputError> ambiguity_;
 };

@@ -66,7 +66,7 @@ std::string BedFile::check_padding(std::string const& fam_path) const {
   constexpr Index many = 100000;
   int const used_bits = 2 * static_cast<int>((num_samples_ - 1) % 4 + 1);
   if (!all_last_bytes(few, [&](unsigned byte) { return byte >> used_bits == 0; })) {
-    // Some programs pad with another code than 0, but always with the same.
+    // Some programs pad with a code other than 0, but always with the same one.
     unsigned const padding = last_byte(0) >> used_bits;
     if (all_last_bytes(many, [&](unsigned byte) { return byte >> used_bits == padding; }))
       return fmt::format("{} has bits set after the last sample, which are ignored; check that {} has not lost a line",
@@ -85,7 +85,7 @@ std::string BedFile::check_padding(std::string const& fam_path) const {
   throw InputError(finding + "; remove the header or other extra line, or if this sample is real, do not list it last");
 }
 
-/// It could if A1 is its own allele and there are other inbred lines, or if the others hardly differ from it.
+/// A real sample can be all A1 if it is the reference among inbred lines, or if the others hardly differ from it.
 bool BedFile::last_sample_could_be_a_reference_line() const {
   // Up to three samples at the end may be padding.
   Index const others = min(num_samples_ - (num_samples_ - 1) % 4, 1024);
@@ -135,7 +135,7 @@ void BedFile::transpose(Scratch const& scratch) {
   // A slab of variants takes one read from each sample's record.
   Index const slab_bytes = min(scratch.memory / 4, Index{256} << 20);
   Index const slab = min(round_up(slab_bytes / (row_bytes + band / 4) + 1, 4), round_up(num_variants_, 4));
-  // Records an odd number of cache lines apart do not compete for one set.
+  // A pitch of an odd number of cache lines avoids cache set conflicts.
   Index const pitch = round_up(slab / 4, 128) + 64;
   std::vector<std::uint8_t> records(min(band, num_samples_) * pitch);
   std::vector<std::uint8_t> rows;

@@ -10,24 +10,24 @@ namespace bitkin::io {
 /// The genotypes of PREFIX.bed, read on demand. A sample-major file is transposed when it is opened.
 class BedFile {
  public:
-  /// The counts are those of PREFIX.fam and PREFIX.bim. Throws an InputError unless the file matches them. Unless it
-  /// `stays_open`, each read opens it anew.
+  /// The counts come from PREFIX.fam and PREFIX.bim; throws an InputError unless the file matches them. If `stays_open`
+  /// is false, each read reopens the file.
   BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch, bool stays_open);
 
   /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe. Throws an InputError if the file has changed.
   void read(Range variants, std::uint8_t* rows) const;
 
-  /// A .fam with up to three lines too few or too many still fits the size of the .bed, so this looks at the padding.
-  /// It throws an InputError if they evidently do not fit, and returns a warning if they may not.
+  /// A .fam with up to three lines too few or too many still fits the size of the .bed, so this inspects the padding.
+  /// Throws an InputError if the files clearly disagree, and returns a warning if they may.
   std::string check_padding(std::string const& fam_path) const;
 
  private:
-  /// Reads `count` records of `length` bytes, from `offset` on, to places `pitch` bytes apart.
+  /// Reads `count` records of `length` bytes, starting at `offset`, into rows `pitch` bytes apart.
   void read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const;
   void transpose(Scratch const& scratch);
   /// The byte that holds the last sample.
   std::uint8_t last_byte(Index variant) const;
-  /// Whether `test` holds for that byte in all of up to `count` variants that are spread over the file.
+  /// Whether `test` holds for last_byte at up to `count` variants spread evenly over the file.
   template <class Test>
   bool all_last_bytes(Index count, Test const& test) const;
   bool last_sample_could_be_a_reference_line() const;
@@ -37,7 +37,7 @@ class BedFile {
   std::optional<FileVersion> version_;
   Index num_samples_;
   Index num_variants_;
-  /// Of a sample-major file: its genotypes as a variant-major one would hold them.
+  /// The variant-major copy of a sample-major file.
   std::optional<RowStore> transposed_;
 };
 

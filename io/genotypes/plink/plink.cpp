@@ -23,13 +23,13 @@ void require_same_samples(std::string const& path, std::string const& first_path
                    other == expected.end() ? "absent" : quoted_text(other->id.name()), first_path);
 }
 
-/// Overlapping sets would count a variant twice. `ends` are those of each set's variants.
+/// Overlapping sets would count a variant twice. `ends` holds the end index of each set's variants.
 void require_no_overlap(Dataset const& data, std::vector<std::string> const& prefixes, std::vector<Index> const& ends) {
   VariantTable const& variants = data.variants;
   auto const set_of = [&](Index variant) { return std::upper_bound(ends.begin(), ends.end(), variant) - ends.begin(); };
   std::vector<std::string> keys;
   for (std::string const& code : variants.chromosomes()) keys.push_back(data.chromosomes.numbering.key_of(code));
-  // The usual sets, one a chromosome, need no more than this.
+  // Only chromosomes that occur in several sets can overlap, and usually there are none.
   std::unordered_map<std::string_view, Index> first_set;
   std::unordered_set<std::string_view> shared;
   for (Index v = 0, set = 0; v < variants.size(); ++v) {
@@ -90,7 +90,7 @@ Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes, Scra
     if (&prefix != &first) require_same_samples(prefix + ".fam", first + ".fam", data.samples);
     Index const variants = read_bim(prefix + ".bim", data.variants);
     ends.push_back(data.variants.size());
-    // A process may usually have 1,024 files open.
+    // The usual limit is 1,024 open files per process.
     auto const bed = std::make_shared<BedFile const>(prefix, samples, variants, each, parts.size() < 128);
     if (std::string warning = bed->check_padding(prefix + ".fam"); padding_warning.empty())
       padding_warning = std::move(warning);
@@ -110,9 +110,9 @@ std::vector<std::string> read_prefix_list(std::string const& path) {
   std::unordered_set<std::string> seen;
   while (std::optional<std::string_view> const line = lines.next_line()) {
     std::string prefix(unquoted(*line));
-    if (prefix.rfind('#', 0) == 0) continue;
+    if (starts_with(prefix, "#")) continue;
     std::error_code ignored;
-    // As from `ls *.bed`.
+    // Accept the output of `ls *.bed`.
     if (!std::filesystem::exists(prefix + ".fam", ignored) && std::filesystem::path(prefix).extension() == ".bed") {
       prefix.resize(prefix.rfind('.'));
     }

@@ -5,7 +5,7 @@
 namespace bitkin::io {
 namespace {
 
-/// One too many samples may not change the size of the .bed, so a header must never pass for a sample.
+/// An extra sample may not change the size of the .bed, so a header must never be mistaken for a sample.
 bool is_fam_header(std::vector<std::string_view> const& fields) {
   bool const numbered = fields[3] == "3" && fields[4] == "4" && fields[5] == "5";
   return numbered || equal_ignoring_case(fields[1], "iid") || is_any_of(fields[4], {"sex", "gender", "v5"});

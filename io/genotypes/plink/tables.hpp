@@ -1,6 +1,6 @@
 #pragma once
 
-// PLINK's two text files. Both readers throw an InputError if the file is malformed or lists nothing.
+// Readers of PLINK's .fam and .bim. Both throw an InputError if the file is malformed or has no records.
 
 #include "io/text/records.hpp"
 
@@ -23,7 +23,7 @@ struct BimColumns {
 bool is_bim_header(std::vector<std::string_view> const& fields);
 BimColumns bim_columns(std::vector<std::string_view> const& first);
 
-/// Returns how many variants it added.
+/// Returns the number of variants added.
 Index read_bim(std::string const& path, VariantTable& variants);
 
 }  // namespace bitkin::io

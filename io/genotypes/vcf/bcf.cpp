@@ -22,7 +22,7 @@ class FormatField {
   bool exists() const { return field_ != nullptr; }
   bool has_integers() const { return exists() && field_->type >= BCF_BT_INT8 && field_->type <= BCF_BT_INT32; }
 
-  /// NaN if there is none. BCF's marks for that are negative integers, and NaNs.
+  /// Returns NaN for a missing value, which BCF encodes as a negative integer or a NaN.
   double number(Index sample) const {
     if (exists() && field_->type == BCF_BT_FLOAT) return le_to_float(field_->p + sample * field_->size);
     return has_integers() && integer(sample, 0) >= 0 ? static_cast<double>(integer(sample, 0)) : std::nan("");
@@ -62,7 +62,7 @@ VcfHeader describe(bcf_hdr_t const& header) {
   return described;
 }
 
-/// Returns what is wrong with it, or nothing.
+/// Returns an error message, or an empty string on success.
 std::string add_record(bcf_hdr_t const* header, bcf1_t* record, CallPacker& packer, RecordBatch& batch) {
   Index const samples = bcf_hdr_nsamples(header);
   if (record->n_sample != samples && record->n_fmt + record->n_sample > 0)

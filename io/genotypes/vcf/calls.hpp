@@ -16,7 +16,7 @@ struct Genotype {
   static constexpr int no_allele = -1;
 
   int ploidy = 0;
-  /// The first two.
+  /// Only the first two alleles are stored.
   int alleles[2] = {no_allele, no_allele};
   bool has_allele = false;
   bool is_phased = false;
@@ -35,12 +35,12 @@ enum CallFault : std::uint8_t { no_fault, half_or_unlisted, polyploid, fatal };
 /// Finds the one real allele among a record's ALTs.
 struct AltAllele {
   std::string_view text = ".";
-  /// As GT numbers it; 0 if there is none.
+  /// The allele's number in GT; 0 if there is none.
   int index = 0;
   bool is_multiallelic = false;
 
   void add(std::string_view allele, int number) {
-    // These stand for any allele that was not seen.
+    // These are placeholders for unobserved alleles.
     if (allele.empty() || allele == "." || allele == "<*>" || allele == "<NON_REF>" || allele == "<X>") return;
     is_multiallelic = is_multiallelic || index != 0;
     text = allele;
@@ -48,16 +48,16 @@ struct AltAllele {
   }
 };
 
-/// Collects the calls of one record at a time, as a .bed packs them.
+/// Packs the calls of one record at a time in .bed encoding.
 class CallPacker {
  public:
   CallPacker(Index samples, VcfOptions const& options)
       : options_(options), codes_(round_up(samples, 4)), faults_(codes_.size()) {}
 
-  /// A record that has DS, GP or HDS `is_imputed`.
+  /// A record counts as imputed if it has DS, GP or HDS.
   void begin_record(int alt_index, bool is_imputed) {
     alt_index_ = alt_index;
-    drops_unread_ = !options_.min_dp && !is_imputed;
+    drops_zero_depth_ = !options_.min_dp && !is_imputed;
     if (std::exchange(has_faults_, false)) std::fill(faults_.begin(), faults_.end(), no_fault);
   }
 
@@ -66,7 +66,7 @@ class CallPacker {
   void set(Index sample, Genotype const& genotype, Depth const& depth, Quality const& quality) {
     int call = call_of(sample, genotype);
     if (call != missing_call &&
-        ((call == 0 && drops_unread_ && !genotype.is_phased && depth() == 0) ||
+        ((call == 0 && drops_zero_depth_ && !genotype.is_phased && depth() == 0) ||
          (options_.min_dp > 0 && depth() < *options_.min_dp) || (options_.min_gq > 0 && quality() < options_.min_gq))) {
       ++unreliable_calls;
       call = missing_call;
@@ -74,14 +74,14 @@ class CallPacker {
     codes_[sample] = static_cast<std::uint8_t>(code_of_call(call));
   }
 
-  /// A byte a sample.
+  /// One byte per sample.
   std::uint8_t* codes() { return codes_.data(); }
 
   bool has_faults() const { return has_faults_; }
   void append_calls(std::vector<std::uint8_t>& rows) const { pack(codes_, rows); }
   void append_faults(std::vector<std::uint8_t>& rows) const { pack(faults_, rows); }
 
-  /// Those that are missing for their DP or GQ.
+  /// The number of calls set to missing because of their DP or GQ.
   Index unreliable_calls = 0;
 
  private:
@@ -119,28 +119,28 @@ class CallPacker {
   std::vector<std::uint8_t> codes_;
   std::vector<std::uint8_t> faults_;
   int alt_index_ = 0;
-  bool drops_unread_ = false;
+  bool drops_zero_depth_ = false;
   bool has_faults_ = false;
 };
 
-/// Neighbouring records. The texts of their variants belong to the reader.
+/// Consecutive records. The strings of their variants point into the reader's buffer.
 struct RecordBatch {
   struct Record {
     Variant variant;
-    /// From the batch's first line or record, which is 1.
+    /// The line or record number within the batch, counted from 1.
     Index line = 0;
     bool has_faults = false;
   };
 
   std::vector<Record> records;
-  /// A row for each record, and one for each that has faults.
+  /// `calls` has a row for each record, and `faults` for each record that has faults.
   std::vector<std::uint8_t> calls;
   std::vector<std::uint8_t> faults;
   Index lines = 0;
   Index multiallelic = 0;
   Index without_gt = 0;
   Index unreliable_calls = 0;
-  /// What is wrong with the last of the lines.
+  /// The error in the batch's last line, if any.
   std::string error;
 
   void add(Variant const& variant, CallPacker& packer) {
@@ -150,7 +150,7 @@ struct RecordBatch {
     unreliable_calls += std::exchange(packer.unreliable_calls, 0);
   }
 
-  /// Keeps the memory.
+  /// Keeps the vectors' capacity.
   void clear() {
     records.clear();
     calls.clear();
@@ -162,14 +162,14 @@ struct RecordBatch {
 struct VcfHeader {
   std::vector<std::string> samples;
   std::vector<std::string> contigs;
-  /// Those that begin with ##chrSet.
+  /// The header lines that begin with ##chrSet.
   std::vector<std::string> species_lines;
-  /// "line" or "record", and how many precede the first record.
+  /// What messages count ("line" or "record"), and how many of those precede the first record.
   char const* unit = "line";
   Index lines = 0;
 };
 
-/// Gets a file's header and then its records, in order, on one thread at a time.
+/// Receives a file's header and then its records, in order, on one thread at a time.
 struct VcfConsumer {
   std::function<void(VcfHeader)> take_header;
   std::function<void(RecordBatch const&)> take_batch;

@@ -1,4 +1,4 @@
-// Scans the calls of a text VCF on several threads. htslib's parser is slower, and judges fields that do not matter.
+// Scans the calls of a text VCF on several threads. htslib's parser is slower, and rejects fields that we do not use.
 
 #include "io/files/hts_stream.hpp"
 #include "io/genotypes/vcf/calls.hpp"
@@ -13,7 +13,7 @@ namespace bitkin::io {
 namespace {
 
 constexpr Index fixed_columns = 9;
-/// A record may be this much longer for each sample.
+/// The limit on a record's length grows by this much per sample.
 constexpr std::size_t line_bytes_per_sample = 256;
 
 inline std::string_view take_field(std::string_view& text, char separator) {
@@ -22,7 +22,7 @@ inline std::string_view take_field(std::string_view& text, char separator) {
   return field;
 }
 
-/// Empty if the cell has fewer, or `index` is negative. Fields are too short to gain from memchr.
+/// Empty if the cell has too few subfields or `index` is negative. Subfields are too short to gain from memchr.
 inline std::string_view subfield(std::string_view cell, int index) {
   auto const is_colon = [](char c) { return c == ':'; };
   for (int i = 0; i < index; ++i) take_until(cell, is_colon);
@@ -33,24 +33,24 @@ double number_or_nan(std::string_view text) {
   return text.size() == 1 && is_digit(text[0]) ? text[0] - '0' : number_in(text).value_or(std::nan(""));
 }
 
-bool is_phase_mark(char c) { return c == '/' || c == '|'; }
+bool is_allele_separator(char c) { return c == '/' || c == '|'; }
 
 Genotype parse_genotype(std::string_view text) {
   Genotype genotype;
   text = trimmed(text);
   genotype.is_phased = text.find('|') != std::string_view::npos && text.find('/') == std::string_view::npos;
-  genotype.is_malformed = !text.empty() && is_phase_mark(text.back());
-  // Since VCF 4.4 the first allele may have a mark too.
-  if (!text.empty() && is_phase_mark(text.front())) text.remove_prefix(1);
+  genotype.is_malformed = !text.empty() && is_allele_separator(text.back());
+  // Since VCF 4.4, a phase indicator may precede the first allele.
+  if (!text.empty() && is_allele_separator(text.front())) text.remove_prefix(1);
   while (!text.empty()) {
-    std::string_view const allele = take_until(text, is_phase_mark);
+    std::string_view const allele = take_until(text, is_allele_separator);
     genotype.is_malformed = genotype.is_malformed || (allele != "." && !is_digits(allele));
     genotype.add(is_digits(allele) ? static_cast<int>(std::fmin(number_or_nan(allele), 1e9)) : Genotype::no_allele);
   }
   return genotype;
 }
 
-/// For the usual cells, such as 0/1, 1|1 and ./. with a tab after each. False if any is another.
+/// A fast path for cells such as 0/1, 1|1 and ./., each followed by a tab. Returns false if any cell has another form.
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
@@ -59,11 +59,12 @@ bool scan_plain_cells(char const* __restrict cells, Index count, std::uint8_t* _
   for (Index s = 0; s < count; ++s) {
     std::uint32_t cell = 0;
     std::memcpy(&cell, cells + 4 * s, sizeof cell);
-    std::uint32_t const marks = cell & 0xFF00FF00U;
+    std::uint32_t const separators = cell & 0xFF00FF00U;
     std::uint32_t const alleles = cell & 0x00FF00FFU;
     std::uint32_t const copies = (cell & 1U) + (cell >> 16 & 1U);
     bool const is_missing = alleles == ('.' << 16 | '.');
-    is_other |= static_cast<std::uint32_t>(marks != ('\t' << 24 | '/' << 8) && marks != ('\t' << 24 | '|' << 8));
+    is_other |=
+        static_cast<std::uint32_t>(separators != ('\t' << 24 | '/' << 8) && separators != ('\t' << 24 | '|' << 8));
     is_other |= static_cast<std::uint32_t>((alleles & 0x00FE00FEU) != ('0' << 16 | '0') && !is_missing);
     codes[s] = static_cast<std::uint8_t>(is_missing ? missing_code : 3 - copies - copies / 2);
   }
@@ -74,7 +75,7 @@ class RecordParser {
  public:
   RecordParser(Index samples, VcfOptions const& options) : samples_(samples), packer_(samples, options) {}
 
-  /// Stops at the first line that is wrong.
+  /// Stops at the first invalid line.
   void parse(std::string_view text, RecordBatch& batch) {
     while (!text.empty() && batch.error.empty()) {
       ++batch.lines;
@@ -133,7 +134,7 @@ class RecordParser {
     return "";
   }
 
-  /// False unless there is one for each sample.
+  /// Returns false unless there is exactly one cell per sample.
   bool scan_cells(std::string_view cells, Format const& format, int alt_index) {
     Index sample = 0;
     if (format.gt == 0 && alt_index == 1 && static_cast<Index>(cells.size()) == 4 * samples_ - 1 &&
@@ -144,7 +145,7 @@ class RecordParser {
     for (; sample < samples_ && !cells.empty(); ++sample) {
       std::string_view const cell = take_field(cells, '\t');
       bool const is_plain = format.gt == 0 && (cell.size() == 3 || (cell.size() > 3 && cell[3] == ':')) &&
-                            is_digit(cell[0]) && is_phase_mark(cell[1]) && is_digit(cell[2]);
+                            is_digit(cell[0]) && is_allele_separator(cell[1]) && is_digit(cell[2]);
       Genotype const genotype = is_plain ? Genotype{2, {cell[0] - '0', cell[2] - '0'}, true, cell[1] == '|'}
                                          : parse_genotype(subfield(cell, format.gt));
       auto const number = [&](int index) {
@@ -169,24 +170,24 @@ std::string_view take_last_line(std::string_view& text) {
 
 std::string_view last_cell(std::string_view line) { return line.substr(line.rfind('\t') + 1); }
 
-/// Whether the last cell of a line that has no line end is shorter than any other that it could be like: those beside
-/// it, and the one above. Of 0/1:12, both 0/1 and 0 would pass for calls.
+/// Whether the last cell of an unterminated line was cut short, judged by the cells beside it and the one above. The
+/// cell alone cannot tell: 0/1:12 cut to 0/1 or 0 is still a valid call.
 bool ends_within_call(std::string_view line, std::string_view above) {
   auto const fields = [](std::string_view cell) { return std::count(cell.begin(), cell.end(), ':'); };
   std::string_view const last = last_cell(line);
   Genotype const own = parse_genotype(subfield(last, 0));
-  if (last.back() == ':' || last.back() == ',' || is_phase_mark(last.back())) return true;
+  if (last.back() == ':' || last.back() == ',' || is_allele_separator(last.back())) return true;
   line.remove_suffix(last.size());
   std::string_view format;
   for (Index column = 0; column < fixed_columns; ++column) format = take_field(line, '\t');
   if (fields(last) == fields(format) && (fields(last) > 0 || own.ploidy > 1)) return false;
-  auto const is_precedent = [&](std::string_view cell) {
+  auto const has_same_form = [&](std::string_view cell) {
     Genotype const other = parse_genotype(subfield(cell, 0));
     return other.ploidy == own.ploidy && other.has_allele == own.has_allele && fields(cell) == fields(last);
   };
   // A diploid missing call loses nothing with its other fields.
-  bool is_whole = is_precedent(above) || (!own.has_allele && own.ploidy > 1);
-  while (!is_whole && !line.empty()) is_whole = is_precedent(take_field(line, '\t'));
+  bool is_whole = has_same_form(above) || (!own.has_allele && own.ploidy > 1);
+  while (!is_whole && !line.empty()) is_whole = has_same_form(take_field(line, '\t'));
   return !is_whole;
 }
 
@@ -241,7 +242,7 @@ class TextReader {
     }
   }
 
-  /// Each thread reads a block, parses it, and hands it over when those before it have been.
+  /// Each thread reads a block, parses it, and passes it to the consumer in file order.
   void work() {
     RecordParser parser(samples_, options_);
     std::size_t const limit = max_line_bytes + line_bytes_per_sample * samples_;
@@ -250,7 +251,7 @@ class TextReader {
     while (true) {
       std::unique_lock reading(read_mutex_);
       if (has_ended_) return;
-      // Also if reading throws.
+      // Set first, so that the other threads stop if reading throws.
       has_ended_ = true;
       std::string_view const text = unread_.empty() ? file_.next(buffer, limit) : std::exchange(unread_, {});
       bool const is_too_long = !text.empty() && !is_line_end(text.back());
@@ -278,7 +279,7 @@ class TextReader {
     }
   }
 
-  /// For each block in turn.
+  /// Must be called for every block, in order.
   bool ends_within_last_call(std::string_view text) {
     std::string_view const line = take_last_line(text);
     if (line.empty()) return false;
@@ -297,7 +298,7 @@ class TextReader {
   Index samples_ = 0;
 
   std::mutex read_mutex_;
-  /// What follows the header in its last block.
+  /// unread_ is the rest of the header's last block, and points into header_buffer_.
   std::string header_buffer_;
   std::string_view unread_;
   std::string cell_above_;

@@ -13,7 +13,7 @@
 namespace bitkin::io {
 namespace {
 
-/// What is wrong with samples and calls, kept until it is known which of them are used.
+/// Faults in samples and calls, held until the filters have decided which are used.
 struct DeferredFaults {
   struct Record {
     std::int32_t variant;
@@ -49,9 +49,9 @@ struct DeferredFaults {
     if (count == 0) return "";
     require_diploids(polyploid_calls, variants);
     return fmt::format(
-        "{} has {}{} with one allele missing, more than two alleles, or an allele that ALT does not list, first for "
+        "{} has {} {} with one allele missing, more than two alleles, or an allele that ALT does not list, first for "
         "{}; such calls count as missing",
-        path, count, count == 1 ? " call" : " calls", first);
+        path, count, count == 1 ? "call" : "calls", first);
   }
 
   void require_distinct_names(Indices const& samples) const {
@@ -134,11 +134,11 @@ class DatasetBuilder {
       data_.warnings.push_back(
           fmt::format("{} has {} records without GT, whose calls count as missing", data_.name, without_gt_));
     if (unreliable_calls_ > 0) {
-      data_.notes.push_back(fmt::format(
-          "{}{}", unreliable_calls_,
-          options_.min_dp || options_.min_gq > 0
-              ? " calls count as missing for their DP or GQ."
-              : " reference calls have no reads (DP is 0) and count as missing; --vcf-min-dp 0 keeps them."));
+      data_.notes.push_back(
+          std::to_string(unreliable_calls_) +
+          (options_.min_dp || options_.min_gq > 0
+               ? " calls count as missing for their DP or GQ."
+               : " reference calls have no reads (DP is 0) and count as missing; --vcf-min-dp 0 keeps them."));
     }
     auto const read = [calls = calls_](Range variants, std::uint8_t* rows) { calls->read(variants, rows); };
     faults_->genotypes = data_.genotypes = {samples_, data_.variants.size(), nullptr, false, read};

@@ -1,4 +1,4 @@
-"""Every output file beside plink2's. Skipped without plink2, or without the data in ../shared or $BITKIN_SHARED."""
+"""Compares every output file with plink2's. Needs plink2, and for real data ../shared or $BITKIN_SHARED."""
 
 import random
 import shutil
@@ -30,7 +30,7 @@ def awkward_calls(samples, variants, missing, seed):
 @unittest.skipUnless(shutil.which("plink2"), "plink2 is not on PATH")
 class Plink2(CommandTest):
     def plink2(self, *arguments):
-        command = ["plink2", *map(str, arguments), "--max-alleles", "2", "--bad-freqs", "--out", "peer"]
+        command = ["plink2", *map(str, arguments), "--max-alleles", "2", "--bad-freqs", "--out", "baseline"]
         run = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
         self.assertEqual(run.returncode, 0, run.stderr)
 
@@ -39,19 +39,19 @@ class Plink2(CommandTest):
 
     def assert_same(self, *files):
         for file in files:
-            self.assertTrue(self.read("out." + file) == self.read("peer." + file), file)
+            self.assertTrue(self.read("out." + file) == self.read("baseline." + file), file)
 
     def assert_same_values(self, file, kind, method):
         """Where plink2 has NaN, gcta has 0."""
         if kind == "text":
-            lines = [self.read(f"{who}.{file}").decode().splitlines() for who in ("out", "peer")]
+            lines = [self.read(f"{who}.{file}").decode().splitlines() for who in ("out", "baseline")]
             self.assertEqual(*([line.count("\t") for line in text] for text in lines))
-            ours, peer = ([float(word) for line in text for word in line.split("\t")] for text in lines)
+            ours, baseline = ([float(word) for line in text for word in line.split("\t")] for text in lines)
         else:
-            ours, peer = (read_array(self.folder / f"{who}.{file}", kind) for who in ("out", "peer"))
-        peer = [0 if method == "gcta" and str(value) == "nan" else value for value in peer]
+            ours, baseline = (read_array(self.folder / f"{who}.{file}", kind) for who in ("out", "baseline"))
+        baseline = [0 if method == "gcta" and str(value) == "nan" else value for value in baseline]
         # Six digits may differ by one in the last.
-        self.assert_close(ours, peer, 1.1e-5 if kind == "text" else 1e-6)
+        self.assert_close(ours, baseline, 1.1e-5 if kind == "text" else 1e-6)
 
     def compare_grm_bin(self, method, *flags):
         self.plink2(*flags, *(AS_GCTA if method == "gcta" and "--nonfounders" not in flags else []), "--make-grm-bin")
@@ -62,19 +62,19 @@ class Plink2(CommandTest):
     def compare_kin0(self, *flags, cutoff=None):
         self.plink2(*flags, "--make-king-table", *(["--king-table-filter", cutoff] if cutoff else []))
         self.ours("king", *flags, *(["--cutoff", cutoff] if cutoff else []), device="auto")
-        ours, peer = (self.read(f"{who}.kin0").decode().splitlines() for who in ("out", "peer"))
-        self.assertEqual(len(ours), len(peer))
-        different = [(a.split("\t"), b.split("\t")) for a, b in zip(ours, peer) if a != b]
+        ours, baseline = (self.read(f"{who}.kin0").decode().splitlines() for who in ("out", "baseline"))
+        self.assertEqual(len(ours), len(baseline))
+        different = [(a.split("\t"), b.split("\t")) for a, b in zip(ours, baseline) if a != b]
         if not different:
             return
         # plink2 2.00a3.5 counts a rare variant in NSNP where one sample is homozygous for it and the other missing.
         # Its own .grm.N.bin has the right count.
         self.plink2(*flags, "--make-grm-bin", "cov")
-        counts = read_array(self.folder / "peer.grm.N.bin", "f")
-        place = {line.split()[1]: s for s, line in enumerate(self.read("peer.grm.id").decode().splitlines())}
+        counts = read_array(self.folder / "baseline.grm.N.bin", "f")
+        index = {line.split()[1]: s for s, line in enumerate(self.read("baseline.grm.id").decode().splitlines())}
         for a, b in different:
             self.assertEqual((a[:-4], a[-1]), (b[:-4], b[-1]))
-            i, j = place[a[len(a) // 2 - 3]], place[a[-5]]
+            i, j = index[a[len(a) // 2 - 3]], index[a[-5]]
             self.assertTrue(int(a[-4]) == counts[i * (i + 1) // 2 + j] < int(b[-4]), (a, b))
 
     def compare_every_file(self, *flags, shapes=None):
@@ -96,26 +96,26 @@ class Plink2(CommandTest):
         self.compare_vanraden(*flags)
 
     def compare_sparse(self, *flags):
-        """This plink2 has no sparse output, so its dense one is cut."""
+        """This plink2 has no sparse output, so apply the cutoff to its dense matrix."""
         self.plink2(*flags, *AS_GCTA, "--make-rel", "triangle", "bin")
-        dense = read_array(self.folder / "peer.rel.bin", "d")
+        dense = read_array(self.folder / "baseline.rel.bin", "d")
         self.ours("gcta", *flags, "--format", "sparse", device="auto")
         lines = [line.split("\t") for line in self.read("out.grm.sp").decode().splitlines()]
-        places = [int(i) * (int(i) + 1) // 2 + int(j) for i, j, _ in lines]
-        self.assert_close([float(line[2]) for line in lines], [dense[at] for at in places], 1e-6)
-        doubtful = {at for at, value in enumerate(dense) if abs(value - 0.05) < 1e-6}
-        expected = [at for at, value in enumerate(dense) if value >= 0.05 and at not in doubtful]
-        self.assertTrue([at for at in places if at not in doubtful] == expected)
-        # Or its IDs could not be replaced by those of a later comparison.
+        positions = [int(i) * (int(i) + 1) // 2 + int(j) for i, j, _ in lines]
+        self.assert_close([float(line[2]) for line in lines], [dense[at] for at in positions], 1e-6)
+        borderline = {at for at, value in enumerate(dense) if abs(value - 0.05) < 1e-6}
+        expected = [at for at, value in enumerate(dense) if value >= 0.05 and at not in borderline]
+        self.assertTrue([at for at in positions if at not in borderline] == expected)
+        # Otherwise a later comparison would not be allowed to replace the ID file.
         (self.folder / "out.grm.sp").unlink()
 
     def compare_vanraden(self, *flags):
         """plink2's `cov meanimpute` is Z Z' / m; its frequencies give VanRaden's divisor."""
         self.plink2(*flags, "--nonfounders", "--make-rel", "cov", "meanimpute", "triangle", "bin")
         self.plink2(*flags, "--nonfounders", "--not-chr", "X,Y,MT", "--freq", "counts", "cols=alt1freq,nobs")
-        counts = [line.split()[-2:] for line in self.read("peer.acount").decode().splitlines()[1:]]
+        counts = [line.split()[-2:] for line in self.read("baseline.acount").decode().splitlines()[1:]]
         variance_sum = sum(2 * float(a) / int(n) * (1 - float(a) / int(n)) for a, n in counts if int(n) > 0)
-        vanraden = [value * len(counts) / variance_sum for value in read_array(self.folder / "peer.rel.bin", "d")]
+        vanraden = [value * len(counts) / variance_sum for value in read_array(self.folder / "baseline.rel.bin", "d")]
 
         self.ours("centered", *flags, "--format", "npy", device="auto")
         ours = lower_triangle(read_npy(self.folder / "out.npy"))
@@ -152,7 +152,7 @@ class Plink2(CommandTest):
             self.write(name, "".join(f"v{v}\n" for v in draw.sample(range(400), 300 if name == "extract" else 60)))
         source = ["--bfile", "in", "--allow-extra-chr"]
         self.plink2(*source, "--nonfounders", "--remove", "more", "--exclude", "exclude", "--freq")
-        (self.folder / "peer.afreq").rename(self.folder / "freq")
+        (self.folder / "baseline.afreq").rename(self.folder / "freq")
         choices = [
             "--keep keep --remove remove more",
             "--extract extract --exclude exclude",

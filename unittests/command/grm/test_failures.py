@@ -96,7 +96,7 @@ class Output(CommandTest):
         self.write_plink(random_calls(6, 9))
         self.write("last", "f1 s5\n")
         self.write("first", "f0 s0\n")
-        twins = [
+        cases = [
             ("grm-bin", "sparse", "out.grm.bin"),
             ("sparse", "grm-bin", "out.grm.sp"),
             ("sparse --parallel 1 2", "grm-bin", "out.grm.sp.1"),
@@ -106,7 +106,7 @@ class Output(CommandTest):
             ("king", "king bin", "out.king"),
             ("king bin", "king", "out.king.bin"),
         ]
-        for earlier, later, kept in twins:
+        for earlier, later, kept in cases:
             with self.subTest(kept):
                 self.clear()
                 # A format replaces its own files, whatever their samples.
@@ -120,7 +120,7 @@ class Output(CommandTest):
     def test_a_log_is_appended_to(self):
         self.write_plink(random_calls(6, 9))
         self.write("out.log", "PLINK's log")
-        self.bitkin(*["simulate", "--samples", "5", "--variants", "5", "--generations", "1", "--out", "out"])
+        self.bitkin("simulate", "--samples", "5", "--variants", "5", "--generations", "1", "--out", "out")
         earlier = self.read("out.log")
         self.assertRegex(earlier, rb"(?s)^PLINK's log\nbitkin log, format 1\n.*Seed: \d")
         self.grm()
@@ -153,7 +153,7 @@ class Output(CommandTest):
             self.assertIn("in.bed changed while it was being read", run.stderr.read())
         self.assertEqual((run.returncode, self.names()), (2, []))
 
-    def test_a_machine_without_a_gpu_hears_nothing_of_cuda(self):
+    def test_cuda_is_not_mentioned_on_a_machine_without_a_gpu(self):
         if os.path.exists("/dev/nvidiactl"):
             self.skipTest("this machine has an NVIDIA GPU")
         self.write_plink(random_calls(6, 9))

@@ -1,4 +1,4 @@
-"""What the command writes and says when all is well."""
+"""The files and messages of successful runs."""
 
 import re
 
@@ -31,9 +31,9 @@ class Formats(CommandTest):
     def test_gcta_is_the_default_with_true_counts(self):
         calls = random_calls(23, 70, missing=0.2) + [[2] * 23, [None] * 23]
         self.write_plink(calls)
-        said = self.grm(method=None)
+        output = self.grm(method=None)
         self.assert_gcta_of(calls)
-        self.assertIn("monomorphic", said)
+        self.assertIn("monomorphic", output)
         expected = self.read("out.grm.bin")
         self.write("in.fam", self.read("in.fam").replace(b"1 -9", b"1 2").replace(b"2 -9", b"2 NA"))
         self.set_parents(range(23))
@@ -63,12 +63,12 @@ class Formats(CommandTest):
         self.write_plink(calls)
         entries = list(zip([(i, j) for i in range(40) for j in range(i + 1)], gcta_reference(calls)[0]))
         for flags, cutoff in (([], 0.05), (["--cutoff", "-0.1"], -0.1), (["--cutoff", "1"], 1), (["--cutoff", "9"], 9)):
-            said = self.grm("--format", "sparse", *flags, method="gcta")
+            output = self.grm("--format", "sparse", *flags, method="gcta")
             lines = [line.split("\t") for line in self.read("out.grm.sp").decode().splitlines()]
             kept = [(pair, value) for pair, value in entries if value >= cutoff]
             self.assertEqual([(int(i), int(j)) for i, j, _ in lines], [pair for pair, _ in kept])
             self.assert_close([float(line[2]) for line in lines], [value for _, value in kept], 1e-6)
-            self.assertIn(f"Kept {sum(i != j for (i, j), _ in kept)} of 780 pairs", said)
+            self.assertIn(f"Kept {sum(i != j for (i, j), _ in kept)} of 780 pairs", output)
         self.assertEqual(
             sorted(name for name in self.snapshot() if "out" in name), ["out.grm.id", "out.grm.sp", "out.log"]
         )
@@ -91,9 +91,11 @@ class Formats(CommandTest):
             self.grm("--format", name)
             expected = self.read(file)
             for kernel in kernels if name == "grm-bin" else ["auto"]:
-                said = self.grm("--format", name, "--kernel", kernel, "--tile", "256", "--threads", "3", device="auto")
+                output = self.grm(
+                    "--format", name, "--kernel", kernel, "--tile", "256", "--threads", "3", device="auto"
+                )
                 self.assertTrue(self.read(file) == expected, (name, kernel))
-                self.assertIn("with kernel " + kernel.replace("auto", ""), said)
+                self.assertIn("with kernel " + kernel.replace("auto", ""), output)
         self.assert_grm_of(calls)
         self.assertEqual(set(read_array(self.folder / "out.grm.N.bin", "f")), {12})
 
@@ -109,9 +111,9 @@ class Formats(CommandTest):
 
 class Messages(CommandTest):
     def test_the_readme_example_runs_on_the_best_device(self):
-        said = self.grm(bfile=ROOT / "examples" / "data" / "cohort", device="auto")
+        output = self.grm(bfile=ROOT / "examples" / "data" / "cohort", device="auto")
         kernel = re.search(r"grm would use: (\w+)", self.bitkin("info").stdout)[1]
-        self.assertIn(f"with kernel {kernel}", said)
+        self.assertIn(f"with kernel {kernel}", output)
         values = read_array(self.folder / "out.grm.bin", "f")
         # Samples 0 and 1 are the parents of sample 2.
         self.assertAlmostEqual(values[1], 0, delta=0.15)
@@ -120,15 +122,15 @@ class Messages(CommandTest):
     def test_the_ranges_come_last(self):
         calls = random_calls(60, 300)
         self.write_plink(calls)
-        said = self.grm(method="gcta")
-        self.assertNotIn("Warning", said)
+        output = self.grm(method="gcta")
+        self.assertNotIn("Warning", output)
         values = gcta_reference(calls)[0]
         on_diagonal = {i * (i + 3) // 2 for i in range(60)}
         diagonal, rest = ([v for at, v in enumerate(values) if (at in on_diagonal) == want] for want in (True, False))
         ranges = [f"{min(part):.4g} to {max(part):.4g}" for part in (diagonal, rest)]
-        self.assertEqual(said.splitlines()[-2], f"Diagonal: {ranges[0]}. Off the diagonal: {ranges[1]}.")
+        self.assertEqual(output.splitlines()[-2], f"Diagonal: {ranges[0]}. Off the diagonal: {ranges[1]}.")
 
-    def test_doubtful_samples_are_named(self):
+    def test_suspicious_samples_are_named(self):
         calls = random_calls(60, 300)
         for v, variant in enumerate(calls):
             variant[3] = None
@@ -136,11 +138,11 @@ class Messages(CommandTest):
             variant[20] = 2 * (sum(c or 0 for c in variant) < 60)
         self.write_plink(calls)
         for method in ("gcta", "plink", "king"):
-            said = self.grm("--quiet", method=method)
-            self.assertRegex(said, "Warning: 1 sample has no calls.*'f1 s3'")
-            self.assertRegex(said, "Warning: 1 pair has no call in common.*'f3 s10' with 'f3 s11'")
+            output = self.grm("--quiet", method=method)
+            self.assertRegex(output, "Warning: 1 sample has no calls.*'f1 s3'")
+            self.assertRegex(output, "Warning: 1 pair has no call in common.*'f3 s10' with 'f3 s11'")
             self.assertEqual(
-                bool(re.search("Warning: 1 sample has a diagonal far from 1.*'f6 s20'", said)), method != "king"
+                bool(re.search("Warning: 1 sample has a diagonal far from 1.*'f6 s20'", output)), method != "king"
             )
         for method in ("vanraden", "centered", "raw"):
             self.assertRegex(self.grm("--quiet", method=method), "Warning: 1 sample has .*no calls.*'f1 s3'")

@@ -1,7 +1,7 @@
-"""Small invented inputs in cases/, each of which stands for a kind of file that people have.
+"""Small synthetic inputs in cases/, each representing a kind of file that users have.
 
-A folder holds in.vcf or in.bed, perhaps a list for --keep or --remove, and in right.txt the lower triangle of the right
-gcta matrix, computed with NumPy in float64.
+A folder holds in.vcf or in.bed, perhaps a list for --keep or --remove, and in right.txt the lower triangle of the
+expected gcta matrix, computed with NumPy in float64.
 """
 
 from pathlib import Path
@@ -14,7 +14,7 @@ REFUSED = {
     "king-on-inbred-lines": ["KING", "gcta"],
     "sample-named-twice": ["'blank'", "twice"],
 }
-SAID = {
+MESSAGES = {
     "allele-beyond-alt": "Warning: .* 1 call ",
     "call-at-site-without-alt": "Warning: .* 1 call ",
     "cattle-x-as-30": "Left out 100 variants .* '30', males",
@@ -31,7 +31,7 @@ class Cases(CommandTest):
             flags += [f"--{name}", case / f"{name}.txt"] if (case / f"{name}.txt").exists() else []
         return self.grm_arguments(*flags, bfile=None, method="king" if case.name.startswith("king") else None)
 
-    def test_right_results_without_flags(self):
+    def test_correct_results_without_flags(self):
         cases = [case for case in sorted(CASES.iterdir()) if case.name not in REFUSED]
         self.assertEqual(len(cases), 22)
         for case in cases:
@@ -39,9 +39,9 @@ class Cases(CommandTest):
                 self.clear()
                 run = self.bitkin(*self.arguments(case))
                 self.assertEqual(run.returncode, 0, run.stderr)
-                self.assertRegex(run.stderr, SAID.get(case.name, "Wrote"))
-                right = [float(word) for word in (case / "right.txt").read_text().split()]
-                self.assert_close(read_array(self.folder / "out.grm.bin", "f"), right, 1e-6)
+                self.assertRegex(run.stderr, MESSAGES.get(case.name, "Wrote"))
+                expected = [float(word) for word in (case / "right.txt").read_text().split()]
+                self.assert_close(read_array(self.folder / "out.grm.bin", "f"), expected, 1e-6)
 
     def test_refusals(self):
         for name, words in REFUSED.items():

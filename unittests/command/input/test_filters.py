@@ -7,7 +7,7 @@ from input.test_input import SPELLINGS
 from support import CommandTest, random_calls, vcf_text
 
 
-def of_samples(calls, samples):
+def select_samples(calls, samples):
     return [[variant[s] for s in samples] for variant in calls]
 
 
@@ -35,7 +35,7 @@ class IdLists(CommandTest):
                 self.write("list", text)
                 self.assertIn("0 of the 4 IDs in list matched nothing", self.grm("--keep", "list"))
                 self.assertEqual(self.read("out.grm.id"), b"f0\ts1\nf1\ts4\nf2\ts7\nf3\ts9\n")
-                self.assert_grm_of(of_samples(self.calls, [1, 4, 7, 9]))
+                self.assert_grm_of(select_samples(self.calls, [1, 4, 7, 9]))
 
     def test_numbers_in_other_columns_are_not_taken_for_ids(self):
         self.write("in.fam", "".join(f"herd {s + 1} 0 0 0 -9\n" for s in range(12)))
@@ -86,9 +86,9 @@ class IdLists(CommandTest):
             with self.subTest(text):
                 self.write("list", text)
                 self.grm(*self.use_ids(ids, families), "--remove", "list", bfile=None)
-                self.assert_grm_of(of_samples(self.calls, range(9)))
+                self.assert_grm_of(select_samples(self.calls, range(9)))
 
-    def test_a_list_that_matches_in_another_reading_is_refused(self):
+    def test_a_list_that_matches_only_under_another_interpretation_is_refused(self):
         numbers, names, herd = [str(s + 1) for s in range(12)], [f"s{s + 1}" for s in range(12)], ["herd"] * 12
         for ids, families, text, word in (
             (numbers, None, "10 1\n11 2\n12 1\n", "ambiguous"),
@@ -113,20 +113,20 @@ class IdLists(CommandTest):
                 arguments = self.grm_arguments(*self.use_ids(ids, families), "--remove", "list", bfile=None)
                 self.assert_refused(arguments, "list, line", word)
 
-    def test_a_list_may_rightly_match_nothing(self):
+    def test_a_list_may_legitimately_match_nothing(self):
         for flag, text in (("--remove", "f0 t1\nf9 t2\n"), ("--remove", ""), ("--exclude", "SNP,P\nrs1,0.5\n")):
             self.write("list", text)
             self.assertIn("Warning: " + flag, self.grm(flag, "list"))
             self.assert_grm_of(self.calls)
 
-    def test_other_columns_of_a_pedigree_are_not_another_reading(self):
+    def test_other_columns_of_a_pedigree_are_not_taken_for_ids(self):
         flags = self.use_ids([str(s + 1) for s in range(12)], ["1"] * 12)
         for text in ("#FID IID\n1 99\n", "FID IID PHENO\n99 99 2\n", "99 99 3 4 1 2\n", "ID,Weight\n99,7\n"):
             self.write("list", text)
             self.grm(*flags, "--remove", "list", bfile=None)
             self.assert_grm_of(self.calls)
 
-    def test_variant_lists_in_another_reading(self):
+    def test_variant_lists_with_another_interpretation(self):
         for text in ("V3\n", "v4\nV3\n", "ID,Name\n7,v3\n", "v3|v4\n", "'v3'\n"):
             self.write("list", text)
             self.assert_refused(self.grm_arguments("--exclude", "list"), "list, line", "'v3'")
@@ -159,9 +159,9 @@ class IdLists(CommandTest):
 
     def test_unmatched_ids_are_counted_even_when_quiet(self):
         self.write("list", "f0 s1\nf0 s4\nf9 s99\n")
-        said = self.grm("--remove", "list", "--quiet")
-        self.assertIn("2 of the 3 IDs in list matched nothing, the first 'f0 s4' on line 2", said)
-        self.assert_grm_of(of_samples(self.calls, [0, *range(2, 12)]))
+        output = self.grm("--remove", "list", "--quiet")
+        self.assertIn("2 of the 3 IDs in list matched nothing, the first 'f0 s4' on line 2", output)
+        self.assert_grm_of(select_samples(self.calls, [0, *range(2, 12)]))
         self.assert_refused(self.grm_arguments("--extract", "list"), "--extract leaves no variant", "6 of the 6 IDs")
         self.write("list", "")
         self.assert_refused(self.grm_arguments("--keep", "list"), "--keep leaves no sample", "lists no IDs")

@@ -84,7 +84,7 @@ class Accepted(CommandTest):
                 self.write("list", "v0\n")
                 self.grm("--exclude", "list")
                 self.assert_grm_of(calls[1:8])
-                run = self.bitkin(*["simulate", "--bfile", "in", "--generations", "0", "--out", "sim"])
+                run = self.bitkin("simulate", "--bfile", "in", "--generations", "0", "--out", "sim")
                 self.assertEqual(run.returncode, 0, run.stderr)
                 self.assertRegex(self.read("sim.bim"), rb"^1\tv0\t\S+\t1\tA\tG\n")
 
@@ -136,8 +136,8 @@ class Chromosomes(CommandTest):
         codes = sorted(used + left_out, key=lambda code: code[::-1])
         calls = random_calls(9, len(codes))
         self.write_plink(calls, codes)
-        said = self.grm(*flags)
-        self.assertIn(f"Left out {len(left_out)} variants on X, Y or MT", said)
+        output = self.grm(*flags)
+        self.assertIn(f"Left out {len(left_out)} variants on X, Y or MT", output)
         self.assert_grm_of([variant for variant, code in zip(calls, codes) if code in used])
 
     def test_human_codes(self):
@@ -192,7 +192,7 @@ class Chromosomes(CommandTest):
         self.grm("--sheep")
         self.assert_grm_of(calls)
 
-    def test_what_nothing_decides_needs_a_flag_or_a_filter(self):
+    def test_undecided_codes_need_a_flag_or_a_filter(self):
         calls = self.write_people(["1", "22", "23"], [])
         self.grm()
         self.assert_grm_of(calls)
@@ -217,7 +217,7 @@ class Chromosomes(CommandTest):
         self.grm("--chr", "IX-X")
         self.assert_grm_of(calls[1:3])
 
-    def test_w_counts_against_females_alone(self):
+    def test_missing_calls_on_w_count_only_for_females(self):
         calls = random_calls(8, 20, missing=0)
         for variant in calls[10:]:
             variant[::2] = [None] * 4

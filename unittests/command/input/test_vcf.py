@@ -59,14 +59,14 @@ class Vcf(CommandTest):
     def assert_first_record_reads_as(self, keys, cells, expected, *flags):
         lines = self.text.splitlines()
         lines[3] = "\t".join([*lines[3].split("\t")[:8], keys, *cells.split()])
-        said = self.run_on("\n".join(lines) + "\n", *flags)
+        output = self.run_on("\n".join(lines) + "\n", *flags)
         self.assert_gcta_of([expected, *self.calls[1:]])
-        return said
+        return output
 
     def test_odd_calls_are_missing_and_counted(self):
         cells = "0/. .|1 0/1/1 0/2 0/1 1/1 ././."
-        said = self.assert_first_record_reads_as("GT", cells, [None] * 4 + [1, 2, None])
-        self.assertRegex(said, "Warning: in.vcf has 4 calls .* 's0' on line 4")
+        output = self.assert_first_record_reads_as("GT", cells, [None] * 4 + [1, 2, None])
+        self.assertRegex(output, "Warning: in.vcf has 4 calls .* 's0' on line 4")
         for mode, halves in (("haploid", [0, 2]), ("r", [0, 1]), ("M", [None, None])):
             self.assert_first_record_reads_as("GT", cells, halves + [None, None, 1, 2, None], "--vcf-half-call", mode)
         refusing = self.grm_arguments("--vcf", "in.vcf", "--vcf-half-call", "error", bfile=None)
@@ -86,7 +86,7 @@ class Vcf(CommandTest):
             with self.subTest(keys=keys, flags=flags):
                 self.assert_first_record_reads_as(keys, cells, expected, *flags)
 
-    def test_only_kept_samples_are_judged(self):
+    def test_only_kept_samples_are_checked(self):
         self.write("list", "odd\n")
         for cells, words in ((["0/0/1/1"], ["'odd'", "polyploid"]), (["A/G"], ["malformed"]), (["0/1"] * 2, ["twice"])):
             lines = self.text.splitlines()
@@ -119,7 +119,7 @@ class Vcf(CommandTest):
         self.write("in.vcf", "\n".join(lines))
         self.assert_refused(self.grm_arguments("--vcf", "in.vcf", "--threads", 3, bfile=None), "line 20001:")
 
-    def test_names_are_local_and_tickets_are_not_followed(self):
+    def test_names_are_local_and_htsget_tickets_are_not_followed(self):
         self.write("real.vcf", self.text)
         self.write("ticket", '{"htsget": {"format": "VCF", "urls": [{"url": "real.vcf"}]}}')
         self.assert_refused(self.grm_arguments("--vcf", "ticket", bfile=None), "neither")
@@ -136,10 +136,10 @@ class Vcf(CommandTest):
 
     def test_multiallelic_records_and_filters(self):
         self.write("list", "s0\n0 s6\n")
-        said = self.run_on(
+        output = self.run_on(
             self.text.replace("v1\tG\tA", "v1\tG\tA,T").replace("1\t3\tv2", "X\t3\tv2"), "--remove", "list"
         )
-        self.assertIn("Left out 1 multiallelic", said)
+        self.assertIn("Left out 1 multiallelic", output)
         self.assert_gcta_of([variant[1:6] for variant in self.calls[:1] + self.calls[3:]])
 
     def test_damaged_files_are_named(self):
@@ -163,7 +163,7 @@ class Vcf(CommandTest):
 
 
 class Bcf(CommandTest):
-    """Uncompressed, with GT and DP in 8 bits."""
+    """The test files are uncompressed, with GT and DP in 8 bits."""
 
     def write_bcf(self, samples, records):
         header = (

@@ -12,7 +12,7 @@ from support import SHARED
 
 
 class Resuming(BatchTest):
-    def test_every_format_ends_with_the_bytes_of_an_unbroken_run(self):
+    def test_every_format_ends_with_the_bytes_of_an_uninterrupted_run(self):
         self.write_random_plink(*LONG)
         for flags in FORMATS:
             with self.subTest(flags):
@@ -23,12 +23,12 @@ class Resuming(BatchTest):
                 # The portable kernel is slow enough to be stopped, whatever the method.
                 self.assertIn("out.checkpoint", self.stop_midway(f"{GRM} {flags} --kernel portable"))
                 self.assertEqual(set(expected) & set(self.names()), set())
-                said = self.finish(f"{GRM} {flags} --resume --tile 512")
-                self.assertIn("Resuming", said)
-                self.assertEqual(re.findall("Diagonal.*|Kept.*", said), summary)
+                output = self.finish(f"{GRM} {flags} --resume --tile 512")
+                self.assertIn("Resuming", output)
+                self.assertEqual(re.findall("Diagonal.*|Kept.*", output), summary)
                 self.assert_results(expected)
 
-    def test_simulations_go_on_with_the_seed_that_was_drawn(self):
+    def test_simulations_resume_with_the_seed_that_was_drawn(self):
         by_counts = "drift --engine counts --organisms 1e9 --generations 2e6 --every 1e5 --replicates 2 --out out"
         for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE):
             with self.subTest(command):
@@ -39,9 +39,9 @@ class Resuming(BatchTest):
                 self.finish(f"{command} --seed {seed}")
                 self.assert_results(resumed)
 
-    def test_a_table_goes_on_in_the_middle_of_a_replicate(self):
+    def test_a_table_resumes_in_the_middle_of_a_replicate(self):
         command = "drift --organisms 2 --generations 7e6 --mutation 0.1 --seed 1 --device cpu --out out"
-        expected = self.unbroken(command)
+        expected = self.run_uninterrupted(command)
         run = self.start(command)
         self.wait_until(run, lambda: any(path.stat().st_size > 1000 for path in self.folder.glob("out.partial-*")))
         run.send_signal(signal.SIGUSR1)
@@ -49,7 +49,7 @@ class Resuming(BatchTest):
         self.assertIn("Resuming", self.finish(f"{command} --resume"))
         self.assert_results(expected)
 
-    def test_a_signal_saves_what_no_checkpoint_has_yet(self):
+    def test_a_signal_saves_progress_before_the_first_checkpoint(self):
         endless = "--generations 1e9 --seed 1 --out out"
         for command in (f"drift --every 1e9 {endless}", f"simulate --samples 99 --variants 999 {endless}"):
             for how in (signal.SIGTERM, signal.SIGUSR1):
@@ -74,7 +74,7 @@ class Resuming(BatchTest):
         self.assertIn("goes on from out.checkpoint", self.end(run, 75))
         self.assertRegex(self.finish(f"{GRM} --method king --cutoff 0.2 --resume"), "Resuming, with [1-9]")
 
-    def test_a_run_that_is_stopped_before_it_computes_promises_nothing(self):
+    def test_a_run_that_is_stopped_before_it_computes_reports_no_checkpoint(self):
         self.write_random_plink(8, 8)
         os.mkfifo(self.folder / "never")
         for earlier, words in (([], "start afresh"), (["out.checkpoint"], "an earlier run's")):
@@ -88,16 +88,16 @@ class Resuming(BatchTest):
 
     def test_a_part_resumes_on_its_own(self):
         command = f"{DRIFT.replace('--replicates 5', '--replicates 11')} --seed 1 --parallel 2 2"
-        expected = self.unbroken(command)
+        expected = self.run_uninterrupted(command)
         self.stop_midway(command, checkpoint="out.checkpoint.2")
         self.finish(command.replace("2 2", "1 2"))
         (self.folder / "out.1").unlink()
         self.assertIn("Resuming", self.finish(f"{command} --resume"))
         self.assert_results(expected)
 
-    def test_only_force_gives_up_a_checkpoint(self):
+    def test_only_force_discards_a_checkpoint(self):
         command = f"{DRIFT} --seed 1"
-        expected = self.unbroken(f"{command} --resume")
+        expected = self.run_uninterrupted(f"{command} --resume")
         for flags in ("--force", "--force --resume"):
             self.stop_midway(f"{DRIFT} --seed 2")
             self.assert_refused(command.split(), "out.checkpoint", "--resume", "--force")
@@ -177,11 +177,11 @@ class Refusals(BatchTest):
     def test_other_options_and_inputs_are_named(self):
         self.write_random_plink(*LONG)
         self.stop_midway(f"{GRM} --kernel portable")
-        self.write("most", "f0 s0\n")
+        self.write("list", "f0 s0\n")
         for flags, word in (
             ("--method plink", "--method (gcta there, plink here)"),
             ("--format npy", "--format"),
-            ("--remove most", "the number of samples"),
+            ("--remove list", "the number of samples"),
         ):
             self.assert_not_resumed(f"{GRM} {flags}", word)
         self.assert_not_resumed(DRIFT, "the subcommand")
@@ -232,7 +232,7 @@ class Refusals(BatchTest):
             self.assert_not_resumed(f"{GRM} {flags}", partial.name)
 
     def test_a_second_run_at_the_same_output(self):
-        expected = self.unbroken(f"{DRIFT} --seed 1")
+        expected = self.run_uninterrupted(f"{DRIFT} --seed 1")
         first = self.start(f"{DRIFT} --seed 1")
         self.wait_for(first, "out.partial-*")
         first.send_signal(signal.SIGSTOP)

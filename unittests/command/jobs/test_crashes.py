@@ -13,7 +13,7 @@ from batch import DRIFT, GRM, OFTEN, SIMULATE, BatchTest
 
 class Kills(BatchTest):
     def start_work(self, command):
-        """Waits for its first words: starting CUDA can take longer than all the rest."""
+        """Waits for the run's first output, since starting CUDA can take longer than the work."""
         run = self.start(command)
         select.select([run.stdout], [], [])
         return run
@@ -33,10 +33,10 @@ class Kills(BatchTest):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 run.wait(draw.uniform(0, seconds))
             run.kill()
-            said = run.communicate()[0]
-            self.assertIn(run.returncode, (0, -signal.SIGKILL), said)
+            output = run.communicate()[0]
+            self.assertIn(run.returncode, (0, -signal.SIGKILL), output)
             kills += run.returncode != 0
-            resumptions += "Resuming" in said
+            resumptions += "Resuming" in output
             if run.returncode == 0:
                 self.assert_results(expected)
                 self.clear()
@@ -85,7 +85,7 @@ class FullDisk(BatchTest):
         with open(self.folder / "ballast", "r+b") as ballast:
             ballast.truncate(max(ballast.seek(0, 2) - spare, 0))
 
-    def test_too_little_is_refused_at_the_start(self):
+    def test_too_little_space_is_refused_at_the_start(self):
         self.write_random_plink(3000, 100)
         for command, words in (
             (GRM, ("out.grm.bin, out.grm.N.bin", "36")),
@@ -105,7 +105,7 @@ class FullDisk(BatchTest):
         self.finish(f"{GRM} --resume --dry-run")
         self.assertIn("Resuming", self.finish(f"{GRM} --resume"))
 
-    def test_a_run_that_fills_it_goes_on_when_there_is_room(self):
+    def test_a_run_that_fills_the_disk_resumes_once_space_is_freed(self):
         self.write_random_plink(1300, 5000)
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),

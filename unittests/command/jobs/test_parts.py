@@ -1,4 +1,4 @@
-"""--parallel k K."""
+"""Job arrays: --parallel k K."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ from support import random_calls, read_array, reference
 
 class Parts(BatchTest):
     def run_array(self, command, count, status=0):
-        """All at once."""
+        """Runs all parts concurrently."""
         runs = [self.start(f"{command} --parallel {k} {count}") for k in range(1, count + 1)]
         return [self.end(run, status) for run in runs]
 
@@ -30,14 +30,14 @@ class Parts(BatchTest):
             for flags in TRIANGLES:
                 with self.subTest(flags, samples=samples):
                     self.clear()
-                    expected = self.unbroken(f"{GRM} {flags}")
+                    expected = self.run_uninterrupted(f"{GRM} {flags}")
                     self.join_parts(f"{GRM} {flags}", count)
                     self.assert_results(expected)
 
     def test_joined_replicates_are_the_unsplit_table(self):
         for engine, count in (("individuals", 3), ("counts", 9)):
             command = f"drift --organisms 300 --generations 40 --replicates 7 --seed 5 --engine {engine} --out out"
-            expected = self.unbroken(command)
+            expected = self.run_uninterrupted(command)
             self.join_parts(command, count)
             self.assert_results(expected)
             self.clear()
@@ -54,11 +54,11 @@ class Parts(BatchTest):
         ):
             with self.subTest(later, count=count):
                 self.clear()
-                expected = self.unbroken(later)
+                expected = self.run_uninterrupted(later)
                 self.run_array(earlier, count)
                 before = self.snapshot()
-                for said in self.run_array(later, 6, status=2):
-                    self.assert_one_error(said, "other settings", "--force")
+                for output in self.run_array(later, 6, status=2):
+                    self.assert_one_error(output, "other settings", "--force")
                 self.assertEqual(self.snapshot(), before)
                 self.join_parts(f"{later} --force", 6)
                 self.assert_results(expected)
@@ -101,15 +101,15 @@ class Parts(BatchTest):
         for variant in calls:
             variant[3] = variant[38] = None
         self.write_plink(calls)
-        said = self.finish(f"{GRM} --parallel 2 2")
-        self.assertIn("rows 30 to 40", said)
-        self.assertRegex(said, "1 sample has no calls.*s38'")
+        output = self.finish(f"{GRM} --parallel 2 2")
+        self.assertIn("rows 30 to 40", output)
+        self.assertRegex(output, "1 sample has no calls.*s38'")
 
-    def test_rows_whose_place_in_the_triangle_is_past_2_to_the_31(self):
+    def test_rows_whose_offset_in_the_triangle_is_past_2_to_the_31(self):
         calls = random_calls(65_600, 5)
         self.write_plink(calls)
-        said = self.finish(f"{GRM} --method raw --parallel 3000 3000")
-        first = int(re.search(r"rows (\d+) to 65600", said)[1]) - 1
+        output = self.finish(f"{GRM} --method raw --parallel 3000 3000")
+        first = int(re.search(r"rows (\d+) to 65600", output)[1]) - 1
         self.assertGreater(first * (first + 1) // 2, 2**31)
         counts = [tuple(c or 0 for c in sample) for sample in zip(*calls)]
         products = {(a, b): reference(list(zip(a, b)), "raw")[1] for a in counts[first:] for b in set(counts)}
@@ -144,7 +144,7 @@ class LikePlink2(BatchTest):
 
         for samples, count in ((103, 3), (64, 7)):
             self.write_plink(random_calls(samples, 30))
-            for ours, peer in (
+            for ours, baseline in (
                 ("--method plink", "--make-grm-bin"),
                 ("--method plink --format rel", "--make-rel"),
                 ("--method plink --format rel triangle bin", "--make-rel triangle bin"),
@@ -154,6 +154,6 @@ class LikePlink2(BatchTest):
                 for k in (1, 2, count):
                     with self.subTest(ours, samples=samples, part=k):
                         self.finish(f"{GRM} {ours} --parallel {k} {count}")
-                        command = f"plink2 --bfile in {peer} --parallel {k} {count} --out peer".split()
+                        command = f"plink2 --bfile in {baseline} --parallel {k} {count} --out baseline".split()
                         subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
-                        self.assertEqual(shapes("out"), shapes("peer"))
+                        self.assertEqual(shapes("out"), shapes("baseline"))

@@ -12,7 +12,7 @@ from support import BITKIN, random_calls
 @unittest.skipUnless(MPIEXEC, "this build has no MPI")
 class RanksTest(BatchTest):
     def finish_two(self, first, second, status):
-        """The second rank's command is for a shell."""
+        """Runs two ranks with different commands. The second is a shell command."""
         command = [MPIEXEC, "-n", "1", BITKIN, *first.split(), ":", "-n", "1", "sh", "-c", second]
         environment = {**os.environ, **OPEN_MPI_SETTINGS}
         run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=60)
@@ -36,15 +36,15 @@ class Ranks(RanksTest):
                 expected, report = self.results(), findings()
                 self.clear()
                 # Where there is a GPU, the ranks share it.
-                said = self.finish(f"grm --bfile in --out out {flags}", ranks)
-                self.assertIn(f"{ranks} ranks share", said)
-                self.assertEqual(said.count("Wrote "), 1)
+                output = self.finish(f"grm --bfile in --out out {flags}", ranks)
+                self.assertIn(f"{ranks} ranks share", output)
+                self.assertEqual(output.count("Wrote "), 1)
                 self.assert_results(expected)
                 self.assertEqual(findings(), report)
 
     def test_ranks_share_a_part(self):
         self.write_random_plink(1200, 50)
-        expected = self.unbroken(f"{GRM} --parallel 2 3")
+        expected = self.run_uninterrupted(f"{GRM} --parallel 2 3")
         self.finish(f"{GRM} --parallel 2 3", ranks=2)
         self.assert_results(expected)
 
@@ -56,7 +56,7 @@ class Ranks(RanksTest):
             seed = re.search(r"Seed: (\d+)", shared)[1]
             alone = self.finish(f"{command} --seed {seed}")
             self.assert_results(expected)
-            self.assertEqual(*(re.findall("Mean counts.*|Heterozygosity.*", said) for said in (shared, alone)))
+            self.assertEqual(*(re.findall("Mean counts.*|Heterozygosity.*", output) for output in (shared, alone)))
 
     def test_a_run_resumes_with_other_numbers_of_ranks(self):
         self.write_random_plink(6000, 1500)
@@ -67,7 +67,7 @@ class Ranks(RanksTest):
         ):
             with self.subTest(command):
                 self.clear()
-                expected = self.unbroken(command)
+                expected = self.run_uninterrupted(command)
                 self.stop_midway(f"{command} {slowly}", ranks=3)
                 self.assertIn("Resuming", self.stop_midway(f"{command} {slowly} --resume", ranks=2))
                 self.assertIn("Resuming", self.finish(f"{command} --resume", ranks=4 if command == GRM else 0))
@@ -94,7 +94,7 @@ class Ranks(RanksTest):
 
     def test_no_mpi_keeps_the_processes_apart(self):
         self.write_random_plink(40, 50)
-        expected = self.unbroken(GRM)["out.grm.bin"]
+        expected = self.run_uninterrupted(GRM)["out.grm.bin"]
         self.finish_two(f"{GRM} --no-mpi --parallel 1 2", f"{BITKIN} {GRM} --no-mpi --parallel 2 2", 0)
         self.assertEqual(self.read("out.grm.bin.1") + self.read("out.grm.bin.2"), expected)
 
@@ -107,10 +107,10 @@ class Ranks(RanksTest):
         run.communicate()
         self.assertNotEqual(run.returncode, 0)
 
-    def test_launchers_that_tell_only_the_rank_are_recognized(self):
+    def test_launchers_that_report_only_the_rank_are_recognized(self):
         """Open MPI's mpirun speaks PMIx, and without its own variable it looks like any other such launcher."""
         self.write_random_plink(600, 50)
-        expected = self.unbroken(GRM)
+        expected = self.run_uninterrupted(GRM)
         for ranks in (1, 2):
             self.clear()
             environment = {**os.environ, **OPEN_MPI_SETTINGS}
@@ -118,7 +118,7 @@ class Ranks(RanksTest):
             run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=60)
             self.assertEqual((run.returncode, "2 ranks share" in run.stderr), (0, ranks == 2), run.stderr)
             self.assert_results(expected)
-        # PALS has started several, of which this MPI knows nothing. They must not each write the whole result.
+        # PALS has started several processes that this MPI cannot see. They must not each write the whole result.
         for variables in (["PALS_RANKID=1"], ["PALS_RANKID=0", "PALS_LOCAL_SIZE=2"]):
             self.assertIn("finds only this one", self.end(self.start(GRM, before=["env", *variables]), status=1))
 

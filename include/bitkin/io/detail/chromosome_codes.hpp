@@ -1,6 +1,6 @@
 #pragma once
 
-// What a chromosome's code says by itself. chromosomes.hpp adds what the calls show.
+// Interprets chromosome codes. io/genotypes/chromosomes/classify.hpp adds the evidence from the calls.
 
 #include <bitkin/core/index.hpp>
 
@@ -11,7 +11,7 @@
 
 namespace bitkin::io {
 
-/// In place of a number of autosomes: the file's header or its calls decide what the codes mean.
+/// Used in place of a number of autosomes to let the file's header or calls decide what the codes mean.
 inline constexpr int unknown_species = 0;
 inline constexpr int human_autosomes = 22;
 inline constexpr int max_autosomes = 95;
@@ -26,7 +26,7 @@ enum class ChromosomeKind {
   y,
   w,
   mt,
-  /// 23, 24 or 26, where nothing tells whether they are PLINK's codes for human X, Y and MT.
+  /// 23, 24 or 26, when there is no evidence whether they are PLINK's codes for human X, Y and MT.
   undecided,
 };
 
@@ -35,25 +35,25 @@ inline bool may_be_autosome(ChromosomeKind kind) {
 }
 inline bool is_sex_or_mt(ChromosomeKind kind) { return kind >= ChromosomeKind::x && kind <= ChromosomeKind::mt; }
 
-/// The number that a code such as 7, 07, 7.0 or chr7 spells in digits.
+/// The value of a numeric code such as 7, 07, 7.0 or chr7.
 std::optional<Index> arabic_number(std::string_view code);
 
 /// How the codes of one file are read.
 struct Numbering {
-  /// Unless the species is unknown, X, Y, XY and MT follow the autosomes as in plink2, and in humans PAR1 and PAR2.
+  /// If the species is known, X, Y, XY and MT (and in humans PAR1 and PAR2) are numbered after these, as in plink2.
   int autosomes = unknown_species;
-  /// Whether the file has a chromosome IX, so that X is ten.
+  /// Whether the file has a chromosome IX, in which case X is the Roman numeral.
   bool has_ix = false;
 
-  /// Takes note of a code that the file has.
+  /// Call this for each code in the file.
   void observe(std::string_view code);
 
-  /// Why the code cannot be used, or nothing if it can.
+  /// Returns an error message, or an empty string if the code is valid.
   std::string fault_of(std::string_view code) const;
   ChromosomeKind kind_of(std::string_view code) const;
-  /// Nothing for a contig, or for a name that has no number in this species.
+  /// Returns nullopt for a contig, or for a name that has no number in this species.
   std::optional<Index> number_of(std::string_view code) const;
-  /// The same for all codes of one chromosome, such as 1, 01 and chr1.
+  /// A key that is equal for all spellings of one chromosome, such as 1, 01 and chr1.
   std::string key_of(std::string_view code) const;
 };
 
@@ -63,7 +63,7 @@ int autosomes_in_header(std::vector<std::string> const& header_lines);
 /// One item of plink2's --chr: a code, or a range such as 1-4.
 class ChromosomeRange {
  public:
-  /// The items stand apart or have commas between them.
+  /// Items are separated by blanks or commas.
   static std::vector<ChromosomeRange> parse(std::vector<std::string> const& words, Numbering numbering);
 
   std::string const& text() const { return text_; }
@@ -74,7 +74,7 @@ class ChromosomeRange {
 
   std::string text_;
   Numbering numbering_;
-  /// No number lies between them for a contig.
+  /// The range is empty for a contig.
   Index first_ = 1;
   Index last_ = 0;
 };

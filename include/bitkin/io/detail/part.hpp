@@ -6,13 +6,13 @@
 
 namespace bitkin::io {
 
-/// Job `number` of an array of `count`, from 1. With a count of 0 the job is not split.
+/// Part `number`, counted from 1, of a job array of `count` parts. A count of 0 means that the job is not split.
 struct Part {
   Index number = 0;
   Index count = 0;
 
   bool is_first() const { return number <= 1; }
-  /// Of its files' names.
+  /// The suffix of this part's file names.
   std::string suffix() const { return count == 0 ? "" : '.' + std::to_string(number); }
 };
 
