@@ -22,7 +22,7 @@ std::shared_ptr<cublasContext> make_handle() {
   return {created, cublasDestroy};
 }
 
-/// A byte a genotype, sample by sample: the layout for which cuBLAS has its fast int8 kernels.
+/// Unpacks to one byte for each genotype, sample-major, which is the layout of cuBLAS's fast int8 kernels.
 __global__ void unpack(std::uint8_t const* rows, Index samples, Index variants, Index depth, std::int8_t* dosages) {
   Index const variant = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   if (variant >= depth) return;
@@ -33,7 +33,7 @@ __global__ void unpack(std::uint8_t const* rows, Index samples, Index variants, 
   }
 }
 
-/// The triangle as one GEMM for each band of rows. Unpacking is not timed.
+/// Computes the triangle as one GEMM for each band of `band` rows. Unpacking is not timed.
 Trial cublas_triangle(GrmBench& bench, Index band) {
   Index const side = round_up(bench.samples, 16);
   Index const depth = round_up(bench.variants, 128);
@@ -63,7 +63,7 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
   return {run, verify, {}};
 }
 
-/// A block a variant: z / sqrt(v), and 0 for a missing call or a monomorphic variant.
+/// One thread block for each variant writes z / sqrt(v), or 0 for a missing call or a monomorphic variant.
 __global__ void standardize(std::uint8_t const* rows, Index samples, Index stride, double* z) {
   __shared__ int alleles;
   __shared__ int calls;
@@ -87,8 +87,8 @@ __global__ void standardize(std::uint8_t const* rows, Index samples, Index strid
   }
 }
 
-/// The sums of gcta, without N. All of Z would not fit, so it is made in chunks; the counter syrk_ms, the least
-/// of any run, leaves that out.
+/// The sums of gcta, without N. All of Z would not fit, so it is built in chunks. The counter syrk_ms is the minimum
+/// time of any run, without building Z.
 Trial cublas_syrk(GrmBench& bench, double missing_rate) {
   Index const samples = bench.samples;
   Index const stride = round_up(samples, 16);
@@ -128,8 +128,8 @@ Trial cublas_syrk(GrmBench& bench, double missing_rate) {
   return trial;
 }
 
-/// The genotypes up, then as many bytes down as a triangle has.
-Trial link_alone(GrmBench& bench, Index bits) {
+/// Only the PCIe transfers: uploads the genotypes, then downloads as many bytes as a triangle has.
+Trial pcie_alone(GrmBench& bench, Index bits) {
   Index const up = bench.cohort(0).bytes();
   Index const down = triangle_size(bench.samples) * bits / 8;
   std::uint8_t const* const rows = bench.source_in(Memory::pinned, 0).rows;
@@ -155,7 +155,7 @@ void add_gpu_baselines(GrmBench& bench) {
   bench.cases.push_back({"baseline/cublas_float64_syrk", [&bench] { return cublas_syrk(bench, 0.01); }});
   for (Index const bits : {32, 64}) {
     bench.cases.push_back(
-        {fmt::format("baseline/link_alone/float{}", bits), [&bench, bits] { return link_alone(bench, bits); }});
+        {fmt::format("baseline/link_alone/float{}", bits), [&bench, bits] { return pcie_alone(bench, bits); }});
   }
 }
 

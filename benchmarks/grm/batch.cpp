@@ -1,4 +1,4 @@
-// Batch jobs: whole commands at biobank sizes, how their time and memory grow, and ranks.
+// Batch jobs: whole commands at biobank sizes, the scaling of their time and memory, and MPI ranks.
 
 #include "benchmarks/grm/bench.hpp"
 #include "benchmarks/grm/command_files.hpp"
@@ -11,8 +11,7 @@
 
 #include <cmath>
 #include <future>
-#include <iomanip>
-#include <iostream>
+#include <optional>
 #include <sstream>
 
 namespace bitkin::bench {
@@ -38,7 +37,7 @@ struct Input {
   Files files;
 };
 
-/// Only the last is kept: each takes gigabytes of memory and of disk.
+/// Caches only the last input, because each takes gigabytes of memory and of disk.
 class Inputs {
  public:
   Input& of(Size size) {
@@ -56,7 +55,7 @@ void remove_outputs(Files const& files) {
   sync();
 }
 
-/// The lines of a .kin0 or a .grm.sp.
+/// Parses the lines of a .kin0 or .grm.sp file.
 std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
   std::ifstream file(path);
   std::string line;
@@ -65,7 +64,7 @@ std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
   while (std::getline(file, line)) {
     if (line[0] == '#') continue;
     GrmPair& pair = pairs.emplace_back();
-    // A sample's IDs are 0 and s with its number.
+    // A sample's FID is 0, and its IID is "s" followed by its number.
     std::replace(line.begin(), line.end(), 's', ' ');
     std::istringstream fields(line);
     double other = 0;
@@ -78,7 +77,7 @@ std::vector<GrmPair> read_pairs(std::string const& path, bool is_kin0) {
 
 using Check = std::function<void(Input&)>;
 
-/// Of the whole, or of the last of so many parts.
+/// Checks the whole output or, if `parts` is not 0, the last of that many parts.
 void check_relatives(Input& input, GrmMethod method, int parts = 0) {
   bool const is_king = method == GrmMethod::king;
   std::string const path =
@@ -103,7 +102,7 @@ struct Peaks {
   Index device = 0;
 };
 
-/// What the GPU loses of its free memory while the command runs is the command's.
+/// The drop in the GPU's free memory while the command runs is attributed to the command.
 void run_and_watch(Words const& words, Files const& files, int gpu, Peaks& peaks) {
   Index const before = gpu < 0 ? 0 : free_gpu_memory(gpu);
   std::future<Index> kib = std::async(std::launch::async, execute, words, files.path("transcript"));
@@ -112,20 +111,20 @@ void run_and_watch(Words const& words, Files const& files, int gpu, Peaks& peaks
   peaks.host = max(peaks.host, kib.get() << 10);
 }
 
-/// The bytes of the two dense files and nothing else, each file on a thread and sent to the disk as it grows.
+/// Only writes the bytes of the two dense files, each on its own thread. With `syncs`, writeback starts as they grow.
 Trial writing_alone(Input& input, bool syncs) {
   Index const bytes = 4 * triangle_size(input.cohort.samples());
   Index const piece = min(16 * mebibyte, input.cohort.bytes());
   auto const write_file = [=, &input](char const* name) {
     int const file = open(input.files.path(name).c_str(), O_WRONLY | O_CREAT, 0600);
     if (file < 0) throw Error("cannot create {}", name);
-    bool is_right = fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP;
-    for (Index done = 0; is_right && done < bytes; done += piece) {
+    bool ok = fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP;
+    for (Index done = 0; ok && done < bytes; done += piece) {
       Index const count = min(piece, bytes - done);
-      is_right = pwrite(file, input.cohort.source().rows, count, done) == count;
+      ok = pwrite(file, input.cohort.source().rows, count, done) == count;
       if (syncs) sync_file_range(file, done, count, SYNC_FILE_RANGE_WRITE);
     }
-    if (!is_right || (syncs && fdatasync(file) != 0) || close(file) != 0) throw Error("cannot write {}", name);
+    if (!ok || (syncs && fdatasync(file) != 0) || close(file) != 0) throw Error("cannot write {}", name);
   };
   auto const run = [=] {
     std::future<void> other = std::async(std::launch::async, write_file, "out.grm.N.bin");
@@ -156,7 +155,7 @@ class BatchCases {
     }
   }
 
-  /// The last of the samples' series is the biobank's target.
+  /// The largest case of the series over samples has the biobank target.
   void add_series() {
     std::string const flags = fmt::format("--method king --cutoff {:g}", king_cutoff);
     Index const memory = gpu_ >= 0 ? 1024 : 256;
@@ -170,7 +169,7 @@ class BatchCases {
     }
   }
 
-  /// What one of so many GPUs has to do. The last part reads the most.
+  /// The work of one GPU out of `parts`. This times the last part, which reads the most.
   void add_parts() {
     Size const size = is_full_ ? Size{500'000, 100'000} : small();
     for (int const parts : {8, 64, 512}) {
@@ -192,7 +191,7 @@ class BatchCases {
       if (ranks > 1) words.insert(words.begin(), {BITKIN_MPIEXEC, "-n", std::to_string(ranks)});
       auto const prepare = [inputs = inputs_, size, words] {
         Trial trial = command(inputs->of(size), words, check_dense, -1, 0);
-        // It would be the launcher's memory.
+        // Omit the peak memory, which would be that of the MPI launcher.
         trial.remark = {};
         return trial;
       };
@@ -263,13 +262,12 @@ void conclude_batch(Cases const& cases) {
     double const both = ms_of("dense/both" + kind);
     if (computing == 0 || writing == 0 || both == 0) continue;
     double const ratio = both / std::max(computing, writing);
-    std::cout << "batch/dense/both" << kind << " takes " << std::setprecision(3) << ratio
-              << " times the slower of its halves  target 1.3: " << (ratio <= 1.3 ? "met" : "missed") << '\n';
+    fmt::print("batch/dense/both{} takes {:.3g} times the slower of its halves  target 1.3: {}\n", kind, ratio,
+               ratio <= 1.3 ? "met" : "missed");
   }
   if (ms_of("ranks/1") > 0 && ms_of("ranks/2") > 0) {
     double const ratio = ms_of("ranks/1") / ms_of("ranks/2");
-    std::cout << "Two ranks are " << std::setprecision(3) << ratio << " times as fast as one" << verdict(ratio, 1.8)
-              << '\n';
+    fmt::print("Two ranks are {:.3g} times as fast as one{}\n", ratio, verdict(ratio, 1.8));
   }
 }
 

@@ -4,34 +4,32 @@
 #include "benchmarks/harness/cases.hpp"
 
 #include <memory>
-#include <optional>
 
 namespace bitkin::bench {
 
 enum class Memory { pageable, pinned, device };
 
-/// `tiles` is a float64 triangle that a callback copies together, as the command takes its result.
+/// `tiles` is a float64 triangle that a callback assembles from tiles, which is how the command receives its result.
 enum class Result { float32_triangle, float64_triangle, float64_square, tiles };
 
 using Bytes = std::shared_ptr<std::byte>;
 
-/// Touched already, and filled with bytes that read as NaN.
+/// The memory is filled with bytes that read as NaN, so its pages are already touched.
 Bytes allocate(Memory memory, Index bytes);
-/// Between any two kinds of memory; waits.
+/// A synchronous copy between any two kinds of memory.
 void copy_bytes(void* to, void const* from, Index bytes);
 
-/// What the cases of bench_grm share. Data is made when a case first needs it.
+/// The state that the cases of bench_grm share. Data is generated when a case first needs it.
 struct GrmBench {
   Index samples = 10000;
   Index variants = 1000000;
   bool quick = false;
-  /// Device and threads for every case.
+  /// The device and threads of every case, and the plan that they lead to.
   GrmOptions options{GrmMethod::raw};
-  /// What those lead to.
   GrmPlan plan;
   Cases cases;
 
-  /// Targets hold for the default size on a GPU.
+  /// Targets apply only to the default size on a GPU.
   double target(double ms) const { return samples == 10000 && variants == 1000000 && plan.gpu >= 0 ? ms : 0; }
 
   Cohort& cohort(double missing_rate);
@@ -51,7 +49,7 @@ struct SweepAxes {
   std::vector<std::string> forms{"pipelined", "naive"};
   std::vector<Index> tiles{512, 768, 1024, 1280, 1536, 1792, 2048};
   std::vector<int> streams{4, 5, 6, 7, 8, 9, 10, 11, 12};
-  /// The device memory of which a setting may take 80%; 0 for the GPU's own.
+  /// A setting may use 80% of this much device memory; 0 stands for the GPU's actual memory.
   Index device_bytes = 0;
 };
 
@@ -61,7 +59,7 @@ void add_inputs(GrmBench& bench);
 void add_batch(GrmBench& bench);
 void conclude_batch(Cases const& cases);
 void add_sweep(GrmBench& bench, SweepAxes const& axes);
-/// cuBLAS and the bare link. Only in a build that found cuBLAS.
+/// Adds cuBLAS and the PCIe transfers alone. It is defined only in a build that found cuBLAS.
 void add_gpu_baselines(GrmBench& bench);
 
 }  // namespace bitkin::bench

@@ -50,10 +50,10 @@ void Cohort::write_plink(std::string const& prefix) const {
   std::ofstream fam(prefix + ".fam");
   std::ofstream bim(prefix + ".bim");
   std::ofstream bed(prefix + ".bed", std::ios::binary);
-  for (Index s = 0; s < samples(); ++s) fam << "0\ts" << s << "\t0\t0\t0\t-9\n";
+  for (Index s = 0; s < samples(); ++s) fam << fmt::format("0\ts{}\t0\t0\t0\t-9\n", s);
   bed << "\x6c\x1b\x01";
   for (Index v = 0; v < variants(); ++v) {
-    bim << 1 + v * 22 / variants() << "\tv" << v << "\t0\t" << v + 1 << "\tA\tG\n";
+    bim << fmt::format("{}\tv{}\t0\t{}\tA\tG\n", 1 + v * 22 / variants(), v, v + 1);
     bed.write(reinterpret_cast<char const*>(source_.rows + v * source_.pitch()), bed_bytes(samples()));
   }
   if (!fam.flush() || !bim.flush() || !bed.flush()) throw Error("cannot write " + prefix + ".bed, .bim and .fam");
@@ -74,15 +74,15 @@ Cohort::Projection const& Cohort::projection(GrmMethod method) {
     Projection own{std::vector<double>(4 * bytes), std::vector<double>(4 * bytes)};
     for (Index v = some.begin; v < some.end; ++v) {
       std::uint8_t const* const row = source_.rows + v * source_.pitch();
-      // By code: the sum of r above bit 28, the number of samples below.
-      Index tally[4][4] = {};
+      // For each code, bits 28 and up hold the sum of r, and the lower bits hold the number of samples.
+      Index histogram[4][4] = {};
       for (Index byte = 0; byte < bytes; ++byte) {
-        for (int f = 0; f < 4; ++f) tally[f][row[byte] >> 2 * f & 3] += weights[4 * byte + f];
+        for (int f = 0; f < 4; ++f) histogram[f][row[byte] >> 2 * f & 3] += weights[4 * byte + f];
       }
       double count[4];
       double probed[4];
       for (int code = 0; code < 4; ++code) {
-        Index const both = tally[0][code] + tally[1][code] + tally[2][code] + tally[3][code];
+        Index const both = histogram[0][code] + histogram[1][code] + histogram[2][code] + histogram[3][code];
         count[code] = static_cast<double>(both % (1 << 28));
         probed[code] = static_cast<double>(both >> 28);
       }

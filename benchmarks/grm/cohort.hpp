@@ -11,7 +11,7 @@
 namespace bitkin::bench {
 
 /// Unrelated samples in Hardy-Weinberg proportions, in pageable memory. Minor allele frequencies have a density
-/// proportional to 1/p between 0.01 and 0.5, as on a genotyping array. The sizes alone fix the contents.
+/// proportional to 1/p between 0.01 and 0.5, as on a genotyping array. The same arguments give the same data.
 class Cohort {
  public:
   Cohort(Index samples, Index variants, double missing_rate);
@@ -25,20 +25,20 @@ class Cohort {
 
   using Entries = std::function<double(Index row, Index column)>;
 
-  /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry for the price of two passes over the
-  /// genotypes. `raw` must agree exactly; the others within 1e-10 plus `rounding` times each entry.
+  /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry at the cost of two passes over the
+  /// genotypes. `raw` must agree exactly, and the others within 1e-10 plus `rounding` times each entry.
   ///
-  /// For gcta and plink that is done with G times N, entry by entry, within 5e-6 / sqrt(variants), and N is checked in
-  /// the same way, exactly. Kinship is no such product, and is computed again for all pairs of 256 samples.
+  /// gcta and plink are checked on the elementwise product of G and N, within 5e-6 / sqrt(variants), and N is checked
+  /// exactly in the same way. Kinship is not a matrix product, so it is recomputed for all pairs of 256 samples.
   void check(GrmMethod method, Entries const& matrix, double rounding = 0, Entries const& counts = {});
 
-  /// The same for Z W Z' alone.
+  /// The same check for Z W Z', without the division by N.
   void check_standardized_sums(Entries const& sums);
 
-  /// Before any check: makes up to 1000 disjoint pairs of samples alike, with kinships near 1/2, 1/4, 1/8 and 1/16.
+  /// Makes up to 1000 disjoint pairs related, with kinships near 1/2, 1/4, 1/8 and 1/16. Call it before any check.
   std::vector<GrmPair> plant_relatives();
-  /// For king or gcta. Throws unless `listed` has all of `relatives`, and those and a spread of 1000 others have the
-  /// values of the formula, which reach the cutoff.
+  /// For king or gcta. Throws unless `listed` contains all `relatives`, and those pairs and about 1000 evenly spaced
+  /// others match the formula and reach the cutoff.
   void check_pairs(GrmMethod method, std::vector<GrmPair> const& listed, std::vector<GrmPair> const& relatives,
                    double cutoff) const;
 
@@ -61,7 +61,7 @@ class Cohort {
   ZeroedArray<std::uint8_t> rows_;
   GenotypeSource source_;
   std::map<GrmMethod, Projection> projections_;
-  /// Of the checked samples, as a triangle.
+  /// The expected kinships of the checked samples, as a lower triangle.
   std::vector<double> kinships_;
 };
 

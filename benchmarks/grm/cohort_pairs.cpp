@@ -1,4 +1,4 @@
-// Relatives in a cohort, and lists of pairs.
+// Plants relatives in a cohort, and checks lists of pairs.
 
 #include "benchmarks/grm/cohort.hpp"
 
@@ -25,7 +25,7 @@ double frequency_in(std::uint8_t const* row, Index samples) {
   return static_cast<double>(copies) / static_cast<double>(2 * called);
 }
 
-/// Over the variants that are called in both samples.
+/// Sums over the variants that are called in both samples.
 struct PairSums {
   double standardized = 0;
   double polymorphic = 0;
@@ -53,7 +53,7 @@ struct PairSums {
 std::vector<GrmPair> Cohort::plant_relatives() {
   Index const count = min(samples() / 8, 1000);
   std::vector<GrmPair> pairs;
-  // Even samples from the first on, with odd ones from the last back, in an order that spreads them over the triangle.
+  // Pairs ascending even samples with permuted odd ones, which spreads the pairs over the triangle.
   for (Index k = 0; k < count; ++k) {
     auto const even = static_cast<std::int32_t>(k * (samples() / 2) / count * 2);
     auto const odd = static_cast<std::int32_t>(samples() / 2 * 2 - 1 - k * 7919 % count * (samples() / 2) / count * 2);

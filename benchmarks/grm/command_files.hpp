@@ -19,7 +19,7 @@ inline std::string bitkin_command() {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename("bitkin");
 }
 
-/// Empty if it runs.
+/// Empty if plink2 runs.
 inline std::string why_no_plink2() {
   try {
     execute({"plink2", "--version"}, "/dev/null");
@@ -34,7 +34,7 @@ class Files : public ScratchFolder {
  public:
   explicit Files(Cohort const& cohort) {
     cohort.write_plink(path("in"));
-    sync();  // Or writing the input back would compete with the runs.
+    sync();  // Otherwise writeback of the input would compete with the timed runs.
   }
 };
 

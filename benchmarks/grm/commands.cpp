@@ -31,7 +31,7 @@ Trial command(Cohort& cohort, Words words, FileCheck const& check) {
   words.insert(words.end(), {"--bfile", files->path("in"), "--out", files->path("out")});
   Trial trial{[=] { *peak_kib = max(*peak_kib, execute(words, files->path("transcript"))); },
               [=, &cohort] { check(cohort, files->path("out")); }};
-  // Debian's plink2 is a wrapper script, whose memory says nothing.
+  // Debian's plink2 is a wrapper script, so the memory of that process is meaningless.
   if (words[0] != "plink2") trial.remark = [=] { return fmt::format("peak host memory {} MiB", *peak_kib >> 10); };
   return trial;
 }

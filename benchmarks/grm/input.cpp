@@ -1,4 +1,4 @@
-// Whole commands whose time is that of reading a VCF or a long .bim. plink2 writes their input.
+// Whole commands whose time is dominated by reading a VCF or a long .bim. plink2 writes their input.
 
 #include "benchmarks/grm/bench.hpp"
 #include "benchmarks/grm/command_files.hpp"
@@ -36,7 +36,7 @@ class Inputs {
     return path("list");
   }
 
-  /// Of the matrices `out` and `right`.
+  /// Throws unless the matrices with the prefixes `out` and `right` agree.
   void require_same_matrix() const {
     auto const size = static_cast<Index>(std::filesystem::file_size(path("right.grm.bin")) / sizeof(float));
     std::vector<float> const found = read_values<float>(path("out.grm.bin"), size);

@@ -9,8 +9,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <iostream>
-
 namespace bitkin::bench {
 namespace {
 
@@ -21,7 +19,7 @@ class GrmProgram final : public Program {
     for (GrmKernelInfo const& info : grm_kernels()) kernels.emplace_back(info.name);
     app.add_option("--samples", bench_.samples, "Samples (10000)")->check(CLI::Range(Index{2}, max_samples));
     app.add_option("--variants", bench_.variants, "Variants (1000000)")->check(CLI::Range(Index{1}, max_variants));
-    app.add_option("--only", only_, "One part alone; batch, which takes long, runs only so")
+    app.add_option("--only", only_, "Run one part only; batch is slow and runs only when named here")
         ->check(CLI::IsMember({"targets", "commands", "input", "sweep", "batch"}));
     auto const axis = [&](char const* name, auto& values, char const* help) {
       return app.add_option(name, values, help)->delimiter(',')->group("Axes of the sweep, as comma-separated lists");
@@ -68,14 +66,14 @@ class GrmProgram final : public Program {
       if (!one.flags.empty() && (best == nullptr || one.median_ms() < best->median_ms())) best = &one;
       auto const compare = [&](std::string const& ours, double peer_ms, char const* peer) {
         double const ms = median_ms_of(cases, ours);
-        if (ms > 0) std::cout << ours << " is " << peer_ms / ms << " times as fast as " << peer << '\n';
+        if (ms > 0) fmt::print("{} is {:g} times as fast as {}\n", ours, peer_ms / ms, peer);
       };
       if (std::size_t const at = one.name.find("/plink2/"); at != std::string::npos)
         compare(std::string(one.name).replace(at, 8, "/cpu/"), one.median_ms(), "plink2");
       if (one.counters.count("syrk_ms") != 0)
         compare("device/gcta/missing", one.counters.at("syrk_ms"), "cuBLAS's SYRK");
     }
-    if (best != nullptr) std::cout << "Best setting (" << best->median_ms() << " ms): " << best->flags << '\n';
+    if (best != nullptr) fmt::print("Best setting ({:g} ms): {}\n", best->median_ms(), best->flags);
   }
 
  private:

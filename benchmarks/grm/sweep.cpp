@@ -9,15 +9,15 @@
 namespace bitkin::bench {
 namespace {
 
-/// Those named; otherwise the tuned ones of the device, since the portable kernel would take hours at full size.
+/// By default only the device's tuned kernels are swept, since the portable kernel would take hours at full size.
 bool is_swept(GrmKernelInfo const& info, GrmBench const& bench, SweepAxes const& axes) {
   if (!axes.kernels.empty()) return std::count(axes.kernels.begin(), axes.kernels.end(), info.name) != 0;
   if (info.kernel == GrmKernel::portable) return bench.plan.kernel == GrmKernel::portable;
   return uses_tensor_cores(info.kernel) ? bench.plan.gpu >= 0 : !bench.plan.on_device;
 }
 
-/// Why the setting is not run; empty if it is.
-std::string obstacle(GrmBench const& bench, SweepAxes const& axes, GrmOptions options) {
+/// Empty if the setting can be run.
+std::string why_skipped(GrmBench const& bench, SweepAxes const& axes, GrmOptions options) {
   GenotypeSource const sizes{bench.samples, bench.variants, nullptr, false, [](Range, std::uint8_t*) {}};
   options.device_memory = std::numeric_limits<Index>::max();
   try {
@@ -47,7 +47,7 @@ void add_setting(GrmBench& bench, SweepAxes const& axes, GrmOptions const& optio
   }
   Memory const memory = uses_tensor_cores(options.kernel) ? Memory::pinned : Memory::pageable;
   auto const prepare = [=, &bench] { return bench.product(options, memory, Result::tiles); };
-  bench.cases.push_back({name, prepare, obstacle(bench, axes, options), flags});
+  bench.cases.push_back({name, prepare, why_skipped(bench, axes, options), flags});
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <bitkin/core/errors.hpp>
 
 #include <benchmark/benchmark.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
@@ -15,7 +16,7 @@
 namespace bitkin::bench {
 namespace {
 
-class Silence : public benchmark::BenchmarkReporter {
+class NullReporter : public benchmark::BenchmarkReporter {
   bool ReportContext(Context const& /*context*/) override { return true; }
   void ReportRuns(std::vector<Run> const& /*runs*/) override {}
 };
@@ -26,24 +27,20 @@ std::string status_of(Case const& one) {
   return one.remark.empty() ? "ok" : "ok; " + one.remark;
 }
 
-void add_row(std::ostream& table, Case const& one) {
-  table << one.name << '\t' << one.flags << '\t' << (one.target_ms > 0 ? fmt::format("{:g}", one.target_ms) : "")
-        << '\t' << (one.times_ms.empty() ? "" : fmt::format("{:g}", one.median_ms())) << '\t';
-  for (std::size_t run = 0; run < one.times_ms.size(); ++run) table << (run == 0 ? "" : ",") << one.times_ms[run];
-  table << '\t' << status_of(one) << std::endl;
-}
-
 void report(std::ostream& table, Case const& one) {
-  add_row(table, one);
-  std::printf("%-52s", one.name.c_str());
+  table << fmt::format(
+      "{}\t{}\t{}\t{}\t{:g}\t{}\n", one.name, one.flags, one.target_ms > 0 ? fmt::format("{:g}", one.target_ms) : "",
+      one.times_ms.empty() ? "" : fmt::format("{:g}", one.median_ms()), fmt::join(one.times_ms, ","), status_of(one));
+  table.flush();
+  fmt::print("{:<52}", one.name);
   if (!one.times_ms.empty()) {
-    auto const [least, most] = std::minmax_element(one.times_ms.begin(), one.times_ms.end());
-    std::printf(" %9.4g ms (%.4g to %.4g)", one.median_ms(), *least, *most);
-    if (one.bytes > 0) std::printf("  %.3g GB/s;", static_cast<double>(one.bytes) / one.median_ms() / 1e6);
+    auto const [fastest, slowest] = std::minmax_element(one.times_ms.begin(), one.times_ms.end());
+    fmt::print(" {:9.4g} ms ({:.4g} to {:.4g})", one.median_ms(), *fastest, *slowest);
+    if (one.bytes > 0) fmt::print("  {:.3g} GB/s;", static_cast<double>(one.bytes) / one.median_ms() / 1e6);
     if (one.target_ms > 0)
-      std::printf("  target %g: %s;", one.target_ms, one.median_ms() <= one.target_ms ? "met" : "missed");
+      fmt::print("  target {:g}: {};", one.target_ms, one.median_ms() <= one.target_ms ? "met" : "missed");
   }
-  std::printf(" %s\n", status_of(one).c_str());
+  fmt::print(" {}\n", status_of(one));
   std::fflush(stdout);
 }
 
@@ -55,7 +52,7 @@ double seconds_of_run(Trial const& trial) {
          static_cast<double>(trial.repeats);
 }
 
-/// One repetition. The first prepares and checks; the last checks again and frees.
+/// Runs one repetition. The first also prepares and checks the trial, and the last checks it again and frees it.
 void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int runs, std::ostream& table) {
   if (!one.failure.empty() || !one.skipped.empty()) return state.SkipWithError(status_of(one).c_str());
   try {
@@ -67,7 +64,7 @@ void repeat(benchmark::State& state, Case& one, std::optional<Trial>& trial, int
     std::vector<double> seconds;
     while (state.KeepRunning()) state.SetIterationTime(seconds.emplace_back(seconds_of_run(*trial)));
     one.times_ms.push_back(1000 * median(seconds));
-    // Google Benchmark's own time is the mean, which a rival's median would not match.
+    // Google Benchmark reports the mean, which would not be comparable with a baseline's median.
     state.counters["median_ms"] = one.times_ms.back();
     if (one.bytes > 0) state.SetBytesProcessed(one.bytes * one.iterations);
     if (one.items > 0) state.SetItemsProcessed(one.items * one.iterations);
@@ -131,9 +128,9 @@ double baseline_ms_of(Cases const& cases, std::string const& name, std::string c
   return ms > 0 ? ms : median_ms_of(cases, otherwise);
 }
 
-std::string verdict(double ratio, double least) {
-  if (ratio == 0 || least == 0) return "";
-  return fmt::format("  target {:.3g}{}", least, ratio >= least ? ": met" : ": missed");
+std::string verdict(double ratio, double target) {
+  if (ratio == 0 || target == 0) return "";
+  return fmt::format("  target {:.3g}{}", target, ratio >= target ? ": met" : ": missed");
 }
 
 double median_ms_of(Cases const& cases, std::string const& name) {
@@ -158,7 +155,7 @@ void run_cases(Cases& cases, int runs, std::string const& setup, std::string con
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
   }
-  Silence display;
+  NullReporter display;
   if (!trials.empty()) benchmark::RunSpecifiedBenchmarks(&display);
   benchmark::ClearRegisteredBenchmarks();
   if (!table.flush()) throw Error("cannot write " + partial);

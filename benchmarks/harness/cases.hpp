@@ -11,22 +11,22 @@
 
 namespace bitkin::bench {
 
-/// What a case times. Its buffers live as long as it does.
+/// The work that a case times. Its closures own the buffers.
 struct Trial {
   std::function<void()> run;
   /// Throws if the last run's answer is wrong.
   std::function<void()> check;
-  /// Optional: something else that the runs measured.
+  /// Optional: describes anything else that the runs measured.
   std::function<std::string()> remark;
-  /// Optional: called before each run, off the clock.
+  /// Optional: called before each run, and not timed.
   std::function<void()> reset;
   /// Optional: figures of the last run, for Google Benchmark's output.
   std::function<std::map<std::string, double>()> counters;
-  /// How often a run does the job. Times are those of doing it once.
+  /// How many times one run repeats the job. Reported times are divided by it.
   Index repeats = 1;
 };
 
-/// From Case::prepare: why the case cannot be run.
+/// Thrown by Case::prepare with the reason why the case cannot be run.
 class Skipped : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -35,15 +35,15 @@ class Skipped : public std::runtime_error {
 struct Case {
   std::string name;
   std::function<Trial()> prepare;
-  /// Why it is not run; empty if it is.
+  /// The reason for skipping the case; empty if it runs.
   std::string skipped;
-  /// For a setting of the sweep: the same as flags of `bitkin grm`.
+  /// For a setting of the sweep, the equivalent flags of `bitkin grm`.
   std::string flags;
-  /// 0 if it has none.
+  /// 0 if the case has no target.
   double target_ms = 0;
-  /// Each of the times is the median of this many runs.
+  /// Each entry of times_ms is the median of this many runs.
   Index iterations = 1;
-  /// What a run processes, for rates; 0 for none.
+  /// The bytes and items that one run processes, for rates; 0 if they do not apply.
   Index bytes = 0;
   Index items = 0;
 
@@ -59,22 +59,22 @@ using Cases = std::deque<Case>;
 
 double median(std::vector<double> values);
 
-/// `trial` with a run of `baseline` before each of its own, whose median time is the counter `baseline_ms`. A machine's
-/// speed drifts by more than some differences that matter, but drifts alike for two that take turns.
+/// Interleaves runs of `baseline` with those of `trial`, and reports the baseline's median as the counter `rival_ms`. A
+/// machine's speed can drift by more than the difference being measured, and interleaving cancels that drift.
 Trial in_turn_with(Trial const& baseline, Trial trial);
 
 /// The median time of the case with this name; 0 if it did not run.
 double median_ms_of(Cases const& cases, std::string const& name);
-/// One of its counters; 0 if it has none of that name.
+/// A counter of the case with this name; 0 if it has no such counter.
 double counter_of(Cases const& cases, std::string const& name, char const* counter);
-/// Its `baseline_ms`, or if it has none the median time of the case named `otherwise`.
+/// The case's counter `rival_ms`, or if it has none the median time of the case named `otherwise`.
 double baseline_ms_of(Cases const& cases, std::string const& name, std::string const& otherwise = "");
 
-/// As "  target 1.5: met"; empty if either is 0.
-std::string verdict(double ratio, double least);
+/// Returns text such as "  target 1.5: met", or nothing if either argument is 0.
+std::string verdict(double ratio, double target);
 
-/// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line a case, and saves
-/// all times in a tab-separated table, which grows as TABLE.partial until it is complete.
+/// Checks each case that Google Benchmark's filter selects, then times it `runs` times. Prints a line for each case,
+/// and saves all times in a tab-separated table, which is named TABLE.partial until it is complete.
 void run_cases(Cases& cases, int runs, std::string const& setup, std::string const& table_path);
 
 }  // namespace bitkin::bench

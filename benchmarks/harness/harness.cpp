@@ -9,7 +9,7 @@
 #include <CLI/CLI.hpp>
 #include <benchmark/benchmark.h>
 
-#include <iostream>
+#include <cstdio>
 
 namespace bitkin::bench {
 namespace {
@@ -24,7 +24,7 @@ void declare(CLI::App& app, CommonFlags& flags) {
   app.add_flag("--quick", flags.quick, "Small sizes and two runs, to check the answers");
 }
 
-/// What the flags ask of Kokkos.
+/// The Kokkos arguments that the flags imply.
 std::vector<std::string> kokkos_words(CommonFlags const& flags) {
   std::vector<std::string> words;
   if (flags.threads > 0) words.push_back(fmt::format("{}={}", kokkos_threads_flag, flags.threads));
@@ -71,12 +71,13 @@ int run(CLI::App& app, std::unique_ptr<Program> made, int argc, char** argv) {
   for_kokkos.push_back(nullptr);
   Kokkos::ScopeGuard const kokkos(count, for_kokkos.data());
 
-  // It may hold Views.
+  // The program may hold Views, so it must be destroyed before Kokkos is finalized.
   std::unique_ptr<Program> const program = std::move(made);
   Cases cases;
   std::string const setup = fmt::format("bitkin {}; {}{}{} runs", version, program->add_cases(app, flags, cases),
                                         flags.quick ? "; quick sizes; " : "; ", flags.runs);
-  std::cout << setup << "; " << cases.size() << " cases" << std::endl;
+  fmt::print("{}; {} cases\n", setup, cases.size());
+  std::fflush(stdout);
   benchmark::AddCustomContext("bitkin", setup);
   benchmark::AddCustomContext("bitkin_program", app.get_name());
   run_cases(cases, flags.runs, setup, flags.table);
@@ -91,7 +92,7 @@ int run_program(char const* name, char const* description, std::unique_ptr<Progr
     CLI::App app(description, name);
     return run(app, make(), argc, argv);
   } catch (std::exception const& error) {
-    std::cerr << name << ": " << error.what() << '\n';
+    fmt::print(stderr, "{}: {}\n", name, error.what());
     return dynamic_cast<InputError const*>(&error) != nullptr ? 2 : 1;
   }
 }

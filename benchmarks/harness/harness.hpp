@@ -24,7 +24,7 @@ struct CommonFlags {
 
   /// The index given to --device, or -1.
   int gpu() const { return device[0] >= '0' && device[0] <= '9' ? std::stoi(device) : -1; }
-  /// For AnySpace::named.
+  /// The argument for AnySpace::named.
   std::string space_name() const { return gpu() >= 0 ? "gpu" : device; }
 };
 
@@ -34,21 +34,21 @@ class Program {
   virtual ~Program() = default;
 
   virtual void declare(CLI::App& app) = 0;
-  /// Returns the setup in words, after "bitkin VERSION; ".
+  /// Adds the cases, and returns the description of the setup that is printed after "bitkin VERSION; ".
   virtual std::string add_cases(CLI::App const& app, CommonFlags const& flags, Cases& cases) = 0;
   virtual void print_conclusions(Cases const& cases) const = 0;
 };
 
 int run_program(char const* name, char const* description, std::unique_ptr<Program> (*make)(), int argc, char** argv);
 
-/// All of main: 0 if every answer was right, 2 for bad usage, else 1.
+/// The body of main. Returns 0 if every answer was right, 2 for bad usage, and 1 otherwise.
 template <class Kind>
 int run_program(char const* name, char const* description, int argc, char** argv) {
   return run_program(
       name, description, []() -> std::unique_ptr<Program> { return std::make_unique<Kind>(); }, argc, argv);
 }
 
-/// The device, the host threads, and Kokkos's version and execution space.
+/// Describes the device, the host threads, and Kokkos's version and execution space.
 std::string describe_machine(std::string const& device_name, char const* space_name, int threads);
 std::string describe_machine(AnySpace const& space, int threads);
 

@@ -53,8 +53,8 @@ Index execute(Words words, std::string const& transcript) {
   }
   if (status == 0) return peak_kib;
   std::string last;
-  std::ifstream said(transcript);
-  for (std::string line; std::getline(said, line);) last = line;
+  std::ifstream output(transcript);
+  for (std::string line; std::getline(output, line);) last = line;
   throw Error("{} failed: {}", words[0], last);
 }
 

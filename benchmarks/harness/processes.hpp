@@ -9,7 +9,7 @@ namespace bitkin::bench {
 
 using Words = std::vector<std::string>;
 
-/// A folder under $TMPDIR, for as long as this lives.
+/// A folder under $TMPDIR that the destructor removes.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -23,8 +23,8 @@ class ScratchFolder {
   std::string folder_;
 };
 
-/// Runs a program, with all that it prints going to `transcript`, and throws if it fails. Returns its peak resident
-/// memory in KiB, sampled every millisecond: getrusage would count this process's own.
+/// Runs a program with its output redirected to `transcript`, and throws if it fails. Returns its peak resident memory
+/// in KiB, sampled every millisecond, because getrusage would include this process's memory.
 Index execute(Words words, std::string const& transcript);
 
 }  // namespace bitkin::bench

@@ -12,7 +12,7 @@ BITKIN_INLINE std::uint64_t scramble(std::uint64_t word) {
   return word ^ word >> 31;
 }
 
-/// From 0 to below 1.
+/// A uniform number in [0, 1).
 BITKIN_INLINE double uniform_from(std::uint64_t word) { return static_cast<double>(scramble(word) >> 11) * 0x1p-53; }
 
 }  // namespace bitkin::bench

@@ -42,7 +42,7 @@ def passed_on(flags: argparse.Namespace, names: tuple[str, ...]) -> list[str]:
 
 
 def run_programs(flags: argparse.Namespace) -> tuple[list[Part], bool]:
-    """The parts, and whether each program gave one."""
+    """Returns the results, and whether every program produced one."""
     for_all = passed_on(flags, FOR_ALL) + ["--quick"] * flags.quick
     names = flags.only or list(PROGRAMS)
     run: list[Part] = []
@@ -51,7 +51,7 @@ def run_programs(flags: argparse.Namespace) -> tuple[list[Part], bool]:
             print(f"report: {result}", file=sys.stderr)
             continue
         run.append(result)
-        # A full run takes long enough to be interrupted.
+        # Save after each program, because a full run is long and may be interrupted.
         (flags.out / "run.json.partial").write_text(run_file(run), encoding="utf-8")
     return run, len(run) == len(names)
 
@@ -70,10 +70,10 @@ def main() -> int:
     flags = parse_flags()
     try:
         earlier = read_run(flags.against) if flags.against else None
-        run, is_whole = read_run(flags.sources or []), True
+        run, is_complete = read_run(flags.sources or []), True
         flags.out.mkdir(parents=True, exist_ok=True)
         if not flags.sources:
-            run, is_whole = run_programs(flags)
+            run, is_complete = run_programs(flags)
         if not run:
             raise ReportError("there are no results")
         blocks = report(run, earlier)
@@ -82,7 +82,7 @@ def main() -> int:
         print(f"report: {error}", file=sys.stderr)
         return 2
     print(f"Wrote {flags.out / 'report.html'}", file=sys.stderr)
-    return 0 if is_whole and not any(case.failed for part in run for case in part.cases) else 1
+    return 0 if is_complete and not any(case.failed for part in run for case in part.cases) else 1
 
 
 if __name__ == "__main__":

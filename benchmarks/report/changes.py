@@ -8,15 +8,15 @@ from . import grm
 from .document import Block, Heading, Paragraph, Table, number
 from .runs import Case, Part
 
-#: Smaller differences come and go between runs of one build, even where the times of each agree closely.
-LEAST_CHANGE = 0.05
+#: Runs of the same build can differ by this much, even when the times within each run agree closely.
+MIN_CHANGE = 0.05
 
 
 class Key(NamedTuple):
     program: str
     name: str
     grm_size: tuple[int, int] | None
-    turn: int
+    occurrence: int
 
 
 def _key(part: Part, case: Case) -> Key:
@@ -31,7 +31,7 @@ def _cases(run: list[Part]) -> dict[Key, tuple[Part, Case]]:
         for case in part.timed():
             key = _key(part, case)
             while key in found:
-                key = key._replace(turn=key.turn + 1)
+                key = key._replace(occurrence=key.occurrence + 1)
             found[key] = part, case
     return found
 
@@ -42,7 +42,7 @@ def _work(part: Part, case: Case) -> object:
 
 def _is_beyond_noise(a: Case, b: Case) -> bool:
     slower, faster = (a, b) if a.ms > b.ms else (b, a)
-    return min(slower.times_ms) > max(faster.times_ms) and slower.ms > (1 + LEAST_CHANGE) * faster.ms
+    return min(slower.times_ms) > max(faster.times_ms) and slower.ms > (1 + MIN_CHANGE) * faster.ms
 
 
 def section(earlier: list[Part], run: list[Part]) -> list[Block]:
@@ -54,7 +54,7 @@ def section(earlier: list[Part], run: list[Part]) -> list[Block]:
     slower = sum(now > then for _, then, now in changed)
     text = (
         f"Of {len(alike)} cases that both runs timed at one size, {slower} became slower and {len(changed) - slower} "
-        f"faster. A change counts if the medians are over {LEAST_CHANGE:.0%} apart and the times do not overlap."
+        f"faster. A change counts if the medians are over {MIN_CHANGE:.0%} apart and the times do not overlap."
     )
     if any(len(case.times_ms) < 5 for pair in alike.values() for case in pair):
         text += " Some cases have fewer than five times, so noise may pass for a change."
@@ -65,10 +65,10 @@ def section(earlier: list[Part], run: list[Part]) -> list[Block]:
 
     rows = [[*named(key), number(then), number(now), f"{now / then - 1:+.0%}"] for key, then, now in changed]
     trouble = {_key(part, case): case.trouble for part in run for case in part.cases}
-    missing = [[*named(key), trouble.get(key._replace(turn=0)) or "not run"] for key in old if key not in new]
-    known = {(key.program, key.name, key.turn) for key in old}
+    missing = [[*named(key), trouble.get(key._replace(occurrence=0)) or "not run"] for key in old if key not in new]
+    known = {(key.program, key.name, key.occurrence) for key in old}
     apart = [
-        [*named(key), "at another size" if (key.program, key.name, key.turn) in known else "new"]
+        [*named(key), "at another size" if (key.program, key.name, key.occurrence) in known else "new"]
         for key in new
         if key not in alike
     ]

@@ -1,4 +1,4 @@
-"""The report, from first block to last."""
+"""Assembles the sections of the report."""
 
 from __future__ import annotations
 

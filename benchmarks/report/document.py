@@ -28,7 +28,7 @@ class Paragraph:
 class Table:
     header: list[str]
     rows: list[list[str]]
-    #: A long table is folded under these words.
+    #: If set, the table is collapsed under this caption.
     summary: str = ""
 
 
@@ -60,7 +60,7 @@ summary { cursor: pointer; }
 
 
 def number(value: float | None, unit: str = "") -> str:
-    """Three digits, or all before the point; nothing for None."""
+    """Formats three significant digits, or all integer digits if there are more. None gives an empty string."""
     if value is None:
         return ""
     return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}") + unit
@@ -71,7 +71,7 @@ def one_line(text: str) -> str:
 
 
 def _filled(table: Table) -> Table:
-    """Without the columns that are empty, as those of a GPU's peers are on a CPU."""
+    """Drops empty columns, such as those of the GPU baselines in a CPU run."""
     kept = [i for i in range(len(table.header)) if any(row[i] for row in table.rows)]
     return Table([table.header[i] for i in kept], [[row[i] for i in kept] for row in table.rows], table.summary)
 
@@ -125,7 +125,7 @@ def as_html(blocks: list[Block]) -> str:
 
 
 def _markdown(text: str) -> str:
-    """The last three would make links of addresses. An underscore inside a word is no emphasis."""
+    """Escapes Markdown, except underscores inside words. The last three patterns prevent automatic links."""
     special = r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@"
     return re.sub(special, lambda match: "\\" + match[0], one_line(text))
 

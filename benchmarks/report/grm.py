@@ -9,7 +9,7 @@ from .pictures import Grid, heat_map
 from .ratios import ratio, share
 from .runs import Case, Part
 
-#: 1-bit AND operations a second that an H200's tensor cores were measured to reach; an H100 has the same ones.
+#: 1-bit AND operations per second, measured on an H200. An H100 has the same tensor cores.
 HOPPER_RATES = {"wgmma": 15_500e12, "mma": 10_300e12, "wmma": 3_850e12}
 KINDS = {
     "library calls": "(device|pinned|pageable)/.*",
@@ -38,7 +38,7 @@ def _peer(part: Part, case: Case) -> tuple[str, float | None]:
     if case.name.startswith(("command/cpu/", "input/cpu/")):
         return "plink2", part.ms(case.name.replace("/cpu/", "/plink2/", 1))
     if case.name.startswith("device/raw/"):
-        return "cuBLAS int8", part.least_ms("baseline/cublas_int8/")
+        return "cuBLAS int8", part.min_ms("baseline/cublas_int8/")
     if case.name == "device/gcta/missing":
         syrk = part.case("baseline/cublas_float64_syrk")
         return "cuBLAS SYRK", syrk.counters.get("syrk_ms") if syrk else None
@@ -102,7 +102,7 @@ def at_size(size: tuple[int, int] | None) -> str:
 
 
 def title(part: Part) -> str:
-    """Tells several executions apart."""
+    """A subheading that distinguishes several executions of bench_grm."""
     kinds = ", ".join(kind for kind, pattern in KINDS.items() if part.timed(pattern)) or "other cases"
     return kinds.capitalize() + at_size(part.grm_size)
 

@@ -28,7 +28,7 @@ def _processor() -> str:
 
 
 def measure(programs: Path, names: list[str], flags: list[str], grm_size: list[str]) -> Iterator[Part | ReportError]:
-    """A part for each name, or what went wrong with it. `batch` is that part of bench_grm."""
+    """Yields a result or an error for each program. The name `batch` stands for bench_grm --only batch."""
     commit, processor = _commit(), _processor()
     own_flags = {
         "grm": grm_size,

@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from .document import Picture, number, one_line
 
-# Text stays text, and the same run gives the same bytes.
+# Keep text as text in the SVG, and make its bytes reproducible.
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bitkin", "font.size": 9})
 
 #: A value for each row and column that has one.
@@ -29,7 +29,7 @@ class Axes:
 
 
 def _plain(text: str) -> str:
-    """matplotlib would read a formula between dollars."""
+    """Escapes dollar signs, between which matplotlib would read a formula."""
     return one_line(text).replace("$", r"\$")
 
 
@@ -40,17 +40,17 @@ def _picture(figure: Figure, description: str) -> Picture:
 
 
 def heat_map(title: str, grid: Grid, column_name: str, best_of_each_row: bool = False) -> Picture:
-    """Times, of which the least is framed: the least of all, or of each row, which then has colours of its own."""
+    """A grid of times with the minimum framed. With `best_of_each_row`, each row has its own minimum and colours."""
     rows = list(dict.fromkeys(row for row, _ in grid))
     columns = list(dict.fromkeys(column for _, column in grid))
-    least_in_row = {row: min(ms for (other, _), ms in grid.items() if other == row) for row in rows}
-    least = min(grid.values())
+    min_in_row = {row: min(ms for (other, _), ms in grid.items() if other == row) for row in rows}
+    overall_min = min(grid.values())
     shade = LogNorm(1, 4, clip=True)
     figure = Figure(figsize=(max(6, 3 + 0.62 * len(columns)), 1.9 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for (row, column), ms in grid.items():
         x, y = columns.index(column), rows.index(row)
-        excess = ms / (least_in_row[row] if best_of_each_row else least)
+        excess = ms / (min_in_row[row] if best_of_each_row else overall_min)
         level = float(shade(excess))
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, color=matplotlib.colormaps["YlGnBu"](level), linewidth=0))
         axes.text(x, y, number(ms), ha="center", va="center", fontsize=8, color="white" if level > 0.55 else "black")
@@ -68,7 +68,7 @@ def heat_map(title: str, grid: Grid, column_name: str, best_of_each_row: bool = 
 
 
 def curves(title: str, panels: dict[str, Curves], labels: Axes) -> Picture:
-    """Both axes are logarithmic. A name has one colour in all panels."""
+    """Both axes are logarithmic. A curve has the same colour in every subplot."""
     figure = Figure(figsize=(1.5 + 4.2 * len(panels), 3.4), layout="constrained")
     names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
     for axes, (panel, lines) in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items()):

@@ -73,7 +73,7 @@ class Part:
         case = self.case(name)
         return case.ms if case else None
 
-    def least_ms(self, start: str) -> float | None:
+    def min_ms(self, start: str) -> float | None:
         return min((case.ms for case in self.cases if case.times_ms and case.name.startswith(start)), default=None)
 
 
@@ -97,7 +97,7 @@ def _from_benchmark(content: dict[str, Any]) -> Part:
         name = re.sub(r"/iterations:\d+/repeats:\d+/manual_time$", "", row["run_name"])
         case = cases.setdefault(name, Case(name))
         if row.get("error_occurred"):
-            # A wrong answer at the end voids the times before it.
+            # A failed final check invalidates the earlier times.
             case.trouble, case.times_ms = str(row["error_message"]), []
         elif not case.trouble:
             case.times_ms.append(_time(row["median_ms"]))
@@ -154,6 +154,6 @@ def read_run(paths: Iterable[Path]) -> list[Part]:
 
 
 def run_file(parts: list[Part]) -> str:
-    """A line a case, so that differences between two files can be read."""
+    """Writes one line for each case, so that a diff of two files is readable."""
     text = json.dumps({"bitkin_run_format": FORMAT, "parts": [asdict(part) for part in parts]})
     return text.replace('{"name": ', '\n{"name": ').replace('{"program": ', '\n{"program": ') + "\n"

@@ -7,16 +7,16 @@ import statistics
 
 from .document import Block, Paragraph, Table, number
 from .pictures import Axes, Curves, curves, heat_map
-from .ratios import billions_a_second, ms_to_move, ratio, share
+from .ratios import billions_per_second, ms_to_move, ratio, share
 from .runs import Case, Part
 
 
 def _rate(case: Case | None, counter: str) -> float | None:
-    return billions_a_second(case.counters.get(counter), case.ms) if case else None
+    return billions_per_second(case.counters.get(counter), case.ms) if case else None
 
 
 def copy_bandwidth(run: list[Part], device: str) -> float | None:
-    """Of bench_drift's plain copy, reading and writing. Quick sizes stay in the caches."""
+    """The read and write bandwidth of bench_drift's plain copy. Quick sizes are ignored, as they stay in cache."""
     copies = (
         part.case("copy") for part in run if part.program == "drift" and part.device == device and not part.is_quick
     )
@@ -31,7 +31,7 @@ def _size(byte_count: int) -> str:
 def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
     panels: dict[str, Curves] = {}
     copies: list[list[str]] = []
-    journeys: list[list[str]] = []
+    with_worklet: list[list[str]] = []
     sizes = set()
     for case in part.timed(r"[^/]+/[1-9]\d{0,15}/bitkin"):
         group, size, _ = case.name.split("/")
@@ -40,10 +40,10 @@ def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
             "Kokkos": case.counters.get("rival_ms") or part.ms(f"{group}/{size}/kokkos"),
             "Pinned": part.ms(f"{group}/{size}/pinned"),
         }
-        rates = {name: billions_a_second(int(size), ms) for name, ms in times.items()}
+        rates = {name: billions_per_second(int(size), ms) for name, ms in times.items()}
         ours, plain, pinned = rates.values()
         is_copy = group in ("Upload", "Download")
-        (copies if is_copy else journeys).append(
+        (copies if is_copy else with_worklet).append(
             [
                 group,
                 _size(int(size)),
@@ -68,7 +68,7 @@ def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
     return [
         *([curves("Transfer rate by size", panels, Axes("Size", "GB/s", ticks))] if panels else []),
         Table(header, copies),
-        Table(header, journeys, "With a worklet"),
+        Table(header, with_worklet, "With a worklet"),
         Table(["Case", "µs an invocation", "A bare parallel_for"], launches),
     ]
 
@@ -78,7 +78,7 @@ def associations(part: Part, bandwidth: float | None) -> list[Block]:
     for case in part.timed(r"\d{1,15}/\d{1,15}(/log-uniform)?/group_by_key"):
         stem = case.name.removesuffix("group_by_key")
         pairs, keys = map(int, stem.split("/")[:2])
-        sort = part.least_ms(stem + "sort_") or part.ms(stem + "stable_sort")
+        sort = part.min_ms(stem + "sort_") or part.ms(stem + "stable_sort")
         # Each key and value is read, and each value and offset written.
         floor = ms_to_move(12 * pairs + 4 * keys, bandwidth)
         shape = [f"{pairs:,}", f"{keys:,}" + (", log-uniform" if "log-uniform" in stem else "")]
@@ -99,12 +99,12 @@ def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block
     speed_ups: dict[str, list[float]] = {"the best peer": [], "cuSPARSE's CSR": []}
     for plan in part.timed(f"[^/]+/{precision}/plan"):
         stem = plan.name.removesuffix("plan")
-        csr, cusparse = part.least_ms(stem + "cusparse_csr"), part.least_ms(stem + "cusparse")
-        kernels = plan.counters.get("rival_ms") or part.least_ms(stem + "kokkos_kernels")
+        csr, cusparse = part.min_ms(stem + "cusparse_csr"), part.min_ms(stem + "cusparse")
+        kernels = plan.counters.get("rival_ms") or part.min_ms(stem + "kokkos_kernels")
         peer = min(filter(None, (cusparse, kernels)), default=None)
         for ratios, ms in zip(speed_ups.values(), (peer, csr)):
             ratios += [ms / plan.ms] if ms else []
-        # A plan may store next to no indices, but it has to read the values.
+        # A plan may store almost no indices, but it has to read the values.
         floor = ms_to_move(plan.counters.get("entries", 0) * (4 if precision == "float" else 8), bandwidth)
         times = [number(ms) for ms in (plan.ms, csr, cusparse, kernels)]
         build = part.case(stem + "build")

@@ -1,6 +1,6 @@
 #pragma once
 
-// Random cohorts, and the slow, obvious form of each method.
+// Random cohorts, and a slow, direct reference implementation of each method.
 
 #include "unittests/support/refusals.hpp"
 
@@ -13,7 +13,7 @@ namespace bitkin::test {
 
 class Cohort {
  public:
-  /// Frequencies run from very rare to fixed, for either allele. The rows' padding is random.
+  /// Frequencies range from very rare to fixed, for either allele. The padding of the rows is random.
   Cohort(Index samples, Index variants, double missing_rate, unsigned seed);
 
   Index samples() const { return samples_; }
@@ -26,11 +26,11 @@ class Cohort {
   GenotypeSource in_memory() const;
   GenotypeSource streamed() const;
 
-  /// The square, in float64 from the formula. `frequencies` are as in GrmOptions.
+  /// The square matrix, in float64 from the formula. `frequencies` has the same meaning as in GrmOptions.
   std::vector<double> reference(GrmMethod method, std::vector<double> const& frequencies = {}) const;
-  /// The square of N.
+  /// The square matrix of N.
   std::vector<std::int32_t> counts(GrmMethod method, std::vector<double> const& frequencies = {}) const;
-  /// With its counts, from the definition of KING-robust kinship.
+  /// The entry and its counts, from the definition of KING-robust kinship.
   GrmPair kinship(Index i, Index j) const;
   double variance_sum() const;
 
@@ -50,27 +50,26 @@ class Cohort {
 inline constexpr GrmMethod all_methods[] = {GrmMethod::raw,  GrmMethod::centered, GrmMethod::vanraden,
                                             GrmMethod::gcta, GrmMethod::plink,    GrmMethod::king};
 
-/// `raw` and `king` must be exact, `gcta` and `plink` within the 1e-6 that bitkin promises, and the others a thousand
-/// times closer.
+/// `raw` and `king` must be exact, `gcta` and `plink` within the documented 1e-6, and the others within 1e-9.
 testing::AssertionResult agrees(Cohort const& cohort, GrmMethod method, std::vector<double> const& square,
                                 std::vector<double> const& frequencies = {});
 
-/// Unlike ==, true of two NaNs.
+/// Unlike ==, this treats identical NaNs as equal.
 bool same_bytes(std::vector<double> const& a, std::vector<double> const& b);
 
 GrmOutput into_square(std::vector<double>& square, Index samples);
 
-/// grm on the default execution space, into a square that starts out wrong.
+/// Runs grm on the default execution space, into a square that is first filled with wrong values.
 std::vector<double> square_of(GenotypeSource const& source, GrmOptions const& options, GrmSummary* summary = nullptr);
 
 GrmOptions options_for(GrmMethod method, GrmKernel kernel);
 
-/// One body for every kernel. Those that this machine cannot run are skipped.
+/// Runs a test once for each kernel, and skips the kernels that this machine cannot run.
 class Kernel : public testing::TestWithParam<GrmKernelInfo> {
  protected:
   void SetUp() override;
   static GrmOptions options(GrmMethod method) { return options_for(method, GetParam().kernel); }
-  /// Values, N and the summary.
+  /// Checks the values, N and the summary against the reference.
   static void expect_method(Cohort const& cohort, GrmMethod method, std::vector<double> const& frequencies = {});
   static void expect_every_method(Cohort const& cohort);
 };

@@ -6,14 +6,14 @@
 
 namespace bitkin::genotype_detail {
 
-/// Brings one chunk of variants after another into the memory of a Kokkos execution space.
+/// Loads one chunk of variants at a time into the memory of a Kokkos execution space.
 class ChunkLoader {
  public:
   /// `buffer` is in the space's memory and holds the longest chunk, unless the source is read in place.
   ChunkLoader(AnySpace const& space, GenotypeSource const& source, std::uint8_t* buffer, int threads)
       : space_(space), source_(source), buffer_(buffer), threads_(threads) {}
 
-  /// The rows, for the kernels that are enqueued on the space before the next call.
+  /// Returns the packed rows, which stay valid for the kernels that are enqueued on the space before the next call.
   std::uint8_t const* load(Range variants) {
     if (source_.on_device) return source_.rows + variants.begin * source_.pitch();
     if (space_.on_host()) return load_on_host(source_, variants, buffer_, threads_);

@@ -1,7 +1,7 @@
 #pragma once
 
-// How chunks of variants reach the memory in which kernels read them. This file has what the host needs;
-// chunk_loader.hpp is for Kokkos's execution spaces, and cuda/chunk_stream.hpp for the plain CUDA kernels.
+// How chunks of variants reach the memory in which kernels read them. This file covers the host, chunk_loader.hpp
+// covers Kokkos execution spaces, and cuda/chunk_stream.hpp covers the plain CUDA kernels.
 
 #include <bitkin/core/genotype_source.hpp>
 
@@ -12,7 +12,7 @@ inline bool is_read_in_place(GenotypeSource const& source, bool on_device) {
   return source.rows != nullptr && source.on_device == on_device;
 }
 
-/// The rows of these variants of a source on the host: its own, or else a copy in `buffer`.
+/// The packed rows of these variants for a source on the host: the source's own memory, or else a copy in `buffer`.
 inline std::uint8_t const* load_on_host(GenotypeSource const& source, Range variants, std::uint8_t* buffer,
                                         int threads) {
   if (source.rows != nullptr) return source.rows + variants.begin * source.pitch();
@@ -20,12 +20,12 @@ inline std::uint8_t const* load_on_host(GenotypeSource const& source, Range vari
   return buffer;
 }
 
-/// The most bytes that cross PCIe in one piece of a pinned ring, and the number of pieces in a ring.
+/// The maximum size of one transfer through a pinned ring buffer, and the number of such pieces in a ring.
 inline constexpr Index ring_piece_bytes = 8 * mebibyte;
 inline constexpr Index ring_pieces = 4;
 static_assert(row_pitch(max_samples) <= ring_piece_bytes, "a piece holds at least one variant");
 
-/// The pinned memory through which a ChunkStream uploads pageable rows.
+/// The size of the pinned ring through which a ChunkStream uploads pageable rows.
 inline Index upload_ring_bytes(GenotypeSource const& source, Index chunk_variants) {
   return ring_pieces * round_up(min(chunk_variants * source.pitch(), ring_piece_bytes), 256);
 }

@@ -8,7 +8,7 @@
 namespace bitkin::genotype_detail {
 namespace {
 
-/// The GPU that the space, the data or the options name, which must agree; -1 if none does.
+/// The GPU that the space, the data and the options specify, or -1 if none of them does. They must agree.
 int named_gpu(ArgumentCheck require, std::vector<int> gpus, std::vector<void const*> const& device_data) {
   for (void const* const data : device_data) gpus.push_back(data == nullptr ? -1 : gpu_holding(data));
   int named = -1;
@@ -20,7 +20,7 @@ int named_gpu(ArgumentCheck require, std::vector<int> gpus, std::vector<void con
   return named;
 }
 
-/// The first of `kernels` that runs here; the last if none does.
+/// The first of `kernels` that can run here, or the last if none can.
 GrmKernel first_available(std::initializer_list<GrmKernel> kernels, int gpu) {
   return *std::find_if(kernels.begin(), kernels.end() - 1,
                        [&](GrmKernel kernel) { return why_unavailable(kernel, gpu).empty(); });

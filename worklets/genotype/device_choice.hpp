@@ -6,19 +6,19 @@
 
 namespace bitkin::genotype_detail {
 
-/// What the choice of a device needs to know of the caller's execution space.
+/// The properties of the caller's execution space on which the choice of a device depends.
 struct SpaceFacts {
   std::string name;
   bool is_device = false;
   /// The index of the GPU of a Kokkos::Cuda; otherwise -1.
   int gpu = -1;
-  /// The threads of the host space on which the portable kernel would run.
+  /// The number of threads of the host space on which the portable kernel would run.
   int host_concurrency = 1;
 };
 
 SpaceFacts facts_of(AnySpace const& space);
 
-/// Throws InputErrors that begin with the name of a public function.
+/// Throws an InputError whose message begins with the name of the public function, unless the condition holds.
 struct ArgumentCheck {
   char const* function;
 
@@ -30,8 +30,8 @@ struct ArgumentCheck {
 
 void check_source(ArgumentCheck require, GenotypeSource const& source);
 
-/// Checks the options, and picks the device and the kernel. `device_data` are the caller's arrays in device memory; a
-/// null pointer stands for one that is yet to be allocated.
+/// Checks the options, and picks the device and the kernel. `device_data` lists the caller's arrays in device memory; a
+/// null pointer stands for an array that is not allocated yet.
 DeviceChoice choose_device(ArgumentCheck require, SpaceFacts const& space, DeviceOptions const& options,
                            std::vector<void const*> const& device_data);
 

@@ -1,6 +1,7 @@
 #include <bitkin/core/devices.hpp>
-#include <bitkin/core/errors.hpp>
 #include <bitkin/worklets/genotype/device.hpp>
+
+#include <fmt/core.h>
 
 #include <algorithm>
 

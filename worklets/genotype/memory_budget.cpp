@@ -9,7 +9,7 @@
 namespace bitkin::genotype_detail {
 
 Index memory_budget(DeviceChoice const& choice, DeviceOptions const& options, Index needed, Index wanted) {
-  // A CPU gains next to nothing from more than the larger of 1 GiB and eight times what it needs.
+  // A CPU gains almost nothing from more than 1 GiB or eight times its minimum, whichever is larger.
   if (!choice.on_device && options.host_memory > 0) return min(max(1024 * mebibyte, 8 * needed), options.host_memory);
   if (!choice.on_device) return min(max(1024 * mebibyte, 2 * needed), usable_memory());
   if (options.device_memory > 0) return options.device_memory;
@@ -18,7 +18,7 @@ Index memory_budget(DeviceChoice const& choice, DeviceOptions const& options, In
   bool const reuses =
       uses_tensor_cores(choice.kernel) && options.workspace && options.workspace->state().gpu == choice.gpu;
   Index const held = reuses ? options.workspace->state().device_bytes : 0;
-  // Asking CUDA takes time that a short call would notice.
+  // Avoid querying the free memory, which is slow compared with a short call.
   if (wanted <= held) return held;
   return (free_gpu_memory(choice.gpu) + held + pool_usage(PoolKind::device, choice.gpu).idle_bytes) / 5 * 4;
 }

@@ -7,10 +7,10 @@
 
 namespace bitkin::genotype_detail {
 
-/// Planes are padded to multiples of this many samples, and results are cut into blocks of this side.
+/// The result is divided into square blocks of this many samples a side, and planes are padded to whole blocks.
 inline constexpr Index block_side = 256;
 
-/// In an order that makes the planes of each algorithm adjacent.
+/// Ordered so that the planes that each method needs are adjacent. x is the allele count.
 enum Plane : int {
   missing_plane,
   carrier_plane,       ///< x >= 1
@@ -39,15 +39,16 @@ struct PlaneSet {
 inline constexpr int max_planes = 4;
 inline constexpr PlaneSet dosage_planes{carrier_plane, 3};
 
-// A plane is stored as [step][group of 8 samples][slice][sample of the group][128 variants]. The innermost two make the
-// 128-byte matrix that wgmma, ldmatrix and WMMA all take as it is, and a step of adjacent samples is one linear copy.
+// A group is 8 samples, a slice is 128 variants, and a step is 8 slices. A plane is stored as [step][group][slice of
+// the step][sample of the group][128 bits]. The last two form the 128-byte matrix that wgmma, ldmatrix and WMMA all
+// read directly, and one step of adjacent samples is contiguous.
 inline constexpr Index group_samples = 8;
 inline constexpr Index slice_variants = 128;
 inline constexpr Index step_slices = 8;
 inline constexpr Index step_variants = step_slices * slice_variants;
 inline constexpr Index slice_words = slice_variants / 32;
 
-/// One chunk of variants, padded with zeros to whole steps.
+/// The bit planes of one chunk, padded with zeros to whole steps.
 struct Planes {
   std::uint32_t* words = nullptr;
   /// A multiple of block_side.
@@ -59,7 +60,7 @@ struct Planes {
   BITKIN_INLINE Index words_per_step() const { return samples * step_slices * slice_words; }
   BITKIN_INLINE Index words_per_plane() const { return steps * words_per_step(); }
 
-  /// A sample's 16 bytes of one slice.
+  /// The 16 bytes that hold one slice of one sample.
   BITKIN_INLINE std::uint32_t* at(int plane, Index sample, Index slice) const {
     Index const matrix = sample / group_samples * step_slices + slice % step_slices;
     return words + (plane - stored.first) * words_per_plane() + slice / step_slices * words_per_step() +
@@ -77,21 +78,21 @@ struct Chunk {
   Index num_samples = 0;
   Index num_variants = 0;
   Planes planes;
-  /// The `num_variants` rows that the planes hold. Null for all rows in order.
+  /// The indices of the `num_variants` rows that the planes hold, or null for all rows in order.
   std::int32_t const* list = nullptr;
 
-  /// The row at a place of the planes, or no_variant.
-  BITKIN_INLINE Index variant_at(Index place) const {
-    return place >= num_variants ? no_variant : list == nullptr ? place : list[place];
+  /// The row that is stored at this position of the planes, or no_variant for padding.
+  BITKIN_INLINE Index variant_at(Index position) const {
+    return position >= num_variants ? no_variant : list == nullptr ? position : list[position];
   }
 
-  /// The chunk of `count` listed rows, whose planes take the same memory. The kernels must be able to read `variants`.
+  /// A chunk of the rows listed in `variants`, which kernels must be able to read. Its planes reuse this memory.
   Chunk listed(std::int32_t const* variants, Index count, PlaneSet stored) const {
     return {rows,    pitch, num_samples, count, {planes.words, planes.samples, ceil_div(count, step_variants), stored},
             variants};
   }
 
-  /// The codes of 16 samples. Beyond the last sample, and for no_variant, they are calls of no copy.
+  /// The 2-bit codes of 16 samples. Samples past the last one, and all samples of no_variant, read as allele count 0.
   BITKIN_INLINE std::uint32_t codes(Index variant, Index word) const {
     if (variant == no_variant || word * samples_per_word >= num_samples) return 0xFFFFFFFFU;
     return without_padding(reinterpret_cast<std::uint32_t const*>(rows + variant * pitch)[word], word, num_samples);

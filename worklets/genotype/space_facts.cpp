@@ -1,4 +1,4 @@
-// The part of the choice of a device that needs Kokkos.
+// The part of device selection that needs Kokkos headers.
 
 #include "worklets/genotype/device_choice.hpp"
 

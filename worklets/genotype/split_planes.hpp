@@ -10,7 +10,7 @@ namespace bitkin::genotype_detail {
 struct SplitIntoPlanes {
   static constexpr char const* label = "bitkin::genotypes::split";
   Chunk chunk;
-  /// Gets the number of missing calls added, unless it is null.
+  /// The number of missing calls is added to this counter, unless it is null.
   unsigned long long* missing_calls;
 
   KOKKOS_FUNCTION Index words() const { return chunk.planes.samples / samples_per_word; }
@@ -18,13 +18,13 @@ struct SplitIntoPlanes {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Index const word = i % words();
-    Index const run = i / words();
+    Index const variant_word = i / words();
     std::uint32_t bits[32];
     unsigned long long missing = 0;
-    std::uint32_t taken = 0;
+    std::uint32_t valid = 0;
     for (int v = 0; v < 32; ++v) {
-      Index const variant = chunk.variant_at(32 * run + v);
-      if (variant != no_variant) taken |= 1U << v;
+      Index const variant = chunk.variant_at(32 * variant_word + v);
+      if (variant != no_variant) valid |= 1U << v;
       bits[v] = chunk.codes(variant, word);
       missing += popcount(missing_bits(bits[v]));
     }
@@ -33,8 +33,8 @@ struct SplitIntoPlanes {
     PlaneSet const stored = chunk.planes.stored;
     for (int plane = stored.first; plane < stored.first + stored.count; ++plane) {
       for (Index s = 0; s < samples_per_word; ++s) {
-        chunk.planes.at(plane, word * samples_per_word + s, run / slice_words)[run % slice_words] =
-            taken & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
+        chunk.planes.at(plane, word * samples_per_word + s, variant_word / slice_words)[variant_word % slice_words] =
+            valid & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
       }
     }
   }

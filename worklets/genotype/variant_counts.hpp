@@ -14,7 +14,7 @@ struct AlleleCounts {
   int missing = 0;
 };
 
-/// One thread counts a packed row, whose padding may hold anything.
+/// Counts a packed row on one thread. The row's padding is ignored.
 BITKIN_INLINE AlleleCounts count_variant(std::uint8_t const* row, Index num_samples) {
   constexpr std::uint64_t low_bits = 0x5555555555555555U;
   AlleleCounts counts;

@@ -2,7 +2,7 @@
 
 // The sums that every back end accumulates, and how they become the result.
 //
-// With x = 0 for a missing call, f = 2p, a variant's weight w (1 but for gcta and plink), and y(i,k) = x(i,k) if
+// With x = 0 for a missing call, f = 2p, a variant's weight w (1 except for gcta and plink), and y(i,k) = x(i,k) if
 // called, else f(k):
 //
 //   (Z W Z')(i,j) = C(i,j) - u(i) - u(j) + F + D(i,j) + D(j,i)
@@ -11,8 +11,8 @@
 //   u(i)   = sum of w(k) f(k) y(i,k)                     F = sum of w(k) f(k)^2
 //   D(i,j) = sum over the k missing in i of w(k) f(k) x(j,k), or of w(k) f(k)^2 / 2 if j is missing too
 //
-// w, w f and w f^2 / 2 are rounded once to fixed point. All else is exact modulo 2^64, so no order or grouping of the
-// work can change a bit of the result.
+// w, w f and w f^2 / 2 are rounded once to fixed point. Everything else is exact modulo 2^64, so the result does not
+// depend on the order or grouping of the work.
 
 #include "worklets/grm/weights.hpp"
 
@@ -20,8 +20,8 @@
 
 namespace bitkin::grm_detail {
 
-/// The 32-bit sums kept for each pair. The unweighted methods keep C; gcta and plink N, less the variants that count
-/// for every pair; king all five counts. The row is the later sample.
+/// The 32-bit counters kept for each pair. raw, centered and vanraden keep C. gcta and plink keep N, without the
+/// variants that count for every pair. king keeps all five counts. "Row" is the sample with the higher index.
 enum Counter : int {
   dosage_products = 0,
   shared_calls = 0,
@@ -33,18 +33,18 @@ enum Counter : int {
 
 BITKIN_INLINE constexpr int num_counters(GrmMethod method) { return method == GrmMethod::king ? 5 : 1; }
 
-/// The tallies, D and u for the pairs whose later sample lies in `rows`. Both sides are padded to whole blocks.
+/// The counters, D and u for the lower triangle in a panel's `rows`. Both dimensions are padded to whole blocks.
 struct PanelSums {
   Range rows;
   std::int32_t* counters = nullptr;
-  /// Null while there is no need for them.
+  /// D and u. Only the centered methods use them.
   Fixed* missing_terms = nullptr;
   Fixed* sample_terms = nullptr;
 
   BITKIN_INLINE Index width() const { return round_up(rows.end, block_side); }
   BITKIN_INLINE Index height() const { return round_up(rows.size(), block_side); }
   BITKIN_INLINE Index num_cells() const { return height() * width(); }
-  /// The panel's own rows, then the earlier samples' rows over the panel's columns.
+  /// D is stored as the panel's own rows, followed by the rows of all earlier samples over the panel's columns.
   BITKIN_INLINE Index num_missing_terms() const { return height() * (width() + rows.begin); }
 
   BITKIN_INLINE Index cell(Index i, Index j) const { return (i - rows.begin) * width() + j; }
@@ -57,25 +57,26 @@ struct PanelSums {
   }
 };
 
-/// A weighted C has no memory of its own but is added to D. This is what D(i,j) gets for a part of C(i,j) that is
-/// `value` x 2^shift: half on the diagonal, where D counts twice, and nothing above it.
-BITKIN_INLINE Fixed share_of_weighted(std::int32_t value, int shift, Index below_diagonal) {
+/// A weighted C has no array of its own and is accumulated in D. This returns the addend to D(i,j) for a part of C(i,j)
+/// equal to `value` x 2^shift: half of it on the diagonal, where D counts twice, and nothing above the diagonal.
+BITKIN_INLINE Fixed weighted_addend(std::int32_t value, int shift, Index below_diagonal) {
   static_assert(weighted_fraction_bits > weight_fraction_bits, "the half must be whole");
   return below_diagonal < 0 ? 0 : static_cast<Fixed>(Index{value}) << (below_diagonal == 0 ? shift - 1 : shift);
 }
 
+/// Any rectangle of the result.
 struct Block {
   Range rows;
   Range columns;
 };
 
-/// The two parts of D that a band of the lower triangle needs.
+/// The two parts of D that a band (a range of adjacent rows) of the lower triangle needs.
 struct MissingBlocks {
   explicit MissingBlocks(Range band) : parts{{band, {0, band.end}}, {{0, band.begin}, band}} {}
   Block parts[2];  // NOLINT(modernize-use-default-member-init): it depends on the band
 };
 
-/// Dividing 0 by 0 would give other bytes on a GPU than on a CPU.
+/// An explicit NaN, because 0 / 0 has a different bit pattern on a GPU than on a CPU.
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -86,10 +87,10 @@ struct Scaling {
   int fraction_bits = 0;
   Fixed squares = 0;
   double divisor = 1;
-  /// Variants that count for every pair.
+  /// The number of variants that count for every pair.
   std::int32_t complete = 0;
 
-  /// N
+  /// N for this pair.
   BITKIN_INLINE std::int32_t count(PanelSums const& sums, Index i, Index j) const {
     return complete + (counts_pair_by_pair(method) ? sums.counter(shared_calls, i, j) : 0);
   }
@@ -108,11 +109,11 @@ struct Scaling {
     return static_cast<double>(static_cast<long long>(total)) / (divisor * shared);
   }
 
-  BITKIN_INLINE GrmPair pair(PanelSums const& sums, Index i, Index j, double its_value) const {
+  BITKIN_INLINE GrmPair pair(PanelSums const& sums, Index i, Index j, double entry) const {
     bool const king = method == GrmMethod::king;
     return {static_cast<std::int32_t>(i),
             static_cast<std::int32_t>(j),
-            its_value,
+            entry,
             count(sums, i, j),
             king ? sums.counter(both_heterozygous, i, j) : 0,
             king ? sums.counter(opposite_homozygous, i, j) : 0};
@@ -132,7 +133,7 @@ struct Scaling {
   }
 };
 
-/// Memory that takes results.
+/// Describes the memory into which results are written.
 struct Destination {
   void* data = nullptr;
   bool is_float = false;
@@ -143,7 +144,7 @@ struct Destination {
   /// N in the same layout, or null.
   std::int32_t* counts = nullptr;
 
-  /// For one tile: its doubles, and after them its counts if it has any.
+  /// The layout of one tile: its doubles, followed by its counts if it has any.
   static Destination of_tile(void* data, Block const& tile, bool with_counts) {
     double* const end = static_cast<double*>(data) + tile.rows.size() * tile.columns.size();
     return {data,

@@ -18,11 +18,11 @@ std::uint8_t* take_rows(Task const& task, detail::Arena& arena) {
   return arena.take<std::uint8_t>(needs_none ? 0 : task.plan.chunk_variants * task.source.pitch());
 }
 
-/// The vectors of the driver: the lists of a round with their padding, and the survey of some segments and their pairs.
+/// The driver's host vectors: the padded variant lists of the rounds, the segment surveys, and one batch of pairs.
 Index list_bytes(Task const& task) {
   return (task.weighted() ? 16 * task.plan.chunk_variants : 0) +
-         task.segment_slots() * Index{sizeof(SegmentSurvey) + sizeof(std::int32_t)} +
-         task.pair_slots() * Index{sizeof(GrmPair)};
+         task.segment_capacity() * Index{sizeof(SegmentSurvey) + sizeof(std::int32_t)} +
+         task.pair_capacity() * Index{sizeof(GrmPair)};
 }
 
 }  // namespace
@@ -31,13 +31,13 @@ PlaneBuffers::PlaneBuffers(Task const& task, detail::Arena& arena) : sums(take_s
   bool const is_portable = task.plan.kernel == GrmKernel::portable;
   totals = arena.take<Totals>(1);
   throttle = arena.take<ThrottleCounters>(1);
-  found = arena.take<SegmentSurvey>(task.segment_slots());
-  pair_offsets = arena.take<std::int32_t>(task.segment_slots() + 1);
+  found = arena.take<SegmentSurvey>(task.segment_capacity());
+  pair_offsets = arena.take<std::int32_t>(task.segment_capacity() + 1);
   round_variants = arena.take<std::int32_t>(task.round_variants());
   round_runs = arena.take<Run>(task.round_variants() / (is_portable ? portable_granule : wgmma_variants));
   kept_rows = arena.take<std::uint8_t>(task.plan.keeps_genotypes ? task.source.num_variants * task.source.pitch() : 0);
   tile = arena.take(is_portable ? task.tile_bytes() : 0);
-  pairs = arena.take<GrmPair>(is_portable ? task.pair_slots() : 0);
+  pairs = arena.take<GrmPair>(is_portable ? task.pair_capacity() : 0);
   Index const variants = task.plan.chunk_variants;
   for (int slot = 0; slot < task.plan.chunks_in_flight; ++slot) {
     slots.push_back({take_rows(task, arena), arena.take<std::uint32_t>(task.plane_words()),
@@ -67,18 +67,18 @@ PinnedSizes::PinnedSizes(Task const& task) {
   constexpr Index lists_in_ring = 6;
   upload = upload_ring_bytes(task.source, task.plan.chunk_variants);
   tiles = task.output.callback ? 2 * task.tile_bytes() : ring_pieces * min(task.tile_bytes(), ring_piece_bytes);
-  pairs = task.pair_slots() * Index{sizeof(GrmPair)};
+  pairs = task.pair_capacity() * Index{sizeof(GrmPair)};
   rounds = task.weighted() ? lists_in_ring * max(task.plan.chunk_variants, 65536) * Index{sizeof(std::int32_t)} : 0;
   factors = task.weighted() ? task.plan.chunk_variants * Index{sizeof(VariantFactor)} : 0;
 }
 
-Index block_bytes(Task const& task) {
+Index arena_bytes(Task const& task) {
   detail::Arena arena;
   uses_simd(task.plan.kernel) ? void(SimdBuffers(task, arena)) : void(PlaneBuffers(task, arena));
   return arena.used();
 }
 
-Index working_bytes(Task const& task) { return block_bytes(task) + (task.plan.on_device ? 0 : list_bytes(task)); }
+Index working_bytes(Task const& task) { return arena_bytes(task) + (task.plan.on_device ? 0 : list_bytes(task)); }
 
 Index staging_bytes(Task const& task) {
   PinnedSizes const pinned(task);

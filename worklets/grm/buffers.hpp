@@ -1,7 +1,7 @@
 #pragma once
 
-// All the memory of a call. The plan measures these layouts on an empty arena, and the engine lays them out in one
-// block, so the two cannot disagree.
+// All the memory of a call. The plan measures these layouts on an arena without memory, and the engine builds the same
+// layouts in one allocation, so the two cannot disagree.
 
 #include "core/array/arena.hpp"
 #include "worklets/grm/engine.hpp"
@@ -12,7 +12,7 @@ namespace bitkin::grm_detail {
 
 /// The arrays of the portable and tensor-core kernels.
 struct PlaneBuffers {
-  /// Of one chunk in flight.
+  /// The buffers of one chunk in flight.
   struct Slot {
     std::uint8_t* rows;
     std::uint32_t* planes;
@@ -31,7 +31,7 @@ struct PlaneBuffers {
   std::int32_t* round_variants;
   Run* round_runs;
   std::uint8_t* kept_rows;
-  /// For the portable kernel alone. The others write results straight to pinned memory.
+  /// Only the portable kernel uses these two. The others write results directly to pinned memory.
   std::byte* tile;
   GrmPair* pairs;
   std::vector<Slot> slots;
@@ -43,10 +43,10 @@ struct SimdBuffers {
 
   PanelSums sums;
   std::uint8_t* rows;
-  /// The operands of one strip of samples take this much.
+  /// The size of the operands of one strip of samples.
   Index strip_bytes;
   std::uint8_t* operands;
-  /// For each sample, a bit for each variant of the chunk.
+  /// For each sample, a bit mask of its missing calls in the chunk.
   std::uint32_t* missing;
   std::byte* tile;
   VariantWeights* weights;
@@ -60,7 +60,7 @@ struct SimdBuffers {
 struct PinnedSizes {
   explicit PinnedSizes(Task const& task);
 
-  /// These three share a ring.
+  /// `upload`, `tiles` and `pairs` share one ring.
   Index upload;
   Index tiles;
   Index pairs;
@@ -68,17 +68,17 @@ struct PinnedSizes {
   Index factors;
 };
 
-/// The size of the block for the arrays of the task's kernel.
-Index block_bytes(Task const& task);
-/// What counts against the memory budget: the block, and on a CPU the driver's lists too.
+/// The size of the single allocation that holds the arrays of the task's kernel.
+Index arena_bytes(Task const& task);
+/// The bytes that count against the memory budget: the arena and, on a CPU, the driver's vectors.
 Index working_bytes(Task const& task);
-/// What a call on a device allocates on the host.
+/// The host memory that a call on a device allocates.
 Index staging_bytes(Task const& task);
 
-/// The layout in a block of block_bytes(task).
+/// Lays out the buffers in `memory`, which holds arena_bytes(task).
 template <class Buffers>
-Buffers buffers_in(std::byte* block, Task const& task) {
-  detail::Arena arena(block);
+Buffers buffers_in(std::byte* memory, Task const& task) {
+  detail::Arena arena(memory);
   return {task, arena};
 }
 

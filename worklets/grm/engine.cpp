@@ -11,7 +11,7 @@
 namespace bitkin::grm_detail {
 namespace {
 
-/// Emits the band's part of the lower triangle, and for a square its mirror, in blocks `width` columns wide.
+/// Emits the band's part of the lower triangle, and for a square its transpose, in blocks `width` columns wide.
 void emit_band(Engine& engine, Task const& task, Scaling const& scaling, Range band, Index width) {
   Range const left{0, band.begin};
   for (Index piece = 0; piece < ceil_div(left.size(), width); ++piece) {
@@ -34,8 +34,8 @@ Range overlap(Range a, Range b) { return {max(a.begin, b.begin), min(a.end, b.en
 
 double pairs_in(Range rows) { return static_cast<double>(triangle_size(rows.end) - triangle_size(rows.begin)); }
 
-/// For the first panel, before anything is measured: on the slow side for each kind of kernel.
-double likely_pairs_a_second(Task const& task) {
+/// A conservative estimate of the kernel's speed. It sizes the first panel, before any has been timed.
+double estimated_pairs_per_second(Task const& task) {
   bool const is_portable = task.plan.kernel == GrmKernel::portable;
   double const on_host = is_portable ? 2e9 : 2e10 * host_threads(task.options.threads);
   double const on_device = is_portable ? 2e12 : 5e13;
@@ -43,14 +43,14 @@ double likely_pairs_a_second(Task const& task) {
   return with_one_variant / static_cast<double>(task.source.num_variants + 1000);
 }
 
-/// The most pairs of the panel that begins at this row.
-double pair_limit(Task const& task, Index row, double pairs_a_second) {
+/// The maximum number of pairs in the panel that begins at this row.
+double pair_limit(Task const& task, Index row, double pairs_per_second) {
   if (task.options.panel_seconds == 0) return infinity;
-  // Beside so many rows, a further pass over the genotypes costs little.
+  // With at least this many rows in a panel, the extra pass over the genotypes costs little.
   Index const efficient_rows = task.plan.on_device ? 16384 : 1024;
-  constexpr double brief_seconds = 5;
-  return std::min(task.options.panel_seconds * pairs_a_second,
-                  std::max(brief_seconds * pairs_a_second, pairs_in({row, row + efficient_rows})));
+  constexpr double preferred_seconds = 5;
+  return std::min(task.options.panel_seconds * pairs_per_second,
+                  std::max(preferred_seconds * pairs_per_second, pairs_in({row, row + efficient_rows})));
 }
 
 void check_weighted(Task const& task, Totals const& totals) {
@@ -60,15 +60,15 @@ void check_weighted(Task const& task, Totals const& totals) {
         "{:g}; leave out the rarest",
         static_cast<double>(totals.weights), static_cast<double>(max_weight_sum));
   }
-  if (task.options.method == GrmMethod::plink && totals.contradicted > 0) {
+  if (task.options.method == GrmMethod::plink && totals.with_unseen_allele > 0) {
     throw InputError(
         "grm: at {} of the variants a sample has an allele whose given frequency is 0, so plink would divide by zero",
-        totals.contradicted);
+        totals.with_unseen_allele);
   }
 }
 
 void check_unweighted(Totals const& totals) {
-  // Rounding the weights moves a result by at most four last bits a polymorphic variant.
+  // Rounding to fixed point changes a result by at most four units in the last place for each polymorphic variant.
   constexpr double tolerance = 1e-6;
   if (4 * static_cast<double>(totals.polymorphic) > tolerance * static_cast<double>(totals.variances)) {
     throw InputError("grm: the variants are too many and too rare for an accuracy of 1e-6; leave out the rarest");
@@ -150,15 +150,15 @@ class Driver {
 
   GrmSummary run() && {
     using Clock = std::chrono::steady_clock;
-    double pairs_a_second = likely_pairs_a_second(task_);
+    double pairs_per_second = estimated_pairs_per_second(task_);
     Range const all = task_.computed_rows();
     for (Range panel{all.begin, all.begin}; panel.end < all.end;) {
-      panel = task_.panel_from(panel.end, pair_limit(task_, panel.end, pairs_a_second));
+      panel = task_.panel_from(panel.end, pair_limit(task_, panel.end, pairs_per_second));
       Clock::time_point const start = Clock::now();
       compute(panel);
       if (panel.end == all.end || task_.output.flush || task_.output.after_panel || task_.options.panel_seconds > 0)
-        conclude(panel);
-      pairs_a_second = pairs_in(panel) / std::chrono::duration<double>(Clock::now() - start).count();
+        finish_panel(panel);
+      pairs_per_second = pairs_in(panel) / std::chrono::duration<double>(Clock::now() - start).count();
     }
     return std::move(summary_);
   }
@@ -167,8 +167,8 @@ class Driver {
   void compute(Range panel) {
     Range const variants{0, task_.source.num_variants};
     Index const chunks = ceil_div(variants.size(), task_.plan.chunk_variants);
-    // The last chunk goes band by band, so that one band leaves while the next is computed. Rounds would have to be
-    // prepared again for each band.
+    // The last chunk is multiplied in bands of `side` rows, so that one band is output while the next is computed.
+    // Weighted methods do not do this, because their rounds would have to be prepared again for each band.
     bool const by_bands = chunks > 0 && !task_.weighted() && !task_.output.pairs;
     engine_.start_panel(panel);
     Range chunk;
@@ -185,7 +185,7 @@ class Driver {
       task_.output.whole_rows ? emit_whole_rows(engine_, task_, scaling, overlap(band, task_.rows()))
                               : emit_band(engine_, task_, scaling, overlap(band, task_.rows()), side);
     }
-    if (task_.segment_slots() > 0) scanner_.visit(overlap(panel, task_.rows()), scaling);
+    if (task_.segment_capacity() > 0) scanner_.visit(overlap(panel, task_.rows()), scaling);
   }
 
   void multiply(Range rows, Range chunk) {
@@ -199,7 +199,7 @@ class Driver {
     if (task_.options.progress) task_.options.progress(std::min(done_, 1.0));
   }
 
-  void conclude(Range panel) {
+  void finish_panel(Range panel) {
     engine_.finish();
     Totals const totals = engine_.totals();
     summary_.rows.end = overlap(panel, task_.rows()).end;

@@ -7,12 +7,12 @@
 namespace bitkin::grm_detail {
 namespace {
 
-/// So that an output of pairs takes memory in proportion to the samples, however much there is.
+/// Keeps the memory for an output of pairs linear in the number of samples, even when more memory is available.
 constexpr Index max_rows_for_pairs = 16384;
 
-/// A GPU rewrites all of C once a chunk, which favours long chunks; but streamed chunks leave the last one's product
-/// uncovered by transfers. On the CPU a chunk should stay in the last-level cache. Weights take fewer rounds in longer
-/// chunks.
+/// A GPU rewrites all of C for each chunk, which favours long chunks, but when chunks are streamed no transfer overlaps
+/// the product of the last one. On a CPU a chunk should stay in the last-level cache. Weighted methods need fewer
+/// rounds with longer chunks.
 Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMethod method) {
   Index const samples = max(source.num_samples, 1);
   if (!uses_tensor_cores(plan.kernel))
@@ -21,9 +21,9 @@ Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMeth
   constexpr Index streamed = 65536;
   if (!source.on_device && !is_weighted(method)) return streamed;
   constexpr Index max_genotypes = 12'000'000'000;
-  // With few samples a chunk is soon done, and what each costs to begin would show.
+  // With few samples a chunk finishes quickly, so it must be long to amortize its fixed overhead.
   Index const resident = std::clamp<Index>(2'600'000'000 / samples, 1048576, 4194304);
-  // Only the wgmma kernel keeps its blocks in step; the others would drift apart and stop sharing L2.
+  // Only the wgmma kernel keeps its thread blocks synchronized. The others would drift apart and stop sharing L2.
   Index const longest = plan.kernel == GrmKernel::wgmma && source.on_device ? resident : 262144;
   return std::clamp(max_genotypes / samples, streamed, longest);
 }
@@ -32,16 +32,16 @@ void choose_chunks(GrmPlan& plan, GenotypeSource const& source, GrmOptions const
   Index const variants = max(source.num_variants, 1);
   Index const chunks = ceil_div(variants, preferred_chunk(plan, source, options.method));
   plan.chunk_variants = round_up(ceil_div(variants, chunks), step_variants);
-  // With no transfers to hide, one chunk can be prepared while another is multiplied, and that is all.
-  // Nor does the host get further ahead when it has to wait for each chunk's weights.
-  bool const two_will_do = source.on_device || is_weighted(options.method);
-  // Beside large panels, one long chunk is worth more than two short ones that overlap.
-  bool const one_will_do = !uses_tensor_cores(plan.kernel) || plan.keeps_genotypes;
-  Index const useful = one_will_do ? 1 : two_will_do ? min(chunks, 2) : chunks;
+  // Without transfers to hide, two chunks are enough: one is prepared while the other is multiplied. The host also
+  // cannot run further ahead when it has to wait for each chunk's weights.
+  bool const two_suffice = source.on_device || is_weighted(options.method);
+  // When large panels take most of the memory, one long chunk is faster than two short ones that overlap.
+  bool const one_suffices = !uses_tensor_cores(plan.kernel) || plan.keeps_genotypes;
+  Index const useful = one_suffices ? 1 : two_suffice ? min(chunks, 2) : chunks;
   plan.chunks_in_flight = static_cast<int>(min(options.streams, useful));
 }
 
-/// The rows of the highest panel that is of any use.
+/// The height of the tallest panel that is useful.
 Index max_panel_rows(Task const& task) {
   Index const all_rows = round_up(task.computed_rows().size(), block_side);
   return task.output.pairs ? min(all_rows, max_rows_for_pairs) : all_rows;
@@ -53,7 +53,7 @@ Index bytes_with(Task task, Index panel_rows) {
   return working_bytes(task);
 }
 
-/// The same without chunks.
+/// The working memory without the chunk buffers.
 Index bytes_of_sums(Task task, Index panel_rows) {
   task.plan.chunk_variants = 0;
   return bytes_with(task, panel_rows);
@@ -61,7 +61,7 @@ Index bytes_of_sums(Task task, Index panel_rows) {
 
 Index bytes_of_chunks(Task const& task) { return bytes_with(task, 0) - bytes_of_sums(task, 0); }
 
-MemoryError too_little(Task const& task, bool on_device, Index needed, Index allowed) {
+MemoryError memory_error(Task const& task, bool on_device, Index needed, Index allowed) {
   return {fmt::format("grm: {} samples", task.source.num_samples), on_device, static_cast<double>(needed), allowed};
 }
 
@@ -70,18 +70,18 @@ void fit_chunks(Task& task, Index budget) {
   GrmPlan& plan = task.plan;
   Index const max_rows = max_panel_rows(task);
   Index const min_sums = bytes_of_sums(task, min(block_side, max_rows));
-  // Each further panel is another pass over the genotypes, so the sums get up to three quarters. Kept genotypes make a
-  // pass cheap.
+  // Each extra panel is another pass over the genotypes, so the sums get up to three quarters of the budget. If the
+  // genotypes are kept on the device a pass is cheap, and the sums get half.
   Index const share = plan.keeps_genotypes ? (budget - bytes_of_sums(task, 0)) / 2 : budget / 4;
   Index const for_chunks = min(max(budget - bytes_of_sums(task, max_rows), share), budget - min_sums);
   if (bytes_of_chunks(task) > for_chunks && uses_tensor_cores(plan.kernel) && !plan.keeps_genotypes) {
-    // What was one chunk is about to become several.
+    // A single chunk is about to be split into several, which should overlap.
     plan.chunks_in_flight = std::max(plan.chunks_in_flight, std::min(task.options.streams, 2));
   }
   while (bytes_of_chunks(task) > for_chunks && shrink(plan)) continue;
   Index const host_limit = task.options.host_memory;
   while (plan.on_device && host_limit > 0 && staging_bytes(task) > host_limit) {
-    if (!shrink(plan)) throw too_little(task, false, staging_bytes(task), host_limit);
+    if (!shrink(plan)) throw memory_error(task, false, staging_bytes(task), host_limit);
   }
 }
 
@@ -91,7 +91,7 @@ GrmPlan with_panels(Task task, Index budget) {
   GrmPlan& plan = task.plan;
   plan.panel_rows = max_panel_rows(task);
   Index const needed = bytes_with(task, min(block_side, plan.panel_rows));
-  if (needed > budget) throw too_little(task, plan.on_device, needed, budget);
+  if (needed > budget) throw memory_error(task, plan.on_device, needed, budget);
   while (working_bytes(task) > budget) plan.panel_rows -= block_side;
   plan.working_bytes = working_bytes(task);
   plan.host_bytes = plan.on_device ? staging_bytes(task) : plan.working_bytes;

@@ -12,7 +12,7 @@ PanelScanner::PanelScanner(Engine& engine, Task const& task, GrmSurvey& survey)
 }
 
 void PanelScanner::visit(Range panel, Scaling const& scaling) {
-  Index const height = max(task_.segment_slots() / Segments{panel}.per_row(), 1);
+  Index const height = max(task_.segment_capacity() / Segments{panel}.per_row(), 1);
   for (Index p = 0; p < ceil_div(panel.size(), height); ++p) {
     Segments const segments{piece_of(panel, height, p)};
     found_.resize(segments.count());
@@ -32,8 +32,8 @@ void PanelScanner::record(Segments const& segments, Scaling const& scaling) {
     if (own.own_calls == 0) uncalled_.push_back(row);
     if (selection_.keeps(own.diagonal, own.own_calls)) --survey_.pairs_kept;
     for (Index segment = first; segment <= last; ++segment) {
-      survey_.least = std::min(survey_.least, found_[segment].least);
-      survey_.most = std::max(survey_.most, found_[segment].most);
+      survey_.least = std::min(survey_.least, found_[segment].min_value);
+      survey_.most = std::max(survey_.most, found_[segment].max_value);
       survey_.pairs_kept += found_[segment].kept;
       if (own.own_calls > 0 && found_[segment].without_shared_calls > 0) record_unshared(segments, segment, scaling);
     }
@@ -64,7 +64,8 @@ void PanelScanner::deliver_pairs(Segments const& segments, Scaling const& scalin
   std::vector<std::int32_t> offsets;
   for (Range batch; batch.end < segments.count(); batch.begin = batch.end) {
     offsets.assign(1, 0);
-    for (; batch.end < segments.count() && offsets.back() + found_[batch.end].kept <= task_.pair_slots(); ++batch.end) {
+    for (; batch.end < segments.count() && offsets.back() + found_[batch.end].kept <= task_.pair_capacity();
+         ++batch.end) {
       offsets.push_back(offsets.back() + found_[batch.end].kept);
     }
     Index const count = offsets.back();

@@ -4,7 +4,7 @@
 
 namespace bitkin::grm_detail {
 
-/// Goes through finished panels, in order, for the survey and for an output of pairs.
+/// Scans finished panels, in order, to fill in the survey and to deliver an output of pairs.
 class PanelScanner {
  public:
   PanelScanner(Engine& engine, Task const& task, GrmSurvey& survey);
@@ -13,7 +13,7 @@ class PanelScanner {
 
  private:
   void record(Segments const& segments, Scaling const& scaling);
-  /// For a segment that has pairs without a shared call.
+  /// Counts a segment's pairs that have no shared call, and keeps the first examples.
   void record_unshared(Segments const& segments, Index segment, Scaling const& scaling);
   void deliver_pairs(Segments const& segments, Scaling const& scaling);
 

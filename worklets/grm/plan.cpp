@@ -1,22 +1,18 @@
 #include "worklets/grm/plan.hpp"
 
-#include "worklets/grm/engine.hpp"
-
 #include <bitkin/core/devices.hpp>
-
-#include <algorithm>
 
 namespace bitkin::grm_detail {
 namespace {
 
 constexpr ArgumentCheck require{"grm"};
 
-/// A pointer does not tell its size, so this checks what it does tell.
+/// The size behind a raw pointer is unknown, so this can only check that the counts do not overlap the result.
 void check_counts(Index num_samples, GrmOutput const& output) {
   auto const data = reinterpret_cast<std::uintptr_t>(output.data);
   auto const counts = reinterpret_cast<std::uintptr_t>(output.counts);
   bool const is_triangle = output.layout == GrmLayout::triangle;
-  // The rows of a padded square may lie between those of the other, so only their first rows are compared.
+  // The rows of two padded squares may interleave, so only their first rows are compared.
   auto const entries = static_cast<std::size_t>(is_triangle                    ? triangle_size(num_samples)
                                                 : output.stride == num_samples ? num_samples * num_samples
                                                                                : num_samples);
@@ -74,7 +70,7 @@ GrmPlan checked_choice(SpaceFacts const& space, GenotypeSource const& source, Gr
   if (source.on_device) device_data.push_back(source.rows);
   if (output.on_device) device_data.push_back(output.pairs ? nullptr : output.data);
   GrmPlan plan{choose_device(require, space, options, device_data)};
-  // A CPU run does not start CUDA's driver just to ask.
+  // Checked only on a GPU, so that a CPU run does not have to initialize the CUDA driver.
   if (output.counts != nullptr && plan.gpu >= 0)
     require(gpu_holding(output.counts) == gpu_holding(output.data),
             "the counts and the result are in different kinds of memory");

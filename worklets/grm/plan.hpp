@@ -10,16 +10,16 @@ namespace bitkin::grm_detail {
 GrmPlan make_plan(SpaceFacts const& space, GenotypeSource const& source, GrmOutput const& output,
                   GrmOptions const& options);
 
-/// The same with the chunks and the working memory of an earlier plan.
+/// Like make_plan, but with the chunks and the working memory of an earlier plan.
 GrmPlan adapt_plan(GrmPlan const& earlier, SpaceFacts const& space, GenotypeSource const& source,
                    GrmOutput const& output, GrmOptions const& options);
 
 WarpKernelChoice warp_kernel_choice(GrmPlan const& plan, GrmOptions const& options);
 
-/// The task's plan, which has its device and kernel, with its chunks, panels and bytes.
+/// Completes the task's plan, which has only a device and a kernel, with chunks, panels and memory sizes.
 GrmPlan fitted_into_memory(Task task);
 
-/// The task's plan, which has its chunks too, with the highest panels that fit into `budget` bytes.
+/// Completes the task's plan, which already has chunks, with the tallest panels that fit into `budget` bytes.
 GrmPlan with_panels(Task task, Index budget);
 
 }  // namespace bitkin::grm_detail

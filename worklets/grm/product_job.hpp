@@ -1,6 +1,6 @@
 #pragma once
 
-// How the portable and tensor-core kernels divide one product of bit planes among their blocks.
+// How the portable and tensor-core kernels divide one product of bit planes into units of work.
 
 #include "worklets/grm/products.hpp"
 
@@ -11,7 +11,7 @@ struct WeightedChunk : Chunk {
   VariantWeights* weights = nullptr;
 };
 
-/// A block's corner and the steps that one unit of work adds to it.
+/// The top left corner of a block of the result, and the steps of variants that one unit of work adds to it.
 struct WorkUnit {
   Index row;
   Index column;
@@ -23,36 +23,36 @@ struct ProductJob {
   Planes planes;
   PanelSums sums;
   Range rows;
-  /// Blocks are numbered down the columns of bands this many samples high, so that those running together share
-  /// operands.
+  /// Blocks are numbered column by column within bands of this many rows, so that concurrent blocks share operands.
   Index band = block_side;
-  /// The last `split_blocks` blocks are each cut into `pieces` runs of steps, to occupy processors that would idle.
+  /// Each of the last `split_blocks` blocks is split into `pieces` ranges of steps, to occupy idle multiprocessors.
   Index split_blocks = 0;
   Index pieces = 1;
   Product product = dosage_product;
-  /// As in a Round. Without runs, all factors are 1.
+  /// These three are copied from a Round. If `runs` is null, all factors are 1.
   Run const* runs = nullptr;
   int num_runs = 0;
   int shift = 0;
 
-  /// `its_runs` is a copy that the kernels can read.
-  void set_round(Round const& round, Run const* its_runs) {
+  /// `device_runs` is a copy of the round's runs that kernels can read.
+  void set_round(Round const& round, Run const* device_runs) {
     product = round.product();
-    runs = its_runs;
+    runs = device_runs;
     num_runs = round.num_runs;
     shift = round.shift;
   }
 
-  /// Past the last run, that one again.
+  /// A number past the end gives the last run.
   BITKIN_INLINE Run run(int number) const {
     if (runs == nullptr) return {static_cast<std::int32_t>(planes.steps * step_variants)};
     return runs[number < num_runs ? number : num_runs - 1];
   }
 
-  /// Takes one set of 32-bit sums through the product over `steps`, for runs of whole granules: add(count) adds the
-  /// next `count` granules of the current term, and scale(number) multiplies the sums.
+  /// Computes the product over `steps` with one set of 32-bit accumulators, for runs of whole granules. add(count)
+  /// accumulates the next `count` granules of the current term, and scale(factor) multiplies the accumulators.
   ///
-  /// The registers have no room for a second set of sums. So before a run the sums are divided by its factor, and after
+  /// A second set would not fit into the registers. So the accumulators are divided by a run's factor before the run
+  /// and multiplied by it afterwards, modulo 2^32, where every odd number has an inverse. The final result fits.
   /// it multiplied again, modulo 2^32, where every odd number has an inverse. The result itself fits.
   template <int Granule = step_variants, class Scale, class Add>
   BITKIN_INLINE void walk(Range steps, Scale const& scale, Add const& add) const {
@@ -62,25 +62,25 @@ struct ProductJob {
     for (int stride = 1 << 15; stride > 0; stride /= 2) {
       if (first + stride < num_runs && runs[first + stride - 1].end <= begin * Granule) first += stride;
     }
-    std::uint32_t owed = 1;
+    std::uint32_t pending_factor = 1;
     BITKIN_DO_NOT_UNROLL
     for (int term = 0; term < product.num_terms; ++term) {
       Run next = run(first);
       BITKIN_DO_NOT_UNROLL
-      for (int place = begin, number = first; place < end;) {
+      for (int position = begin, number = first; position < end;) {
         Run const current = next;
         next = run(++number);
-        // The last run takes the padding of the last step.
+        // The last run includes the padding of the last step.
         int const run_end = current.end / Granule;
-        int const count = (number < num_runs && run_end < end ? run_end : end) - place;
-        scale(owed * current.inverse);
+        int const count = (number < num_runs && run_end < end ? run_end : end) - position;
+        scale(pending_factor * current.inverse);
         add(count);
-        owed = static_cast<std::uint32_t>(current.factor);
-        place += count;
+        pending_factor = static_cast<std::uint32_t>(current.factor);
+        position += count;
       }
-      owed *= static_cast<std::uint32_t>(product.term(term).then_times);
+      pending_factor *= static_cast<std::uint32_t>(product.term(term).then_times);
     }
-    scale(owed);
+    scale(pending_factor);
   }
 
   BITKIN_INLINE Index num_blocks() const {
@@ -88,16 +88,16 @@ struct ProductJob {
   }
   BITKIN_INLINE Index num_units() const { return num_blocks() + split_blocks * (pieces - 1); }
 
-  /// Splits the last, partial wave of `slots` concurrent blocks so that it takes the least time.
-  void balance(Index slots) {
+  /// Chooses the split of the last, partial wave of blocks that takes the least time.
+  void balance(Index concurrent) {
     constexpr Index min_steps = 4;
     constexpr Index overhead_steps = 2;
-    split_blocks = num_blocks() % slots;
+    split_blocks = num_blocks() % concurrent;
     auto const time = [&](Index cuts) {
-      return ceil_div(split_blocks * cuts, slots) * (ceil_div(planes.steps, cuts) + overhead_steps);
+      return ceil_div(split_blocks * cuts, concurrent) * (ceil_div(planes.steps, cuts) + overhead_steps);
     };
     pieces = 1;
-    for (Index cuts = 2; cuts <= min(slots, planes.steps / min_steps); ++cuts) {
+    for (Index cuts = 2; cuts <= min(concurrent, planes.steps / min_steps); ++cuts) {
       if (time(cuts) < time(pieces)) pieces = cuts;
     }
   }
@@ -123,7 +123,7 @@ struct ProductJob {
     return {(top + number) * block_side, top * block_side, steps};
   }
 
-  /// For kernels that cover a block with several tiles: tile number `number` of num_tiles().
+  /// For kernels that cover a block with several tiles. `number` is less than num_tiles().
   template <int TileRows, int TileColumns>
   BITKIN_INLINE WorkUnit tile(Index number) const {
     constexpr Index down = block_side / TileRows;
@@ -139,7 +139,7 @@ struct ProductJob {
     return num_units() * (block_side / TileRows) * (block_side / TileColumns);
   }
 
-  /// Whether a tile of `height` rows reaches the lower triangle and holds more than padding.
+  /// Whether a tile of `height` rows intersects the lower triangle and holds more than padding.
   BITKIN_INLINE bool needs(WorkUnit const& work, Index height) const {
     return work.row < rows.end && work.column < min(work.row + height, rows.end);
   }

@@ -10,25 +10,25 @@
 
 namespace bitkin::grm_detail {
 
-/// Of a whole chunk. Each round has planes of its own.
+/// The planes that are stored for a whole chunk. Each round builds its own planes.
 inline PlaneSet planes_of(GrmMethod method) {
   if (method == GrmMethod::raw) return dosage_planes;
   if (is_weighted(method)) return {missing_plane, 1};
   return {method == GrmMethod::king ? homozygous_plane : missing_plane, max_planes};
 }
 
-/// Count the bits that a row's and a column's plane share; then multiply the sum so far.
+/// Adds the popcount of the AND of a row's plane and a column's plane, then multiplies the sum so far by `then_times`.
 struct Term {
   int row_plane = 0;
   int column_plane = 0;
   int then_times = 1;
 };
 
-/// A sum over variants for each pair of samples, and the tally that gets it.
+/// A sum over variants for each pair of samples, and the Counter that it is added to.
 struct Product {
   int counter = 0;
   int num_terms = 1;
-  // No array: one that is indexed at run time would move a kernel's arguments to local memory.
+  // Not an array, because indexing one at run time would move the kernel's arguments to local memory.
   Term first;
   Term second;
   Term third;
@@ -50,7 +50,7 @@ inline constexpr Product dosage_product{dosage_products,
                                         {heterozygous_plane, heterozygous_plane, -1}};
 inline constexpr Product called_product{shared_calls, 1, {called_plane, called_plane}};
 
-/// Those over all of a chunk's variants. gcta and plink have none: theirs go in rounds.
+/// The products over all variants of a chunk. gcta and plink have none, because they compute theirs in rounds.
 inline std::vector<Product> products_of(GrmMethod method) {
   if (is_weighted(method)) return {};
   if (method != GrmMethod::king) return {dosage_product};
@@ -61,11 +61,11 @@ inline std::vector<Product> products_of(GrmMethod method) {
           {opposite_homozygous, 2, {homozygous_plane, noncarrier_plane}, {noncarrier_plane, homozygous_plane}}};
 }
 
-/// Adjacent variants whose products are multiplied by one odd factor. It begins where the run before it ends.
+/// A run is a range of a round's list whose variants share one odd factor. It begins where the previous run ends.
 struct Run {
   std::int32_t end = 0;
   std::int32_t factor = 1;
-  /// Times the factor it is 1, modulo 2^32.
+  /// The inverse of the factor modulo 2^32.
   std::uint32_t inverse = 1;
 };
 
@@ -74,7 +74,7 @@ struct Round {
   std::int32_t const* variants = nullptr;
   Run const* runs = nullptr;
   int num_runs = 0;
-  /// 0 for a count of shared calls. Otherwise the product is of dosages, and times 2^shift it is a part of C.
+  /// 0 for a count of shared calls. Otherwise the round multiplies dosages, and adds 2^shift times its result to C.
   int shift = 0;
 
   Index size() const { return runs[num_runs - 1].end; }

@@ -11,16 +11,16 @@
 namespace bitkin::grm_detail {
 namespace {
 
-/// Newton's iteration doubles the right bits, and an odd number is its own inverse modulo 8.
+/// Each Newton step doubles the number of correct bits, and an odd number is its own inverse modulo 8.
 std::uint32_t inverse_of(std::int32_t odd) {
   auto inverse = static_cast<std::uint32_t>(odd);
   for (int step = 0; step < 4; ++step) inverse *= 2 - static_cast<std::uint32_t>(odd) * inverse;
   return inverse;
 }
 
-/// The digits of one place. With r = (weight >> place) | 1 and a radix R, r = digit + R ((r / R) | 1) for an odd digit
-/// between -R and R; the last digit is r itself, below 2R. Group g holds the digit 2g + 1 - R.
-struct Place {
+/// One digit position of the weights. With r = (weight >> position) | 1 and a radix R, r = digit + R ((r / R) | 1) for
+/// an odd digit between -R and R. The last digit is r itself, below 2R. Group g holds the digit 2g + 1 - R.
+struct DigitPosition {
   int position;
   int bits;
 
@@ -28,7 +28,7 @@ struct Place {
   Index groups() const { return 3 * radix() / 2; }
   std::int32_t digit(Index group) const { return static_cast<std::int32_t>(2 * group + 1 - radix()); }
 
-  /// -1 if the weight has ended below this place.
+  /// Returns -1 if the weight has no digit at this position.
   Index group_of(Fixed weight) const {
     auto const rest = static_cast<Index>(weight >> position);
     if (rest < 2) return -1;
@@ -36,11 +36,11 @@ struct Place {
   }
 };
 
-/// More bits mean fewer places, but more runs to pad and to change between.
+/// Wider digits mean fewer digit positions, but more runs, each of which costs padding and a change of factor.
 int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const& shape) {
   std::array<Index, 64> with_top_bit{};
   Index const stride = ceil_div(count, 4096);
-  // At random, since a fixed stride could fall in step with the data.
+  // Sample the variants at random, since a fixed stride could coincide with a period in the data.
   std::minstd_rand random;
   for (Index first = 0; first < count; first += stride) {
     Index const v = first + static_cast<Index>(random()) % min(stride, count - first);
@@ -56,7 +56,7 @@ int best_digit_bits(VariantFactor const* factors, Index count, RoundShape const&
     }
     return total;
   };
-  // The widest wins a tie, as when the sample has missed the few variants that have a weight.
+  // The widest digit wins a tie, which happens when the sample misses the few variants that have a weight.
   int best = max_digit_bits;
   for (int bits = best - 1; bits > 0; --bits) best = cost(bits) < cost(best) ? bits : best;
   return best;
@@ -67,7 +67,7 @@ class RoundMaker {
   RoundMaker(RoundShape const& shape, int threads, std::function<void(Round const&)> const& multiply)
       : shape_(shape), threads_(threads), multiply_(multiply) {}
 
-  /// Sorts the variants by group, and multiplies them in as few rounds as will do. False if no variant has a group.
+  /// Sorts the variants by group, and multiplies them in as few rounds as possible. False if no variant has a group.
   template <class GroupOf, class FactorOf>
   bool multiply(Index count, Index groups, GroupOf const& group_of, FactorOf const& factor_of, int shift) {
     std::vector<Index> const begins = sort(count, groups, group_of);
@@ -79,12 +79,12 @@ class RoundMaker {
   }
 
  private:
-  /// Lists the variants of each group in order, with padding. Returns where the groups begin, and where the last ends.
+  /// A counting sort that pads each group to whole granules. Returns the offsets of the groups, and the total size.
   template <class GroupOf>
   std::vector<Index> sort(Index count, Index groups, GroupOf const& group_of) {
     constexpr Index piece_variants = 16384;
     Index const pieces = ceil_div(count, piece_variants);
-    // A piece's counts, and later its next places. The first entry is for the variants that are left out.
+    // Each piece's histogram, and later its write positions. The first entry counts the variants without a group.
     Index const pitch = round_up(groups + 1, 32);
     std::vector<std::int32_t> next(pieces * pitch);
     auto const for_each_variant = [&](auto const& visit) {
@@ -118,8 +118,8 @@ class RoundMaker {
 
   void add_run(Index length, std::int32_t factor, int shift) {
     while (length > 0) {
-      Index const room = min(shape_.capacity - size(), (max_factor_sum - factor_sum_) / std::abs(factor));
-      Index const taken = min(length, room - room % shape_.granule);
+      Index const available = min(shape_.capacity - size(), (max_factor_sum - factor_sum_) / std::abs(factor));
+      Index const taken = min(length, available - available % shape_.granule);
       if (taken == 0) {
         flush(shift);
         continue;
@@ -141,7 +141,7 @@ class RoundMaker {
   int threads_;
   std::function<void(Round const&)> const& multiply_;
   std::vector<std::int32_t> variants_;
-  /// Of the round that is being put together.
+  /// These three describe the round that is being assembled.
   Index start_ = 0;
   std::vector<Run> runs_;
   Index factor_sum_ = 0;
@@ -155,12 +155,12 @@ void for_each_round(VariantFactor const* factors, Index count, RoundShape const&
   maker.multiply(
       count, 1, [&](Index v) { return static_cast<Index>(factors[v].incomplete) - 1; }, [](Index) { return 1; }, 0);
 
-  Place place{0, best_digit_bits(factors, count, shape)};
+  DigitPosition digits{0, best_digit_bits(factors, count, shape)};
   while (maker.multiply(
-      count, place.groups(), [factors, place](Index v) { return place.group_of(factors[v].weight); },
-      [&](Index group) { return place.digit(group); },
-      place.position + weighted_fraction_bits - weight_fraction_bits)) {
-    place.position += place.bits;
+      count, digits.groups(), [factors, digits](Index v) { return digits.group_of(factors[v].weight); },
+      [&](Index group) { return digits.digit(group); },
+      digits.position + weighted_fraction_bits - weight_fraction_bits)) {
+    digits.position += digits.bits;
   }
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
-// A panel's part of the lower triangle as pieces of rows, which are surveyed and searched for pairs where they lie.
+// A segment is up to segment_columns adjacent entries of one row of the lower triangle. A panel is surveyed and
+// searched for pairs segment by segment, on the device that holds its sums.
 
 #include "worklets/grm/arithmetic.hpp"
 
 namespace bitkin::grm_detail {
 
 inline constexpr Index segment_columns = 8192;
-/// Surveyed at a time.
+/// The limits on the segments surveyed at a time and on the pairs selected at a time.
 inline constexpr Index max_segments = 65536;
-/// Selected at a time.
 inline constexpr Index max_pairs = Index{1} << 18;
 static_assert(max_pairs >= segment_columns && max_segments * segment_columns >= max_samples);
 
-/// Numbered along each row in turn. Those beyond the diagonal are empty.
+/// The segments of some rows, numbered in row-major order. Those beyond the diagonal are empty.
 struct Segments {
   Range rows;
 
@@ -25,7 +25,7 @@ struct Segments {
   }
 };
 
-/// Which pairs are wanted.
+/// Which pairs are kept. `not_below` differs from `at_least` in that it keeps NaN.
 struct Selection {
   enum Rule { at_least, not_below, without_shared_calls };
   Rule rule = at_least;
@@ -37,25 +37,24 @@ struct Selection {
 };
 
 struct SegmentSurvey {
-  /// Off the diagonal, and without NaN.
-  double least = infinity;
-  double most = -infinity;
-  /// Both count the diagonal too.
+  /// The range of the off-diagonal entries, ignoring NaN.
+  double min_value = infinity;
+  double max_value = -infinity;
+  /// Both counts include the diagonal entry.
   std::int32_t kept = 0;
   std::int32_t without_shared_calls = 0;
-  /// Of the row's last segment; 0 in the others.
+  /// The diagonal entry and its N in a row's last segment; 0 in the other segments.
   double diagonal = 0;
   std::int32_t own_calls = 0;
 };
 
-/// Reads segments of a panel's result.
 struct SegmentReader {
   PanelSums sums;
   Scaling scaling;
   Selection selection;
   Segments segments;
 
-  /// Of every `stride`-th pair, from number `first` on.
+  /// Surveys every `stride`-th entry of the segment, starting with number `first`.
   BITKIN_INLINE SegmentSurvey survey(Index segment, Index first = 0, Index stride = 1) const {
     Index const row = segments.row(segment);
     Range const columns = segments.columns(segment);
@@ -69,8 +68,8 @@ struct SegmentReader {
         found.diagonal = value;
         found.own_calls = count;
       } else {
-        found.least = value < found.least ? value : found.least;
-        found.most = value > found.most ? value : found.most;
+        found.min_value = value < found.min_value ? value : found.min_value;
+        found.max_value = value > found.max_value ? value : found.max_value;
       }
     }
     return found;
@@ -90,11 +89,11 @@ struct SegmentReader {
 /// Adjacent segments whose kept pairs are written together.
 struct PairBatch {
   Range segments;
-  /// Where the pairs of each begin, and after them the number of all.
+  /// The offset of each segment's pairs in `to`, followed by the total number of pairs.
   std::int32_t const* offsets = nullptr;
   GrmPair* to = nullptr;
 
-  /// Segment number `i` of the batch.
+  /// `i` counts from the batch's first segment.
   BITKIN_INLINE bool has_pairs(Index i) const { return offsets[i + 1] > offsets[i]; }
   Index num_pairs() const { return offsets[segments.size()]; }
 };

@@ -28,17 +28,17 @@ inline constexpr std::array<TileShape, 8> tile_shapes{{
     {128, 256, 64, 64},
 }};
 
-/// The place of a shape in tile_shapes. Throws an InputError if there is none of this name.
+/// The index of a shape in tile_shapes. Throws an InputError for an unknown name.
 std::size_t shape_index(std::string const& name);
 
 /// The fastest in bench_grm's sweep on Hopper is 128x128/64x64. Turing recovers AND from XOR, which takes more
 /// registers, and its mma kernel spills them with any warp tile above 32x32.
 inline std::size_t default_shape(int compute_capability) { return compute_capability < 80 ? 3 : 5; }
 
-/// The variants in a word of the portable kernel, and so the granule of its runs.
+/// The number of variants in a word of the portable kernel, and so the granule of its runs.
 inline constexpr int portable_granule = 64;
 
-/// The variants of one wgmma instruction, and so the granule of that kernel's runs.
+/// The number of variants in one wgmma instruction, and so the granule of that kernel's runs.
 inline constexpr int wgmma_variants = 256;
 
 /// Device memory for the ClusterThrottle of the wgmma kernel.
@@ -46,7 +46,7 @@ struct ThrottleCounters {
   unsigned arrivals[4];
 };
 
-/// One of the warp-level kernels.
+/// Selects one instantiation of the wmma and mma kernels.
 struct WarpKernelChoice {
   bool wmma = false;
   std::size_t shape = 0;

@@ -11,7 +11,7 @@ void GrmSummary::append(GrmSummary const& later) {
   if (later.rows.begin != rows.end)
     throw InputError("GrmSummary: the rows end at {}, and the later ones begin at {}", rows.end, later.rows.begin);
 
-  // The later survey took these rows' samples to have calls.
+  // The later survey assumed that all samples of these rows have calls, so subtract the pairs of those that have none.
   GrmSurvey const& more = later.survey;
   auto const uncalled = [](GrmSurvey const& of) { return std::count(of.calls.begin(), of.calls.end(), 0); };
   survey.pairs_without_shared_calls +=

@@ -1,10 +1,10 @@
 #pragma once
 
-// What each variant contributes, from its counts alone.
+// The weights of a variant and its terms of the totals, computed from its allele counts.
 //
-// gcta and plink weigh a variant by w = 1 / 2p(1 - p), rounded to an odd multiple of 2^-22. As w >= 2, that is off by
-// at most 2^-23 of itself. No term w z z' is below -2, so the terms' sizes add up to at most N (G + 4), and G moves by
-// at most 6e-7 max(1, |G|) whatever the data. Rounding w f and w f^2 / 2 adds at most 3e-7.
+// gcta and plink weight a variant by w = 1 / 2p(1 - p), rounded to an odd multiple of 2^-22. As w >= 2, the relative
+// error is at most 2^-23. No term w z z' is below -2, so the absolute values of the terms sum to at most N (G + 4), and
+// G changes by at most 6e-7 max(1, |G|) for any data. Rounding w f and w f^2 / 2 adds at most 3e-7.
 
 #include "worklets/genotype/planes.hpp"
 #include "worklets/genotype/variant_counts.hpp"
@@ -22,12 +22,12 @@ using Fixed = unsigned long long;  // The type of CUDA's 64-bit atomics.
 inline constexpr int max_fraction_bits = 41;
 inline constexpr int weight_fraction_bits = 22;
 inline constexpr int weighted_fraction_bits = 24;
-/// A singleton among the most samples has half of this weight.
+/// Twice the weight of a singleton among max_samples samples.
 inline constexpr double max_weight = 1 << 25;
 /// Keeps sums of w z z', with |z| <= 2, within a signed 64-bit number.
 inline constexpr Fixed max_weight_sum = Fixed{1} << (61 - weighted_fraction_bits);
 
-/// For the unweighted methods: as many as leave room for |Z Z'| <= 4m in a signed 64-bit number.
+/// For the unweighted methods: the most fraction bits with which |Z Z'| <= 4 num_variants fits into a signed 64 bits.
 inline int fraction_bits_for(Index num_variants) {
   return static_cast<int>(min(max_fraction_bits, 61 - bit_width(num_variants)));
 }
@@ -41,32 +41,32 @@ struct VariantWeights {
     return code == missing_code ? half_square : mean * dosage_of_code(code);
   }
 
-  /// The weights whose missing_term is this variant's term of u.
+  /// Returns weights whose missing_term gives this variant's term of u.
   BITKIN_INLINE VariantWeights for_sample_terms() const { return {mean, 2 * half_square}; }
 };
 
-/// What the host needs of a variant to arrange the weighted products.
+/// The per-variant values from which the host builds the rounds.
 struct VariantFactor {
   /// w in fixed point: odd, or 0 for a variant that adds nothing.
   Fixed weight : 63;
-  /// Whether it counts towards N for some pairs and not for others.
+  /// Whether the variant counts towards N for only some pairs.
   Fixed incomplete : 1;
 };
 
 /// Sums over the variants seen so far.
 struct Totals {
   Fixed squares = 0;    ///< F
-  Fixed variances = 0;  ///< Of 2p(1 - p).
+  Fixed variances = 0;  ///< The sum of 2p(1 - p).
   Fixed polymorphic = 0;
   Fixed missing_calls = 0;
   /// Variants that count towards N for every pair.
   Fixed complete = 0;
-  /// Of w, rounded up.
+  /// The sum of w, with each term rounded up.
   Fixed weights = 0;
   /// Variants with calls of an allele whose given frequency is 0.
-  Fixed contradicted = 0;
+  Fixed with_unseen_allele = 0;
 
-  /// Calls add_to(own sum, other's sum) for each sum.
+  /// Calls add_to(this sum, the other's sum) for each member.
   template <class AddTo>
   BITKIN_INLINE void add(Totals const& other, AddTo const& add_to) {
     add_to(squares, other.squares);
@@ -75,26 +75,26 @@ struct Totals {
     add_to(missing_calls, other.missing_calls);
     add_to(complete, other.complete);
     add_to(weights, other.weights);
-    add_to(contradicted, other.contradicted);
+    add_to(with_unseen_allele, other.with_unseen_allele);
   }
 };
 
 struct VariantStatistics {
   VariantWeights weights;
   VariantFactor factor{};
-  /// All but the missing calls, which are counted where the rows are split.
+  /// Everything except missing_calls, which is counted when the rows are split into planes.
   Totals totals;
 };
 
-/// How the variants of a chunk are weighed.
+/// Computes the statistics of a chunk's variants.
 struct Weighting {
   GrmMethod method = GrmMethod::vanraden;
   int fraction_bits = 0;
   Index num_samples = 0;
-  /// Given for the chunk's variants, or null.
+  /// The given frequencies of the chunk's variants, or null.
   double const* frequencies = nullptr;
 
-  /// No rounded product feeds a sum here, so fused multiply-add cannot make back ends differ.
+  /// No inexact product feeds an addition here, so fused multiply-add cannot make back ends differ.
   BITKIN_INLINE VariantStatistics of(Index variant, AlleleCounts const& counted) const {
     Index const alleles = counted.alleles;
     Index const calls = num_samples - counted.missing;
@@ -117,7 +117,7 @@ struct Weighting {
       result.factor = {odd, Fixed{counts && calls < num_samples}};
       result.totals.complete = Fixed{counts && calls == num_samples};
       result.totals.weights = static_cast<Fixed>(::ceil(weight));
-      result.totals.contradicted = Fixed{(mean == 0 && alleles > 0) || (rest == 0 && alleles < 2 * calls)};
+      result.totals.with_unseen_allele = Fixed{(mean == 0 && alleles > 0) || (rest == 0 && alleles < 2 * calls)};
     }
     result.weights = {static_cast<Fixed>(::rint(weight * mean * one)),
                       static_cast<Fixed>(::rint(weight * mean * mean * (one / 2)))};

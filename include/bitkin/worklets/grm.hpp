@@ -7,7 +7,7 @@
 
 namespace bitkin {
 
-/// The result into a View of double or float: of rank 1 for the lower triangle by rows, of rank 2 for the square.
+/// An output into a View of double or float: the packed lower triangle for rank 1, the full square for rank 2.
 template <class View>
 GrmOutput grm_into(View const& result, Index num_samples) {
   using Value = typename View::value_type;
@@ -32,7 +32,7 @@ GrmOutput grm_into(View const& result, Index num_samples) {
       throw InputError("grm: the result is {} x {}; expected {} x {}", rows, result.extent(1), num_samples,
                        num_samples);
     }
-    // The matrix is symmetric, so rows and columns may trade places.
+    // The matrix is symmetric, so either layout can be written as if it were row-major.
     auto const down = static_cast<Index>(result.stride(0));
     auto const across = static_cast<Index>(result.stride(1));
     if (rows > 1 && min(down, across) != 1) throw InputError("grm: the result is contiguous in neither direction");
@@ -42,7 +42,7 @@ GrmOutput grm_into(View const& result, Index num_samples) {
   return output;
 }
 
-/// The same, with N in a View of int32_t that has the shape and layout of `result`.
+/// The same, and N goes into a View of int32_t that has the shape and layout of `result`.
 template <class View, class Counts>
 GrmOutput grm_into(View const& result, Counts const& counts, Index num_samples) {
   static_assert(std::is_same_v<typename Counts::value_type, std::int32_t>, "the counts are of int32_t");
@@ -73,7 +73,7 @@ GrmSummary grm(AnySpace const& space, GenotypeMatrix<MemorySpace> const& genotyp
   return grm(space, genotypes.source(), output, options);
 }
 
-/// grm of a GenotypeMatrix or a GenotypeSource into a View, as grm_into describes.
+/// Computes the matrix of a GenotypeMatrix or a GenotypeSource into a View, laid out as grm_into describes.
 template <class Genotypes, class View, class = std::enable_if_t<Kokkos::is_view<View>::value>>
 GrmSummary grm(AnySpace const& space, Genotypes const& genotypes, View const& result, GrmOptions const& options = {}) {
   GenotypeSource const& source = grm_detail::source_of(genotypes);

@@ -20,13 +20,13 @@ struct Relative {
 
 namespace grm_detail {
 
-/// A pair is an item in its row and, after all of those, one in its column. Grouping keeps that order, so each row of
-/// the matrix comes out sorted.
+/// Writes each pair as an item of its row and, after all of those, as an item of its column. Grouping is stable, so
+/// each row of the matrix comes out sorted.
 struct MirrorPairs {
   static constexpr char const* label = "bitkin::sparse_grm::mirror";
   using Signature = void(FieldIn, InputIndex, WholeArrayInOut, WholeArrayInOut, WholeArrayInOut);
   Index first;
-  /// The key of the diagonal's mirror, which is not needed.
+  /// A spare key for the second item of a diagonal entry, which is dropped.
   int no_row;
 
   template <class Samples, class Values>
@@ -75,8 +75,8 @@ struct VisitRelatives {
 }  // namespace grm_detail
 
 /// The entries of the relationship matrix of a GenotypeMatrix or a GenotypeSource that are at least `cutoff`, as a
-/// symmetric matrix with sorted rows in the memory of `space`. On a GPU's space they never cross to the host. Returns
-/// when the matrix is complete.
+/// symmetric matrix with sorted rows in the memory of `space`. With a GPU space they are never copied to the host.
+/// Returns when the matrix is complete.
 template <class Scalar = double, class Offset = int, class Space, class Genotypes>
 SparseGrm<Space, Scalar, Offset> sparse_grm(Space const& space, Genotypes const& input, double cutoff,
                                             GrmOptions const& options = {}, GrmSummary* summary = nullptr) {
@@ -105,7 +105,7 @@ SparseGrm<Space, Scalar, Offset> sparse_grm(Space const& space, Genotypes const&
     Kokkos::deep_copy(space, batches.back(), Kokkos::View<GrmPair const*, Kokkos::HostSpace>(pairs, count));
     fence(space, "bitkin::sparse_grm::upload");
   });
-  // Unless the CPU computes for a device's space, the pairs are written where they stay.
+  // Unless a CPU computes for a device space, the pairs are written directly into the memory of `space`.
   if (host_can_access<Memory> || genotypes.on_device || choose_device(space, options).on_device) {
     output.on_device = !host_can_access<Memory>;
     output.pairs = {cutoff, false, {}, allocate};
@@ -138,8 +138,8 @@ SparseGrm<Space, Scalar, Offset> sparse_grm(Space const& space, Genotypes const&
   return Matrix("bitkin::sparse_grm", n, n, size, scalars, items.offsets(), entries);
 }
 
-/// The relatives of each sample in a sparse GRM: the entries of its row but its own, in the row's order. Returns when
-/// the association is complete.
+/// The relatives of each sample in a sparse GRM: the off-diagonal entries of its row, in order. Returns when the
+/// association is complete.
 template <class Space, class Matrix>
 auto relatives_of(Space const& space, Matrix const& related) {
   static_assert(can_access<Space, typename Matrix::memory_space>,

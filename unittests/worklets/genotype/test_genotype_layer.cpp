@@ -26,7 +26,7 @@ TEST(VariantCounts, IgnoreThePadding) {
   }
 }
 
-TEST(Planes, HoldEachLoadedCallAndZerosBeyond) {
+TEST(Planes, HoldEachLoadedCallAndZeroPadding) {
   Cohort const cohort(261, 1500, 0.1, 2);
   Range const variants{300, 1399};
   Space const space;
@@ -67,7 +67,7 @@ TEST(MemoryBudget, ChunksShrinkToOneStep) {
   EXPECT_EQ(chunking.chunk_variants * chunking.chunks_in_flight, step_variants);
 }
 
-TEST(DeviceChoice, IsThatOfThePlan) {
+TEST(DeviceChoice, AgreesWithTheGrmPlan) {
   for (GrmDevice const device : {GrmDevice::automatic, GrmDevice::cpu}) {
     GrmOptions options;
     options.device = device;

@@ -1,4 +1,4 @@
-// What only the tensor-core pipeline has: tile shapes, pinned and device memory, a workspace.
+// Features that only the tensor-core pipeline has: tile shapes, pinned and device memory, and workspaces.
 
 #include "core/cuda/runtime.hpp"
 #include "unittests/support/grm_reference.hpp"
@@ -41,7 +41,7 @@ TEST_F(Gpu, EveryShapeGivesTheSameBytes) {
           GrmOptions options = options_for(method, kernel);
           options.shape = shape;
           options.naive = naive;
-          // Through a TeamPolicy if Kokkos has CUDA, then through the plain launch.
+          // The first call uses a TeamPolicy if Kokkos has CUDA. The second uses the plain launch.
           GrmSummary summary;
           EXPECT_TRUE(same_bytes(square_of(cohort.in_memory(), options, &summary), expected));
           EXPECT_EQ(summary.plan.team_policy, !host_can_access<Kokkos::DefaultExecutionSpace::memory_space>);
@@ -55,8 +55,8 @@ TEST_F(Gpu, EveryShapeGivesTheSameBytes) {
   }
 }
 
-TEST_F(Gpu, SumsWrapAroundInTheTensorCores) {
-  // Between runs the sums are anywhere in their 32 bits, so about one in ten million passes the end during a run.
+TEST_F(Gpu, AccumulatorsWrapAroundInTheTensorCores) {
+  // Between runs the accumulators take any 32-bit value, so about one in ten million wraps around during a run.
   Cohort const cohort(2000, 100000, 0, 34);
   std::vector<double> const expected = square_on_cpu(cohort, GrmMethod::gcta);
   for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::mma, GrmKernel::wgmma}) {
@@ -66,7 +66,7 @@ TEST_F(Gpu, SumsWrapAroundInTheTensorCores) {
   }
 }
 
-/// Values and N, with the genotypes and both results in `memory`.
+/// Checks the values and N, with the genotypes and both results placed in `memory`.
 void expect_in_place(Cohort const& cohort, GrmOptions const& options, std::vector<double> const& expected,
                      std::byte* memory, bool on_device) {
   GenotypeSource source = cohort.in_memory();
@@ -93,7 +93,7 @@ void expect_in_place(Cohort const& cohort, GrmOptions const& options, std::vecto
 TEST_F(Gpu, ReadsAndWritesPinnedAndDeviceMemoryInPlace) {
   GrmOptions options;
   options.workspace.emplace();
-  // Two of the longest chunks; then more blocks than the GPU takes at once.
+  // The first cohort has two chunks of the maximum length. The second has more blocks than the GPU runs at once.
   for (Cohort const& cohort : {Cohort(17, 8388000, 0.01, 31), Cohort(3100, 9000, 0.01, 32)}) {
     Index const bytes = cohort.bytes() + 12 * cohort.samples() * cohort.samples();
     cuda::DeviceBytes const device = cuda::allocate_device(bytes);
@@ -128,13 +128,13 @@ TEST_F(Gpu, StagesShorterChunksWhenHostMemoryIsTight) {
     GrmOptions options(method);
     options.device = GrmDevice::gpu;
     options.tile = 256;
-    GrmSummary roomy;
-    square_of(cohort.streamed(), options, &roomy);
-    options.host_memory = roomy.plan.host_bytes / 2;
+    GrmSummary unlimited;
+    square_of(cohort.streamed(), options, &unlimited);
+    options.host_memory = unlimited.plan.host_bytes / 2;
     GrmSummary tight;
     EXPECT_TRUE(same_bytes(square_of(cohort.streamed(), options, &tight), square_on_cpu(cohort, method)));
     EXPECT_LE(tight.plan.host_bytes, options.host_memory);
-    EXPECT_LT(tight.plan.chunk_variants, roomy.plan.chunk_variants);
+    EXPECT_LT(tight.plan.chunk_variants, unlimited.plan.chunk_variants);
   }
 }
 

@@ -9,7 +9,7 @@
 namespace bitkin::test {
 namespace {
 
-TEST_P(Kernel, GivesAResultWorkedOutOnPaper) {
+TEST_P(Kernel, MatchesAWorkedExample) {
   Cohort cohort(3, 2, 0, 0);
   int const calls[3][2] = {{2, 0}, {1, missing_call}, {0, 1}};
   for (int i = 0; i < 6; ++i) cohort.set(i / 2, i % 2, calls[i / 2][i % 2]);
@@ -107,7 +107,7 @@ TEST_P(Kernel, RefusesToDivideWithoutAPolymorphicVariant) {
   }
 }
 
-TEST_P(Kernel, GivesTheSameBytesHoweverTheWorkIsCut) {
+TEST_P(Kernel, GivesTheSameBytesForAnyTilesThreadsAndMemory) {
   Cohort const cohort(1100, 4500, 0.02, 11);
   for (GrmMethod const method : {GrmMethod::raw, GrmMethod::vanraden, GrmMethod::gcta, GrmMethod::king}) {
     GrmOptions on_cpu(method);
@@ -168,7 +168,7 @@ TEST_P(Kernel, DeliversEachTileOnceOnTheCallingThread) {
   }
 }
 
-TEST_P(Kernel, PassesOnTheCallersExceptionsAndWorksAfterwards) {
+TEST_P(Kernel, PropagatesTheCallersExceptionsAndRecovers) {
   Cohort const cohort(600, 3000, 0.02, 13);
   GrmOptions reusing = options(GrmMethod::vanraden);
   reusing.workspace.emplace();

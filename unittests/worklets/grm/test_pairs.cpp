@@ -1,4 +1,4 @@
-// What is read from a result where it lies: the pairs that reach a cutoff, and the survey.
+// The pairs that reach a cutoff and the survey, both of which are computed on the device that holds the result.
 
 #include "unittests/support/grm_reference.hpp"
 
@@ -40,15 +40,15 @@ TEST_P(Kernel, GivesUndefinedEntriesAsEachMethodDefinesThem) {
   EXPECT_EQ(square_of(cohort.in_memory(), options(GrmMethod::king))[2], -HUGE_VAL);
 }
 
-TEST_P(Kernel, PicksThePairsOfTheDenseResultInOrder) {
-  // More pairs than a batch holds.
+TEST_P(Kernel, SelectsThePairsOfTheDenseResultInOrder) {
+  // This gives more pairs than one batch holds.
   Index const n = 777;
   Cohort const cohort = with_gaps(n, 130, 201);
   for (GrmMethod const method : {GrmMethod::raw, GrmMethod::plink, GrmMethod::king}) {
     std::vector<double> const square = square_of(cohort.in_memory(), options(method));
     std::vector<std::int32_t> const counts = cohort.counts(method);
     GrmOptions chosen = options(method);
-    // A value that occurs is kept.
+    // The second cutoff equals an entry, which must be kept.
     for (double const cutoff : {-HUGE_VAL, square[n], 1e9}) {
       bool const keeps_nan = method == GrmMethod::king;
       GrmSummary summary;
@@ -73,13 +73,13 @@ TEST_P(Kernel, PicksThePairsOfTheDenseResultInOrder) {
       EXPECT_EQ(summary.survey.pairs_kept, off_diagonal);
       Index& limit = summary.plan.on_device ? chosen.device_memory : chosen.host_memory;
       EXPECT_EQ(summary.plan.panel_rows < n, limit != 0);
-      // Later cutoffs take several panels.
+      // Lower the memory limit, so that the later cutoffs need several panels.
       if (limit == 0) limit = summary.plan.working_bytes - (3 << 19);
     }
   }
 }
 
-TEST_P(Kernel, PicksPairsFromRowsOfSeveralSegments) {
+TEST_P(Kernel, SelectsPairsFromRowsOfSeveralSegments) {
   Cohort cohort(8300, 2, 0, 202);
   std::vector<std::int32_t> carriers;
   for (Index s = 0; s < cohort.samples(); ++s) {
@@ -137,7 +137,7 @@ TEST_P(Kernel, AssemblesASymmetricSparseMatrix) {
   Index const n = 777;
   Cohort const cohort = with_gaps(n, 90, 204);
   std::vector<double> const square = square_of(cohort.in_memory(), options(GrmMethod::plink));
-  // In several batches; with empty rows; empty.
+  // The cutoffs give several batches, some empty rows, and an empty matrix.
   for (double const cutoff : {-5.0, 0.9, 1e9}) {
     auto const matrix = sparse_grm(Space(), cohort.in_memory(), cutoff, options(GrmMethod::plink));
     auto const on_host = [](auto const& view) {

@@ -26,7 +26,7 @@ void expect_same(GrmSummary const& joined, GrmSummary const& whole) {
   EXPECT_EQ(joined.survey.pairs_without_shared_calls, whole.survey.pairs_without_shared_calls);
 }
 
-TEST_P(Kernel, RangesOfRowsMakeUpTheWhole) {
+TEST_P(Kernel, RangesOfRowsAddUpToTheWholeMatrix) {
   Index const n = 701;
   Cohort cohort(n, 90, 0.05, 41);
   for (Index v = 0; v < 90; ++v) {

@@ -1,4 +1,4 @@
-// The call on Views, and its checks.
+// The overloads of grm that take Views, and their argument checks.
 
 #include "unittests/support/grm_reference.hpp"
 
@@ -42,7 +42,7 @@ void expect_results(Matrix const& matrix, GrmOptions const& options, std::vector
   EXPECT_EQ(wrong, 0) << name_of(options.kernel) << " into " << ResultSpace::name();
 }
 
-TEST(GrmViews, FillsTrianglesAndPaddedSquaresWhereverTheyLie) {
+TEST(GrmViews, FillsTrianglesAndPaddedSquaresInAnyMemorySpace) {
   Cohort const cohort(samples, 1500, 0.02, 20);
   auto const on_host = matrix_of<Kokkos::HostSpace>(cohort);
   auto const on_space = matrix_of<Space::memory_space>(cohort);
@@ -54,8 +54,7 @@ TEST(GrmViews, FillsTrianglesAndPaddedSquaresWhereverTheyLie) {
     options.tile = 256;
     expect_results<double, Kokkos::LayoutRight, Kokkos::HostSpace>(on_host, options, expected);
     expect_results<float, Kokkos::LayoutLeft, Kokkos::HostSpace>(on_host, options, expected);
-    bool const simd = info.kernel == GrmKernel::avx2 || info.kernel == GrmKernel::avx512;
-    if (simd && !host_can_access<Space::memory_space>) {
+    if (uses_simd(info.kernel) && !host_can_access<Space::memory_space>) {
       EXPECT_TRUE(refuses("device memory", [&] { square_of(on_space.source(), options); }));
       continue;
     }
@@ -74,7 +73,7 @@ TEST(GrmViews, RunsThePortableKernelOnTheHostWhenAsked) {
   EXPECT_FALSE(summary.plan.on_device);
 }
 
-TEST(GrmViews, TakesNoSamples) {
+TEST(GrmViews, AcceptsZeroSamples) {
   GenotypeMatrix<> const matrix(Space(), 0, 10);
   EXPECT_EQ(
       grm(Space(), matrix, Kokkos::View<double**>("test::none", 0, 0), GrmOptions(GrmMethod::vanraden)).missing_calls,
@@ -101,7 +100,7 @@ GrmPlan plan_with(Index num_samples, Index num_variants, Change const& change) {
   return plan_grm(Space(), source, grm_tiles(GrmLayout::triangle, [](GrmTile const&) {}), options);
 }
 
-TEST(GrmViews, TakesCountsOnlyOfTheRightShapeAndPlace) {
+TEST(GrmViews, ChecksTheShapeAndMemoryOfTheCounts) {
   Index const n = 37;
   Cohort const cohort(n, 40, 0.1, 3);
   Kokkos::DefaultExecutionSpace const space;
@@ -121,7 +120,7 @@ TEST(GrmViews, TakesCountsOnlyOfTheRightShapeAndPlace) {
   EXPECT_TRUE(refuses("tiles_have_counts", [&] { grm(space, cohort.in_memory(), output); }));
 }
 
-TEST(GrmViews, DenseGrmRefusesWhatItCannotFillOrHold) {
+TEST(GrmViews, DenseGrmRefusesRowRangesAndOversizedResults) {
   Kokkos::DefaultExecutionSpace const space;
   GrmOptions options;
   options.rows = {0, 3};
@@ -138,8 +137,8 @@ TEST_P(Kernel, RunsAnyRowsWithinTheMemoryOfAnEarlierPlan) {
   std::vector<double> square;
   GrmOutput const output = into_square(square, n);
   some.tile = 256;
-  GrmPlan const roomy = plan_grm(space, cohort.in_memory(), output, some);
-  (roomy.on_device ? some.device_memory : some.host_memory) = roomy.working_bytes / 2;
+  GrmPlan const unlimited = plan_grm(space, cohort.in_memory(), output, some);
+  (unlimited.on_device ? some.device_memory : some.host_memory) = unlimited.working_bytes / 2;
   GrmPlan plan = plan_grm(space, cohort.in_memory(), output, some);
   ASSERT_GT(plan.panels, 1);
   for (Range const rows : {Range{0, 500}, Range{500, n}}) {

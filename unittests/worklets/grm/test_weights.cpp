@@ -10,7 +10,7 @@ namespace {
 
 using namespace grm_detail;
 
-TEST_P(Kernel, WeighsFewVariantsAccurately) {
+TEST_P(Kernel, WeightsFewVariantsAccurately) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     Cohort cohort(90, 1 + seed % 4, seed % 3 == 0 ? 0.45 : 0, 100 + seed);
     cohort.set(0, 0, 2);
@@ -19,8 +19,8 @@ TEST_P(Kernel, WeighsFewVariantsAccurately) {
   }
 }
 
-TEST_P(Kernel, WeighsDuplicatedVariantsAccurately) {
-  // The rounding of one weight does not average out, and one run holds all variants.
+TEST_P(Kernel, WeightsDuplicatedVariantsAccurately) {
+  // With identical variants the rounding errors of the weights do not average out, and one run holds all variants.
   for (unsigned seed = 0; seed < 3; ++seed) {
     Cohort cohort(37, 150000, 0, 110 + seed);
     for (Index v = 0; v < cohort.variants(); ++v) {
@@ -47,7 +47,7 @@ TEST_P(Kernel, TakesGivenFrequenciesAcrossChunks) {
   expect_method(cohort, GrmMethod::gcta, frequencies);
 }
 
-TEST_P(Kernel, RefusesFrequenciesThatCannotBeWeighed) {
+TEST_P(Kernel, RefusesUnusableFrequencies) {
   Cohort cohort(4, 9000, 0, 122);
   cohort.set(0, 1, 1);
   auto const with = [&](GrmMethod method, double of_second, double of_rest) {
@@ -80,14 +80,14 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
     std::vector<Fixed> counted(count);
     for_each_round(factors.data(), count, shape, trial % 3, [&](Round const& round) {
       ASSERT_LE(round.size(), shape.capacity);
-      Index place = 0;
+      Index position = 0;
       Index factor_sum = 0;
       for (auto const* run = round.runs; run != round.runs + round.num_runs; ++run) {
-        ASSERT_GT(run->end, place);
+        ASSERT_GT(run->end, position);
         ASSERT_EQ(run->end % shape.granule, 0);
         ASSERT_EQ(run->inverse * run->factor, 1U);
-        for (; place < run->end; ++place, factor_sum += std::abs(run->factor)) {
-          Index const v = round.variants[place];
+        for (; position < run->end; ++position, factor_sum += std::abs(run->factor)) {
+          Index const v = round.variants[position];
           if (v != no_variant && round.shift == 0) counted[v] += run->factor;
           if (v != no_variant && round.shift != 0) sums[v] += run->factor * (Index{1} << round.shift);
         }
@@ -102,7 +102,7 @@ TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
   }
 }
 
-TEST(Rounds, StayFewWhereverTheWeightlessVariantsLie) {
+TEST(Rounds, StayFewForAnyPatternOfZeroWeights) {
   auto const rounds_for = [](auto const& has_weight) {
     std::mt19937_64 random(9);
     std::vector<VariantFactor> factors(32768);
@@ -117,17 +117,17 @@ TEST(Rounds, StayFewWhereverTheWeightlessVariantsLie) {
   }
 }
 
-/// Stands for the bits that a granule of a term counts.
+/// An arbitrary stand-in for the popcount of one granule of one term.
 BITKIN_INLINE Index popcounts(Index term, Index granule) { return (term * 331 + granule * 97) % 257; }
 
-/// A kernel with one register.
-struct OneSum {
+/// Simulates a kernel that has a single accumulator.
+struct OneAccumulator {
   struct Scale {
-    OneSum* one;
+    OneAccumulator* one;
     BITKIN_INLINE void operator()(std::uint32_t factor) const { one->sum *= factor; }
   };
   struct Add {
-    OneSum* one;
+    OneAccumulator* one;
     BITKIN_INLINE void operator()(int count) const {
       for (Index const size = one->granules.size(); count > 0; --count, ++one->done) {
         one->sum += popcounts(one->done / size, one->granules.begin + one->done % size);
@@ -141,7 +141,7 @@ struct OneSum {
 };
 
 template <int Granule>
-void check_one_set_of_sums() {
+void check_one_accumulator() {
   constexpr Index per_step = step_variants / Granule;
   std::mt19937_64 random(8);
   std::vector<VariantFactor> factors(40000);
@@ -160,16 +160,16 @@ void check_one_set_of_sums() {
             round.shift == 0 ? popcounts(0, g) : 2 * (popcounts(0, g) + popcounts(1, g)) - popcounts(2, g);
         expected += round.runs[run].factor * plain;
       }
-      OneSum one{granules};
-      job.walk<Granule>({begin, end}, OneSum::Scale{&one}, OneSum::Add{&one});
+      OneAccumulator one{granules};
+      job.walk<Granule>({begin, end}, OneAccumulator::Scale{&one}, OneAccumulator::Add{&one});
       EXPECT_EQ(static_cast<std::int32_t>(one.sum), expected);
     }
   });
 }
 
-TEST(Rounds, OneSetOfSumsCarriesEveryRunsFactor) {
-  check_one_set_of_sums<step_variants>();
-  check_one_set_of_sums<256>();
+TEST(Rounds, OneAccumulatorAppliesTheFactorOfEveryRun) {
+  check_one_accumulator<step_variants>();
+  check_one_accumulator<256>();
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ TEST(Arithmetic, RefusesDataTooRareForItsFixedPoint) {
   EXPECT_NEAR(std::ldexp(with_frequency(2000).divisor, -task.fraction_bits()), 1e8 * 2 * 0.001 * 0.999, 0.01);
 }
 
-TEST(Arithmetic, TrianglePositionsPassTwoToThe31) { EXPECT_EQ(Destination{}.position(500000, 7), 125000250007); }
+TEST(Arithmetic, TrianglePositionsExceedTwoToThe31) { EXPECT_EQ(Destination{}.position(500000, 7), 125000250007); }
 
 }  // namespace
 }  // namespace bitkin::test

@@ -9,7 +9,7 @@ GpuResources& acquire(GrmWorkspace const& workspace, int gpu, Index device_bytes
   if (state.gpu != gpu) state = {gpu, 0, std::make_shared<GpuResources>()};
   GpuResources& resources = *state.resources;
   if (state.device_bytes < device_bytes) {
-    // The old block goes first, since both may not fit.
+    // Free the old memory first, because the old and the new may not fit together.
     state.device_bytes = 0;
     resources.memory = {};
     resources.memory = cuda::PooledBytes(PoolKind::device, device_bytes, gpu);
@@ -44,7 +44,7 @@ ChunkStream::~ChunkStream() {
 int ChunkStream::next_slot() {
   previous_slot_ = std::exchange(slot_, (slot_ + 1) % chunking_.chunks_in_flight);
   cuda::wait(gpu_.slots[slot_].released);
-  // Uploads go one after another, or the first chunk would share PCIe and the memory system with all those behind it.
+  // Serialize the uploads. Otherwise the first chunk would share PCIe and memory bandwidth with all later ones.
   cuda::wait_on(stream(), gpu_.slots[previous_slot_].uploaded);
   return slot_;
 }
@@ -59,7 +59,7 @@ std::uint8_t const* ChunkStream::upload(Range variants, std::uint8_t* buffer) {
   return source_.on_device ? source_.rows + offset : rows;
 }
 
-void ChunkStream::hand_over() {
+void ChunkStream::join_main_stream() {
   cuda::record(gpu_.slots[slot_].prepared, stream());
   cuda::wait_on(main_, gpu_.slots[slot_].prepared);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Chunks of variants take turns in a few slots. A slot has its own CUDA stream and buffers, and there a chunk is
+// Chunks of variants rotate through a few slots. Each slot has its own CUDA stream and buffers, in which a chunk is
 // uploaded and prepared while the main stream multiplies earlier chunks.
 
 #include "core/cuda/pinned_ring.hpp"
@@ -22,19 +22,19 @@ struct GpuResources {
   cuda::Stream main = cuda::make_stream();
   std::vector<ChunkSlot> slots;
   cuda::PooledBytes memory;
-  /// For genotypes and results.
+  /// Stages genotypes and results.
   cuda::PinnedRing ring;
-  /// For small uploads on the main stream. They wait for the products, so in `ring` they would hold up the genotypes.
+  /// Stages small uploads on the main stream. These wait for the products, so in `ring` they would delay genotypes.
   cuda::PinnedRing main_ring;
-  /// For what the host reads of each variant.
+  /// Receives the per-variant values that the host reads.
   cuda::PooledBytes pinned;
   Index pinned_bytes = 0;
 };
 
-/// The workspace's resources, with at least this much memory on the GPU, which must be the current one.
+/// Returns the workspace's resources, grown to at least these sizes. `gpu` must be the current device.
 GpuResources& acquire(GrmWorkspace const& workspace, int gpu, Index device_bytes, Index pinned_bytes);
 
-/// For each chunk, call next_slot, upload, hand_over and release, in this order.
+/// For each chunk, call next_slot, upload, join_main_stream and release, in this order.
 class ChunkStream {
  public:
   /// `main` is the stream of the products. `kept` is device memory for all rows, if the chunking keeps them.
@@ -45,18 +45,18 @@ class ChunkStream {
   ChunkStream(ChunkStream const&) = delete;
   ChunkStream& operator=(ChunkStream const&) = delete;
 
-  /// Whether uploads go through the ring, which must then hold upload_ring_bytes.
+  /// Whether uploads go through the pinned ring, which the caller must then reserve with upload_ring_bytes.
   bool uses_ring() const { return uses_ring_; }
   /// The stream of the current slot, for the kernels that prepare its chunk.
   cudaStream_t stream() const { return gpu_.slots[slot_].stream.get(); }
 
   /// Waits until the next slot is free, makes it the current one, and returns its number.
   int next_slot();
-  /// Returns the chunk's rows in device memory: the source's own, the kept ones, or else `buffer`. Later work on
-  /// stream() sees them, and follows the preparation of the chunk before.
+  /// Returns the chunk's rows in device memory: in the source itself, in `kept`, or else in `buffer`. Later work on
+  /// stream() runs after this upload and after the preparation of the previous chunk.
   std::uint8_t const* upload(Range variants, std::uint8_t* buffer);
-  /// Puts later work on the main stream behind the work now on stream().
-  void hand_over();
+  /// Makes later work on the main stream wait for the work that is now on stream().
+  void join_main_stream();
   /// The slot may be reused once the work now on the main stream is done. A later call replaces an earlier one.
   void release();
 

@@ -9,25 +9,25 @@ using namespace cuda;
 constexpr int split_threads = slice_words * warp_size;
 constexpr int split_samples = warp_size * samples_per_word;
 
-/// A block transposes one slice of 512 samples. Each thread transposes 32 variants of 16 samples in registers, and
-/// shared memory regroups the words, so that both the rows and the planes move in whole cache lines.
+/// A thread block transposes one slice of 512 samples. Each thread transposes 32 variants of 16 samples in registers,
+/// and shared memory regroups the words, so that both the rows and the planes move in whole cache lines.
 template <int FirstPlane, int NumPlanes>
 __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, unsigned long long* missing_calls) {
   constexpr int padded_lanes = warp_size + 1;  // Spreads a warp's loads over all banks.
   /// The low and the high bits of the codes.
   __shared__ uint2 regrouped[slice_words][samples_per_word][padded_lanes];
-  /// The places that hold a variant.
-  __shared__ std::uint32_t taken[slice_words];
+  /// A bit is set for each position of the slice that holds a variant and not padding.
+  __shared__ std::uint32_t valid[slice_words];
 
   int const warp = threadIdx.x / warp_size;
   int const lane = threadIdx.x % warp_size;
   Index const first_sample = Index{blockIdx.x} * split_samples;
   Index const slice = blockIdx.y;
 
-  // Padding reads the first row or word and is masked later: conditions on the loads would cost more than the loads.
+  // Padding reads the first row or word and is masked later, because predicating the loads costs more than they do.
   auto const own_variant = static_cast<int>(chunk.variant_at(slice * slice_variants + threadIdx.x));
   std::uint32_t const present = __ballot_sync(all_lanes, own_variant != no_variant);
-  if (lane == 0) taken[warp] = present;
+  if (lane == 0) valid[warp] = present;
   std::uint32_t const own_row = own_variant == no_variant ? 0 : own_variant;
   Index const word = first_sample / samples_per_word + lane;
   std::uint8_t const* const column = chunk.rows + (word * samples_per_word < chunk.num_samples ? 4 * word : 0);
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, unsign
     auto const bits_of = [&](int plane) {
       auto const of_word = [&](int w) {
         uint2 const codes = regrouped[w][s % samples_per_word][s / samples_per_word];
-        return (s < real_samples ? taken[w] : 0) & plane_bits(plane, codes.x, codes.y);
+        return (s < real_samples ? valid[w] : 0) & plane_bits(plane, codes.x, codes.y);
       };
       return uint4{of_word(0), of_word(1), of_word(2), of_word(3)};
     };

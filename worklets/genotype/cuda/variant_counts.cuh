@@ -6,7 +6,7 @@
 
 namespace bitkin::genotype_detail {
 
-/// The whole warp counts one variant of the chunk, near the rate of device memory. Every lane gets the result.
+/// A whole warp counts one variant of the chunk, at nearly the bandwidth of device memory. Every lane gets the result.
 __device__ inline AlleleCounts count_variant_in_warp(Chunk const& chunk, Index variant) {
   int const lane = threadIdx.x % cuda::warp_size;
   int const whole_vectors = static_cast<int>(chunk.num_samples / (4 * samples_per_word));

@@ -4,14 +4,14 @@
 
 namespace bitkin::grm_detail {
 
-/// Keeps the clusters of a persistent kernel within two laps of one another.
+/// Keeps the clusters of a persistent kernel within two intervals of one another.
 ///
-/// Blocks that run together share their operands through L2 only while they are at about the same variants. A cluster
-/// that strays from the rest reads device memory for itself, and once many do, that sets the speed. Pacing is no matter
-/// of correctness: the first cluster to finish, or to wait too long for one that is not running, ends it for all.
+/// Concurrent thread blocks share operands through L2 only while they work on nearly the same variants. A cluster that
+/// drifts away reads from DRAM itself, and once many do, DRAM bandwidth limits the kernel. Correctness does not depend
+/// on throttling: the first cluster that finishes, or times out waiting for one that is not running, ends it for all.
 class ClusterThrottle {
  public:
-  /// The counters start at zero. One thread of each cluster takes part.
+  /// The counters must start at zero. One thread of each cluster takes part.
   __device__ ClusterThrottle(ThrottleCounters* counters, unsigned clusters)
       : counters_(counters->arrivals), clusters_(clusters) {}
 
@@ -34,9 +34,9 @@ class ClusterThrottle {
 
  private:
   static constexpr unsigned ring = sizeof(ThrottleCounters::arrivals) / sizeof(unsigned);
-  /// Shorter laps hold up the thread that feeds the stages; much longer ones outgrow L2.
+  /// A shorter interval stalls the producer thread, and the operands of a much longer one do not fit into L2.
   static constexpr unsigned interval_steps = 4;
-  /// Some milliseconds: enough for kernels on other streams to make room.
+  /// A few milliseconds, which is enough for kernels on other streams to free their multiprocessors.
   static constexpr int max_polls = 16384;
 
   unsigned* counters_;

@@ -1,5 +1,5 @@
-// The tensor-core pipeline. Results are written by a kernel straight to wherever the GPU can reach: the caller's device
-// or pinned memory, or else the pinned ring.
+// The tensor-core pipeline. A kernel writes the results directly to the caller's device or pinned memory, or else to
+// the pinned ring.
 
 #include "worklets/grm/cuda/gpu_engine.hpp"
 
@@ -17,7 +17,7 @@
 namespace bitkin::grm_detail {
 namespace {
 
-/// The sums are multiplied while the tensor cores wait. Letting the warpgroups take turns at it hides next to nothing.
+/// The tensor cores idle while the accumulators are rescaled. Staggering the warpgroups hides almost none of this.
 constexpr Index change_cost = 400;
 
 class GpuEngine final : public Engine {
@@ -27,14 +27,14 @@ class GpuEngine final : public Engine {
         device_(task.plan.gpu),
         workspace_(task.options.workspace.value_or(GrmWorkspace())),
         pinned_(task),
-        gpu_(acquire(workspace_, task.plan.gpu, block_bytes(task), pinned_.factors)),
+        gpu_(acquire(workspace_, task.plan.gpu, arena_bytes(task), pinned_.factors)),
         buffers_(buffers_in<PlaneBuffers>(gpu_.memory.get(), task)),
         sums_(buffers_.sums),
         main_(stream.value_or(gpu_.main.get())),
         chunks_(task.source, task.plan, gpu_, main_, buffers_.kept_rows, task.options.threads),
         launcher_(std::move(launcher)),
         concurrent_blocks_(task.plan.kernel == GrmKernel::wgmma
-                               ? wgmma_slots()
+                               ? wgmma_concurrent_blocks()
                                : ceil_div(visible_gpus().gpus[task.plan.gpu].multiprocessors, 2)),
         in_place_(task.destination()) {
     if (in_place_) {
@@ -67,14 +67,14 @@ class GpuEngine final : public Engine {
       launch_weigh(chunk_, task_.weighting(given == nullptr ? nullptr : slot.frequencies),
                    task_.weighted() ? slot.factors : nullptr, buffers_.totals, stream);
     }
-    // The factors leave first, so that the host sorts the variants into rounds while the GPU goes on.
+    // Download the factors first, so that the host sorts the variants into rounds while the GPU continues.
     if (task_.weighted()) {
       cuda::enqueue_copy(gpu_.pinned.get(), slot.factors, variants.size() * Index{sizeof(VariantFactor)}, stream);
       cuda::record(weighed_, stream);
     }
     launch_split(chunk_, &buffers_.totals->missing_calls, stream);
     if (task_.centered()) launch_sample_terms(chunk_, sums_, stream);
-    chunks_.hand_over();
+    chunks_.join_main_stream();
   }
 
   void multiply(Range rows) override {
@@ -111,7 +111,7 @@ class GpuEngine final : public Engine {
     chunks_.release();
   }
 
-  /// Read on the last chunk's stream, so as not to wait for the products.
+  /// Reads on the last chunk's stream, to avoid waiting for the products.
   Totals totals() override {
     cudaStream_t stream = chunks_.stream();
     cuda::wait_on(stream, zeroed_);
@@ -124,7 +124,7 @@ class GpuEngine final : public Engine {
 
   void emit(Block const& block, Scaling const& scaling) override {
     if (in_place_) return launch_results(sums_, scaling, block, *in_place_, main_);
-    // A callback takes whole tiles; pageable memory can take less at a time, which needs less pinned memory.
+    // A callback needs whole tiles. Pageable memory can be filled in smaller pieces, which needs less pinned memory.
     Index const row_bytes = block.columns.size() * task_.entry_bytes();
     Index const height = task_.output.callback ? block.rows.size() : ring_piece_bytes / row_bytes;
     for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
@@ -173,7 +173,7 @@ class GpuEngine final : public Engine {
     cuda::check(cudaMemsetAsync(array, 0, count * sizeof(Value), main_), "zeroing the sums");
   }
 
-  /// Waits for the stream.
+  /// Copies, and then synchronizes the stream.
   template <class Value>
   static void download(Value* host, Value const* device, Index count, cudaStream_t stream) {
     cuda::enqueue_copy(host, device, count * Index{sizeof(Value)}, stream);
@@ -201,7 +201,7 @@ class GpuEngine final : public Engine {
   cudaStream_t main_;
   ChunkStream chunks_;
   WarpLauncher launcher_;
-  /// The blocks of C that the GPU works on at once.
+  /// The number of blocks of C that the GPU works on at once.
   Index concurrent_blocks_;
   std::optional<Destination> in_place_;
   cuda::Event zeroed_ = cuda::make_event();

@@ -1,6 +1,6 @@
 #pragma once
 
-// The Hopper instructions that the wgmma kernel uses. Shared memory is named by its 32-bit address.
+// The Hopper instructions that the wgmma kernel uses. Shared memory is passed as a 32-bit shared-space address.
 
 #include "worklets/grm/cuda/warp.cuh"
 
@@ -15,7 +15,7 @@ __device__ inline void publish_barriers() { asm volatile("fence.mbarrier_init.re
 
 __device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
-/// Returns once the phase of this parity is complete. On a new barrier, parity 1 is.
+/// Waits until the phase of this parity is complete. On a new barrier, parity 1 counts as complete.
 __device__ inline void wait_barrier(std::uint32_t barrier, std::uint32_t parity) {
   asm volatile(
       "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
@@ -28,8 +28,8 @@ __device__ inline void arrive_expecting(std::uint32_t barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
 }
 
-/// Arrives at the barrier that lies at this address in block `rank` of the cluster.
-__device__ inline void arrive_in(int rank, std::uint32_t barrier) {
+/// Arrives at the barrier with this address in thread block `rank` of the cluster.
+__device__ inline void arrive_remote(int rank, std::uint32_t barrier) {
   asm volatile(
       "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [remote]; "
       "}" ::"r"(barrier),
@@ -37,15 +37,15 @@ __device__ inline void arrive_in(int rank, std::uint32_t barrier) {
       : "memory");
 }
 
-/// A TMA copy of contiguous bytes, which count towards the barrier.
+/// A TMA copy of contiguous bytes, which count towards the barrier's expected transaction bytes.
 __device__ inline void copy(std::uint32_t to, void const* from, int bytes, std::uint32_t barrier) {
   asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
                "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(barrier)
                : "memory");
 }
 
-/// The same into both blocks of a cluster of two, for one read of L2.
-__device__ inline void copy_to_both(std::uint32_t to, void const* from, int bytes, std::uint32_t barrier) {
+/// A TMA copy into both thread blocks of a cluster of two, which reads L2 only once.
+__device__ inline void multicast_copy(std::uint32_t to, void const* from, int bytes, std::uint32_t barrier) {
   asm volatile(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], "
       "%4;" ::"r"(to),
@@ -53,9 +53,9 @@ __device__ inline void copy_to_both(std::uint32_t to, void const* from, int byte
       : "memory");
 }
 
-/// Describes an unswizzled operand of 128-byte matrices: `slice_stride` bytes apart along the variants, `group_stride`
-/// along the samples. Adding 1 to the description moves the operand on by 16 bytes.
-__device__ inline std::uint64_t describe(std::uint32_t address, int slice_stride, int group_stride) {
+/// The descriptor of an unswizzled operand whose 128-byte matrices are `slice_stride` bytes apart along the variants
+/// and `group_stride` bytes apart along the samples. Adding 1 to the descriptor advances the operand by 16 bytes.
+__device__ inline std::uint64_t descriptor(std::uint32_t address, int slice_stride, int group_stride) {
   return (address & 0x3FFFFU) >> 4 | std::uint64_t(slice_stride >> 4) << 16 | std::uint64_t(group_stride >> 4) << 32;
 }
 
@@ -70,8 +70,8 @@ __device__ inline void wait_for_products() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
-/// Keeps the compiler from moving its own uses of the sums across this point.
-__device__ inline void pin(int (&sums)[sums_per_thread]) {
+/// Keeps the compiler from moving accesses to the accumulators across this point.
+__device__ inline void fence_sums(int (&sums)[sums_per_thread]) {
 #pragma unroll
   for (int i = 0; i < sums_per_thread; ++i) asm volatile("" : "+r"(sums[i])::"memory");
 }
@@ -81,8 +81,8 @@ __device__ inline void pin(int (&sums)[sums_per_thread]) {
 #define BITKIN_64_SUMS(i) \
   BITKIN_16_SUMS(i), BITKIN_16_SUMS((i) + 16), BITKIN_16_SUMS((i) + 32), BITKIN_16_SUMS((i) + 48)
 
-/// Four warps start adding 64 x 256 popcounts of AND over 256 variants. In warp w, lane 4g + t holds in sums[4c + 2h +
-/// e] row 16w + 8h + g, column 8c + 2t + e.
+/// A warpgroup asynchronously accumulates 64 x 256 popcounts of AND over 256 variants. In warp w and lane 4g + t,
+/// sums[4c + 2h + e] holds row 16w + 8h + g, column 8c + 2t + e.
 __device__ inline void multiply(int (&sums)[sums_per_thread], std::uint64_t rows, std::uint64_t columns) {
   asm volatile(
       "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc {"

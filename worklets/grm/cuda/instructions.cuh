@@ -1,7 +1,7 @@
 #pragma once
 
-// Two ways for a warp to add `side` x `side` popcounts over 256 variants, in `passes` calls. An operand lies in shared
-// memory as [group of 8 samples][2 slices][128 bytes].
+// Two ways for a warp to accumulate `side` x `side` popcounts over 256 variants, in `passes` calls. An operand is
+// stored in shared memory as [group of 8 samples][2 slices][128 bytes].
 
 #include "worklets/grm/cuda/warp.cuh"
 
@@ -13,7 +13,7 @@ inline constexpr int stage_slices = 2;
 inline constexpr int matrix_bytes = group_samples * slice_variants / 8;
 inline constexpr int sample_bytes = stage_slices * slice_variants / 8;
 
-/// Turing counts the bits of a XOR b; later GPUs those of a AND b.
+/// Turing's tensor cores count the bits of a XOR b. Later GPUs count those of a AND b.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 inline constexpr bool counts_xor = true;
 #else
@@ -60,7 +60,7 @@ struct MmaSync {
     }
   }
 
-  /// Calls add(row, column, first, second) for this lane's pairs of adjacent sums.
+  /// Calls add(row, column, first, second) for each pair of adjacent accumulators in this lane.
   template <class Add>
   static __device__ void for_each_pair(Sums const& sums, int lane, int* /*scratch*/, Add const& add) {
 #pragma unroll
@@ -106,7 +106,7 @@ struct Wmma {
     nvcuda::wmma::bmma_sync(sums, a.slices[pass], b.slices[pass], sums, operation);
   }
 
-  /// A fragment's layout is unspecified, so it passes through 64 sums of `scratch`.
+  /// The layout of a fragment is unspecified, so it is stored to 64 ints of `scratch` and read back.
   template <class Add>
   static __device__ void for_each_pair(Sums const& sums, int lane, int* scratch, Add const& add) {
     nvcuda::wmma::store_matrix_sync(scratch, sums, side, nvcuda::wmma::mem_row_major);

@@ -14,7 +14,7 @@ namespace bitkin::grm_detail {
 void launch_weigh(WeightedChunk const& chunk, Weighting const& weighting, VariantFactor* factors, Totals* totals,
                   cudaStream_t stream);
 
-/// Adds the chunk to u.
+/// Adds the chunk to u (see arithmetic.hpp).
 void launch_sample_terms(WeightedChunk const& chunk, PanelSums const& sums, cudaStream_t stream);
 
 /// Adds the chunk to one block of D.
@@ -23,9 +23,10 @@ void launch_missing_terms(WeightedChunk const& chunk, PanelSums const& sums, Blo
 
 void launch_warp_product(WarpKernelChoice const& choice, ProductJob const& job, cudaStream_t stream);
 
-/// The blocks that the wgmma kernel works on at once.
-Index wgmma_slots();
-void launch_wgmma_product(ProductJob const& job, Index slots, ThrottleCounters* throttle_counters, cudaStream_t stream);
+/// The number of blocks of C that the wgmma kernel works on at once.
+Index wgmma_concurrent_blocks();
+void launch_wgmma_product(ProductJob const& job, Index clusters, ThrottleCounters* throttle_counters,
+                          cudaStream_t stream);
 
 void launch_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
                     cudaStream_t stream);

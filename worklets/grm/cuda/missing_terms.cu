@@ -1,11 +1,11 @@
-// D and u of arithmetic.hpp. Both add up, for every sample, a 64-bit term that depends on its code at each variant of a
-// list. As a product on 8-bit tensor cores: the samples are the rows, the listed variants the inner dimension, and the
-// eight bytes of their weights the columns. With v the dosage, or 1 for a missing call,
+// Computes D and u of arithmetic.hpp. For every sample, both sum a 64-bit term that depends on its code at each variant
+// of a list. This is a product on 8-bit tensor cores: the samples are the rows, the listed variants ("items") are the
+// inner dimension, and the eight bytes of their weights are the columns. With v the dosage, or 1 for a missing call,
 //
 //   term = v * mean + [missing] * (half_square - mean)     (modulo 2^64)
 //
-// The second part is the same in D(i,j) and D(j,i), of which only the sum is used. So it is taken twice below the
-// diagonal's blocks and left out above them.
+// The second part is the same in D(i,j) and D(j,i), and only their sum is used. So it is added twice below the diagonal
+// blocks and omitted above them.
 
 #include "worklets/grm/cuda/launchers.hpp"
 #include "worklets/grm/cuda/warp.cuh"
@@ -17,20 +17,21 @@ constexpr int warps = 4;
 constexpr int threads = warps * warp_size;
 constexpr int warp_samples = block_side;
 constexpr int strip_samples = warps * warp_samples;
-/// A strip of a slab stays in L2 while all rows visit it.
+/// A thread block covers a strip of samples over a slab of variants, which stays in L2 while all rows visit it.
 constexpr Index slab_variants = 65536;
 constexpr int window_items = 1024;
 constexpr int items_per_step = 16;
-static_assert(window_items <= 65536, "the sums of byte products have 32 bits");
+static_assert(window_items <= 65536, "the sums of byte products must fit into 32 bits");
 
+/// The part of the list of items that is in shared memory at once.
 struct Window {
-  /// Variants, counted from the slab's first.
+  /// Variant indices, relative to the start of the slab.
   uint4 items[window_items / 4];
-  /// [four items][byte of the weights]: x for v, y for [missing]; a byte of each an item.
+  /// [group of four items][byte of the weights]. x multiplies v and y multiplies [missing]; each item has one byte.
   uint2 weights[window_items / 4][8];
 };
 
-/// Byte c of words[r] trades places with byte r of words[c].
+/// Swaps byte c of words[r] with byte r of words[c].
 __device__ inline void transpose_bytes(std::uint32_t (&words)[4]) {
   std::uint32_t const low01 = __byte_perm(words[0], words[1], 0x5140);
   std::uint32_t const high01 = __byte_perm(words[0], words[1], 0x7362);
@@ -70,19 +71,19 @@ __device__ inline void multiply_bytes(std::uint32_t (&sums)[4], uint2 first, uin
 #endif
 }
 
-/// v for each of 16 codes: the number of its bits that are 0.
+/// v for each of 16 codes, which equals the number of zero bits in the code.
 __device__ inline std::uint32_t dosages_of(std::uint32_t codes) {
   return 0xAAAAAAAAU - codes + (codes >> 1 & 0x55555555U);
 }
 
-/// Of the four fields in each byte, 0 and 1, or else 2 and all four. They stay where they are, so that field f sums 4^f
-/// times too much.
+/// Masks the four 2-bit fields of each byte: pair 0 gives fields 0 and 1, and pair 1 gives field 2 and the whole byte.
+/// The fields are not shifted down, so the sum for field f is 4^f times too large.
 __device__ inline uint2 fields_of(std::uint32_t bytes, int pair) {
   return pair == 0 ? uint2{bytes & 0x03030303U, bytes & 0x0C0C0C0CU} : uint2{bytes & 0x30303030U, bytes};
 }
 
-/// One warp's sums over 256 samples. Lane 4g + t loads samples 32g to 32g + 31 of the step's items 4t to 4t + 3, and
-/// ends up with bytes 2t and 2t + 1 of their sums.
+/// One warp's accumulators for 256 samples. In each iteration over 16 items, lane 4g + t loads samples 32g to 32g + 31
+/// of items 4t to 4t + 3. It accumulates their sums for bytes 2t and 2t + 1 of the weights.
 class StripSums {
  public:
   __device__ StripSums(WeightedChunk const& chunk, Index first_variant, Range strip)
@@ -91,12 +92,12 @@ class StripSums {
         first_sample_(strip.begin + threadIdx.x / 4 * 32),
         end_sample_(strip.end),
         rows_(chunk.rows + first_variant * chunk.pitch + (first_sample_ < strip.end ? first_sample_ / 4 : 0)) {
-    // Otherwise the compiler adds up its parts again for every load.
+    // Keeps the compiler from recomputing this address for every load.
     asm("" : "+l"(rows_));
   }
 
-  /// The whole block adds the first `count` items of the window, and each warp the second part of their terms `times`
-  /// times.
+  /// The whole thread block adds the first `count` items of the window. Each warp multiplies the second part of their
+  /// terms by its own `times`.
   template <bool SampleTerms>
   __device__ void add(Window& window, int count, std::uint32_t times) {
     int const steps = (count + items_per_step - 1) / items_per_step;
@@ -147,7 +148,7 @@ class StripSums {
     return t < 2 ? whole >> excess : whole << (32 - excess);
   }
 
-  /// Items past `count` become variant 0 with weight 0.
+  /// Loads four items' weights and transposes their bytes. Items past `count` become variant 0 with weight 0.
   template <bool SampleTerms>
   __device__ void spread_weights(Window& window, int quad, int count) const {
     auto* const items = reinterpret_cast<std::uint32_t*>(&window.items[quad]);
@@ -226,19 +227,19 @@ class StripSums {
   std::uint32_t sums_[8][2][4] = {};
 };
 
-/// Block (x, y, z) takes row x of D over strip y of the columns and slab z of the variants.
+/// Thread block (x, y, z) computes row x of D over strip y of the columns and slab z of the variants.
 __global__ void __launch_bounds__(threads, 4)
     missing_terms(WeightedChunk const chunk, PanelSums const sums, Block const block, Totals const* totals) {
   __shared__ Window window;
   __shared__ int warp_totals[warps];
-  // Later chunks may be counting already, so the threads have to agree on what they saw.
+  // Later chunks may already be adding to this counter, so the threads must agree on the value that they read.
   if (__syncthreads_or(totals->missing_calls != 0) == 0) return;
   Index const row = static_cast<unsigned>(block.rows.begin) + blockIdx.x;
   Range const strip = piece_of(block.columns, strip_samples, blockIdx.y);
   Index const first_variant = blockIdx.z * slab_variants;
 
   constexpr int thread_slices = slab_variants / slice_variants / threads;
-  // A thread's slices lie whole steps apart.
+  // The slices of one thread are a whole number of steps apart.
   auto const slice = static_cast<unsigned>(first_variant / slice_variants + threadIdx.x);
   std::uint32_t const* const own_bits = chunk.planes.at(missing_plane, row, slice);
   auto const missing_in = [&](int part) {
@@ -259,7 +260,7 @@ __global__ void __launch_bounds__(threads, 4)
 
   Index const below_diagonal = row / warp_samples - (strip.begin / warp_samples + threadIdx.x / warp_size);
   std::uint32_t const times = below_diagonal > 0 ? 2 : below_diagonal == 0 ? 1 : 0;
-  // Without the shuffle, the compiler works the address out again for every item.
+  // The shuffle keeps the compiler from recomputing this address for every item.
   auto* const items =
       static_cast<int*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, shared_address(window.items), 0)));
   for (int start = 0; start < total; start += window_items) {
@@ -289,7 +290,7 @@ __global__ void __launch_bounds__(threads, 4)
   }
 }
 
-/// Block (x, y) takes strip x of the samples over window y of the variants.
+/// Thread block (x, y) computes strip x of the samples over window y of the variants.
 __global__ void __launch_bounds__(threads, 4) sample_terms(WeightedChunk const chunk, PanelSums const sums) {
   __shared__ Window window;
   Range const variants = piece_of({0, chunk.num_variants}, window_items, blockIdx.y);

@@ -7,8 +7,8 @@ namespace {
 constexpr int patch_rows = 8;
 constexpr int patch_columns = 256;
 
-/// A warp writes along a row, in stores aligned in the destination, as the link wants them. A block's rows are adjacent
-/// so that the sums it reads down a column share their sectors.
+/// A warp writes along one row, with stores aligned in the destination so that they use PCIe efficiently. A thread
+/// block takes adjacent rows, so that the sums that it reads down a column share cache sectors.
 __global__ void __launch_bounds__(patch_rows* warp_size)
     results(PanelSums const sums, Scaling const scaling, Block const block, Destination const to) {
   Index const row = block.rows.begin + Index{blockIdx.x} * patch_rows + threadIdx.x / warp_size;
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(patch_rows* warp_size)
   }
 }
 
-/// A warp takes a segment, and a block the same columns of adjacent rows. -1 beyond the last row.
+/// The segment of this warp, or -1 beyond the last row. A thread block takes the same columns of adjacent rows.
 __device__ Index own_segment(Segments const& segments, Index first_row) {
   Index const row = first_row + Index{blockIdx.x} * patch_rows + threadIdx.x / warp_size;
   return row < segments.rows.size() ? row * segments.per_row() + blockIdx.y : -1;
@@ -37,12 +37,12 @@ __global__ void __launch_bounds__(patch_rows* warp_size) survey(SegmentReader co
   SegmentSurvey all = reader.survey(segment, threadIdx.x % warp_size, warp_size);
 #pragma unroll
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    all.least = fmin(all.least, __shfl_xor_sync(all_lanes, all.least, distance));
-    all.most = fmax(all.most, __shfl_xor_sync(all_lanes, all.most, distance));
+    all.min_value = fmin(all.min_value, __shfl_xor_sync(all_lanes, all.min_value, distance));
+    all.max_value = fmax(all.max_value, __shfl_xor_sync(all_lanes, all.max_value, distance));
   }
   all.kept = warp_sum(all.kept);
   all.without_shared_calls = warp_sum(all.without_shared_calls);
-  // The lane that met the diagonal, if one did.
+  // If the segment holds the diagonal entry, this is the lane that read it.
   if (threadIdx.x % warp_size == reader.segments.row(segment) % warp_size) found[segment] = all;
 }
 
@@ -59,9 +59,9 @@ __global__ void __launch_bounds__(patch_rows* warp_size)
     bool const inside = column < columns.end;
     double const value = inside ? reader.scaling.value(reader.sums, row, column) : 0;
     bool const keeps = inside && reader.selection.keeps(value, reader.scaling.count(reader.sums, row, column));
-    unsigned const keepers = __ballot_sync(all_lanes, keeps);
-    if (keeps) to[__popc(keepers & ((1U << lane) - 1))] = reader.scaling.pair(reader.sums, row, column, value);
-    to += __popc(keepers);
+    unsigned const kept_lanes = __ballot_sync(all_lanes, keeps);
+    if (keeps) to[__popc(kept_lanes & ((1U << lane) - 1))] = reader.scaling.pair(reader.sums, row, column, value);
+    to += __popc(kept_lanes);
   }
 }
 

@@ -19,13 +19,13 @@ __device__ inline void add_atomically(void* sum, Fixed addend) {
   asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(sum)), "l"(addend) : "memory");
 }
 
-/// Calls use(add), where add(down, across, first, second) adds two adjacent results of a job, counted from a corner.
+/// Calls use(add), where add(down, across, first, second) adds two adjacent results at that offset from (row, column).
 template <class Use>
 __device__ inline void with_adder(ProductJob const& job, Index row, Index column, Use const& use) {
   Index const width = job.sums.width();
   if (job.shift == 0) {
     std::int32_t* const corner = &job.sums.counter(job.product.counter, row, column);
-    // One atomic for both. Tallies and addends are never negative, so no carry crosses.
+    // One 64-bit atomic updates both counters. No value is negative, so no carry crosses between them.
     use([=](int down, int across, int first, int second) {
       add_atomically(corner + down * width + across,
                      static_cast<std::uint32_t>(first) | Fixed{static_cast<std::uint32_t>(second)} << 32);
@@ -34,12 +34,12 @@ __device__ inline void with_adder(ProductJob const& job, Index row, Index column
   }
   Fixed* const corner = job.sums.missing_terms + job.sums.cell(row, column);
   use([=, below = static_cast<int>(row - column), shift = job.shift](int down, int across, int first, int second) {
-    add_atomically(corner + down * width + across, share_of_weighted(first, shift, below + down - across));
-    add_atomically(corner + down * width + across + 1, share_of_weighted(second, shift, below + down - across - 1));
+    add_atomically(corner + down * width + across, weighted_addend(first, shift, below + down - across));
+    add_atomically(corner + down * width + across + 1, weighted_addend(second, shift, below + down - across - 1));
   });
 }
 
-/// Modulo 2^32.
+/// Multiplies modulo 2^32.
 __device__ inline int times(int sum, std::uint32_t factor) {
   return static_cast<int>(static_cast<std::uint32_t>(sum) * factor);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A thread block's share of a ProductJob on warp-level tensor-core instructions. The plain CUDA launch and the Kokkos
-// TeamPolicy worklet both call WarpTile::multiply.
+// One thread block's tile of a ProductJob, on warp-level tensor-core instructions. The plain CUDA launch and the Kokkos
+// TeamPolicy worklet both call WarpTile::multiply. A K tile is the 256 variants of one pipeline stage.
 
 #include "worklets/grm/cuda/instructions.cuh"
 #include "worklets/grm/shapes.hpp"
@@ -12,7 +12,7 @@
 
 namespace bitkin::grm_detail {
 
-/// One warp's sums, `Down` x `Across` instructions large.
+/// One warp's accumulators: `Down` x `Across` fragments.
 template <class Instruction, int Down, int Across>
 class WarpSums {
  public:
@@ -31,7 +31,7 @@ class WarpSums {
     return operands;
   }
 
-  /// Passes are outermost, so that no instruction waits for the sums of the one before it.
+  /// The loop over passes is outermost, so that consecutive instructions use independent accumulators.
   __device__ void multiply(Operands const& operands) {
 #pragma unroll
     for (int pass = 0; pass < Instruction::passes; ++pass) {
@@ -92,20 +92,20 @@ struct WarpTile {
   static constexpr int warp_rows = tile_shapes[Shape].warp_rows;
   static constexpr int warp_columns = tile_shapes[Shape].warp_columns;
   static constexpr int threads = rows / warp_rows * (columns / warp_columns) * warp_size;
-  /// Half of a multiprocessor's registers hold sums.
+  /// Accumulators may take half of a multiprocessor's registers.
   static constexpr int blocks_per_processor = static_cast<int>(min(32768 / (rows * columns), max(512 / threads, 1)));
 
   static constexpr int stage_bytes = (rows + columns) * sample_bytes;
-  /// Kokkos grants a team 40,936 bytes of scratch, whatever the GPU has.
+  /// Kokkos grants a team 40,936 bytes of scratch memory on every GPU.
   static constexpr int stages = Pipelined ? static_cast<int>(min(40000 / stage_bytes, 6)) : 1;
   static constexpr int shared_bytes = stages * stage_bytes;
   static constexpr int shared_alignment = 128;
 
   static_assert(block_side % rows == 0 && block_side % columns == 0);
   static_assert(!Pipelined || stages >= 3);
-  static_assert(threads * 2 * sizeof(int) <= shared_bytes, "the epilogue borrows the stages");
+  static_assert(threads * 2 * sizeof(int) <= shared_bytes, "the epilogue reuses the memory of the stages");
 
-  /// All `threads` threads of a block call this; `number` is below job.num_tiles<rows, columns>().
+  /// All `threads` threads of a thread block call this. `number` is less than job.num_tiles<rows, columns>().
   static __device__ void multiply(ProductJob const& job, Index number, int thread, std::uint8_t* shared) {
     __builtin_assume(__isShared(shared));
     WorkUnit const work = job.tile<rows, columns>(number);
@@ -122,18 +122,18 @@ struct WarpTile {
       return Sums::load(buffer + warp_row * sample_bytes, buffer + (rows + warp_column) * sample_bytes, lane);
     };
 
-    auto const over_planes = [&](auto const& two_rounds) {
+    auto const over_planes = [&](auto const& two_k_tiles) {
       job.walk(
           work.steps, [&](std::uint32_t factor) { sums.scale(factor); },
           [&](int steps) {
 #pragma unroll 1
-            for (int round = 0; round < steps * int{step_slices / stage_slices}; round += 2) two_rounds();
+            for (int k_tile = 0; k_tile < steps * int{step_slices / stage_slices}; k_tile += 2) two_k_tiles();
           });
     };
 
     if constexpr (Pipelined) {
-      // While one round multiplies from registers, the next is read from shared memory and `stages` more are on their
-      // way.
+      // While one K tile is multiplied from registers, the next is read from shared memory and later ones are in
+      // flight.
       int stage = 0;
       for (int s = 0; s < stages; ++s) loader.copy_next(shared + s * stage_bytes);
       __pipeline_wait_prior(stages - 1);
@@ -153,7 +153,7 @@ struct WarpTile {
         sums.multiply(odd);
       });
     } else {
-      auto const one_round = [&] {
+      auto const one_k_tile = [&] {
         __syncthreads();
         loader.copy_next(shared);
         __pipeline_wait_prior(0);
@@ -161,8 +161,8 @@ struct WarpTile {
         sums.multiply(operands_of(0));
       };
       over_planes([&] {
-        one_round();
-        one_round();
+        one_k_tile();
+        one_k_tile();
       });
     }
 
@@ -174,7 +174,7 @@ struct WarpTile {
   }
 
  private:
-  /// Walks through the terms' planes, copying two slices of the tile's rows and columns at a time.
+  /// Copies the K tiles of the tile's rows and columns to shared memory, for one term of the product after another.
   class Loader {
    public:
     __device__ Loader(ProductJob const& job, WorkUnit const& work, int thread)
@@ -184,17 +184,17 @@ struct WarpTile {
                   thread % group_pieces * slice_words),
           to_columns_((work.column - work.row) * step_slices * slice_words + between_planes(job.product.first)),
           words_per_step_(static_cast<int>(job.planes.words_per_step())),
-          rounds_(static_cast<int>(work.steps.size()) * rounds_per_step),
+          k_tiles_(static_cast<int>(work.steps.size()) * k_tiles_per_step),
           thread_(thread) {}
 
-    /// Past the end it commits an empty group, which keeps the count of groups in flight the same.
+    /// Past the end it commits an empty group, which keeps the number of copy groups in flight constant.
     __device__ void copy_next(std::uint8_t* stage) {
       if (term_ < job_.product.num_terms) {
         copy<rows>(stage, source_);
         copy<columns>(stage + rows * sample_bytes, source_ + to_columns_);
-        source_ += round_words;
-        if (++round_ % rounds_per_step == 0) source_ += words_per_step_ - rounds_per_step * round_words;
-        if (round_ == rounds_) next_term();
+        source_ += k_tile_words;
+        if (++k_tile_ % k_tiles_per_step == 0) source_ += words_per_step_ - k_tiles_per_step * k_tile_words;
+        if (k_tile_ == k_tiles_) next_term();
       }
       __pipeline_commit();
     }
@@ -202,8 +202,8 @@ struct WarpTile {
    private:
     static constexpr int piece_bytes = 16;
     static constexpr int group_pieces = stage_slices * matrix_bytes / piece_bytes;
-    static constexpr int rounds_per_step = step_slices / stage_slices;
-    static constexpr int round_words = stage_slices * matrix_bytes / 4;
+    static constexpr int k_tiles_per_step = step_slices / stage_slices;
+    static constexpr int k_tile_words = stage_slices * matrix_bytes / 4;
 
     __device__ Index between_planes(Term const& term) const {
       return (term.column_plane - term.row_plane) * job_.planes.words_per_plane();
@@ -212,9 +212,10 @@ struct WarpTile {
     __device__ void next_term() {
       Term const done = job_.product.term(term_);
       Term const next = job_.product.term(++term_);
-      source_ += ((next.row_plane - done.row_plane) * job_.planes.steps - rounds_ / rounds_per_step) * words_per_step_;
+      source_ +=
+          ((next.row_plane - done.row_plane) * job_.planes.steps - k_tiles_ / k_tiles_per_step) * words_per_step_;
       to_columns_ += between_planes(next) - between_planes(done);
-      round_ = 0;
+      k_tile_ = 0;
     }
 
     template <int Samples>
@@ -224,7 +225,7 @@ struct WarpTile {
       for (int piece = 0; piece < pieces; piece += threads) {
         if (pieces % threads != 0 && thread_ >= pieces - piece) break;
         __pipeline_memcpy_async(to + (piece + thread_) * piece_bytes,
-                                from + piece / group_pieces * rounds_per_step * round_words, piece_bytes);
+                                from + piece / group_pieces * k_tiles_per_step * k_tile_words, piece_bytes);
       }
     }
 
@@ -232,9 +233,9 @@ struct WarpTile {
     std::uint32_t const* source_;
     Index to_columns_;
     int words_per_step_;
-    int rounds_;
+    int k_tiles_;
     int thread_;
-    int round_ = 0;
+    int k_tile_ = 0;
     int term_ = 0;
   };
 };

@@ -8,7 +8,7 @@ namespace {
 constexpr int weigh_warps = 4;
 constexpr int variants_per_warp = 8;
 
-/// A warp counts its variants one after another; then a lane weighs each.
+/// A warp counts the alleles of its variants one after another. Then one lane computes the weights of each variant.
 __global__ void __launch_bounds__(weigh_warps* warp_size)
     weigh(WeightedChunk const chunk, Weighting const weighting, VariantFactor* factors, Totals* totals) {
   int const lane = threadIdx.x % warp_size;
@@ -18,13 +18,13 @@ __global__ void __launch_bounds__(weigh_warps* warp_size)
     AlleleCounts const counts = count_variant_in_warp(chunk, first + v);
     if (lane == v) own_counts = counts;
   }
-  VariantStatistics mine;
+  VariantStatistics statistics;
   if (lane < variants_per_warp && first + lane < chunk.num_variants) {
-    mine = weighting.of(first + lane, own_counts);
-    chunk.weights[first + lane] = mine.weights;
-    if (factors != nullptr) factors[first + lane] = mine.factor;
+    statistics = weighting.of(first + lane, own_counts);
+    chunk.weights[first + lane] = statistics.weights;
+    if (factors != nullptr) factors[first + lane] = statistics.factor;
   }
-  totals->add(mine.totals, [&](Fixed& total, Fixed own) {
+  totals->add(statistics.totals, [&](Fixed& total, Fixed own) {
     Fixed const sum = warp_sum(own);
     if (lane == 0 && sum != 0) atomicAdd(&total, sum);
   });

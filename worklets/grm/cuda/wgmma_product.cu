@@ -1,6 +1,6 @@
-// The product on Hopper. A cluster of two thread blocks stays resident and takes one 256 x 256 block of C after
-// another, 128 rows each. In a thread block one thread feeds a ring of stages through TMA and two warpgroups multiply.
-// The columns are multicast, since L2 could not feed the tensor cores if each thread block fetched them for itself.
+// The product on Hopper. A persistent cluster of two thread blocks computes one 256 x 256 block of C after another, 128
+// rows each. In each thread block, a producer thread fills a ring of stages through TMA and two consumer warpgroups
+// multiply. The columns are multicast, because L2 lacks the bandwidth for each thread block to load them separately.
 
 #include "worklets/grm/cuda/cluster_throttle.cuh"
 #include "worklets/grm/cuda/hopper.cuh"
@@ -13,20 +13,20 @@ constexpr int cluster_size = 2;
 constexpr int own_rows = block_side / cluster_size;
 constexpr int warpgroup_rows = 64;
 constexpr int warpgroup_warps = 4;
-constexpr int multiplying_warps = own_rows / warpgroup_rows * warpgroup_warps;
-constexpr int threads = (multiplying_warps + 1) * warp_size;
+constexpr int consumer_warps = own_rows / warpgroup_rows * warpgroup_warps;
+constexpr int threads = (consumer_warps + 1) * warp_size;
 
 constexpr int matrix_bytes = group_samples * slice_variants / 8;
 constexpr int sample_bytes = step_variants / 8;
 constexpr int half_bytes = own_rows * sample_bytes;
-/// The block's own rows, then both halves of the columns.
+/// A stage holds one step of the thread block's own rows, followed by both halves of the columns.
 constexpr int stage_bytes = 3 * half_bytes;
 constexpr int stages = 224 * 1024 / stage_bytes;
 constexpr int shared_bytes = stages * (stage_bytes + 2 * sizeof(std::uint64_t));
 
 using Sums = int[hopper::sums_per_thread];
 
-/// The shuffle tells the compiler that the warp agrees; otherwise it serializes the wgmma instructions.
+/// The shuffle tells the compiler that the value is warp-uniform; otherwise it serializes the wgmma instructions.
 __device__ inline int warp_number() { return __shfl_sync(all_lanes, threadIdx.x / warp_size, 0); }
 
 /// A position in the ring of stages.
@@ -36,9 +36,9 @@ class Ring {
 
   __device__ std::uint32_t rows() const { return base_ + stage_ * stage_bytes; }
   __device__ std::uint32_t columns() const { return rows() + half_bytes; }
-  /// Completes when the stage has arrived.
+  /// This barrier completes when the stage's data has arrived.
   __device__ std::uint32_t full() const { return base_ + stages * stage_bytes + 16 * stage_; }
-  /// Completes when every warp of the cluster has finished with it.
+  /// This barrier completes when every consumer warp of the cluster has finished reading the stage.
   __device__ std::uint32_t empty() const { return full() + 8; }
   __device__ std::uint32_t parity() const { return parity_; }
 
@@ -54,7 +54,7 @@ class Ring {
   std::uint32_t parity_ = 0;
 };
 
-__device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring, ClusterThrottle& throttle) {
+__device__ void produce(ProductJob const& job, WorkUnit const& work, int rank, Ring& ring, ClusterThrottle& throttle) {
   Index const words_per_step = job.planes.words_per_step();
   Index const slice = work.steps.begin * step_slices;
   for (int number = 0; number < job.product.num_terms; ++number) {
@@ -66,29 +66,29 @@ __device__ void feed(ProductJob const& job, WorkUnit const& work, int rank, Ring
       if (rank == 0) throttle.step();
       hopper::wait_barrier(ring.empty(), ring.parity() ^ 1);
       hopper::arrive_expecting(ring.full(), stage_bytes);
-      hopper::copy_to_both(ring.columns() + rank * half_bytes, columns, half_bytes, ring.full());
+      hopper::multicast_copy(ring.columns() + rank * half_bytes, columns, half_bytes, ring.full());
       hopper::copy(ring.rows(), rows, half_bytes, ring.full());
       ring.advance();
     }
   }
 }
 
-/// Takes a warpgroup through the stages.
+/// A consumer warpgroup's position in the pipeline.
 class Consumer {
  public:
   __device__ explicit Consumer(Ring ring) : ring_(ring), warpgroup_(warp_number() / warpgroup_warps) {}
 
-  /// Adds the next `count` instructions' variants to the sums, handing each stage back once the next is under way.
+  /// Accumulates the next `count` wgmma instructions. Each stage is released once the next one is under way.
   __device__ void add(Sums& sums, int count) {
     std::uint32_t finished = 0;
-    hopper::pin(sums);
+    hopper::fence_sums(sums);
 #pragma unroll 1
     do {
       if (part_ == 0) hopper::wait_barrier(ring_.full(), ring_.parity());
       int const parts = part_ == 0 && count >= step_parts ? start<step_parts>(sums) : start<1>(sums);
       count -= parts;
       part_ += parts;
-      hand_back(finished);
+      release_stage(finished);
       finished = 0;
       if (part_ < step_parts) continue;
       part_ = 0;
@@ -96,22 +96,22 @@ class Consumer {
       ring_.advance();
     } while (count > 0);
     hopper::wait_for_products<0>();
-    hopper::pin(sums);
-    hand_back(finished);
+    hopper::fence_sums(sums);
+    release_stage(finished);
   }
 
  private:
   static constexpr int step_parts = step_variants / wgmma_variants;
   static constexpr int part_bytes = wgmma_variants / slice_variants * matrix_bytes;
 
-  /// Starts so many instructions, and waits for all before them.
+  /// Issues `Parts` instructions, and waits for all earlier ones.
   template <int Parts>
   __device__ int start(Sums& sums) const {
-    auto const describe = [&](std::uint32_t address) {
-      return hopper::describe(address + part_ * part_bytes, matrix_bytes, step_slices * matrix_bytes);
+    auto const descriptor = [&](std::uint32_t address) {
+      return hopper::descriptor(address + part_ * part_bytes, matrix_bytes, step_slices * matrix_bytes);
     };
-    std::uint64_t const rows = describe(ring_.rows() + warpgroup_ * warpgroup_rows * sample_bytes);
-    std::uint64_t const columns = describe(ring_.columns());
+    std::uint64_t const rows = descriptor(ring_.rows() + warpgroup_ * warpgroup_rows * sample_bytes);
+    std::uint64_t const columns = descriptor(ring_.columns());
     hopper::begin_products();
 #pragma unroll
     for (int p = 0; p < Parts; ++p) hopper::multiply(sums, rows + p * part_bytes / 16, columns + p * part_bytes / 16);
@@ -120,15 +120,15 @@ class Consumer {
     return Parts;
   }
 
-  /// 0 stands for no stage.
-  static __device__ void hand_back(std::uint32_t barrier) {
+  /// Does nothing if `barrier` is 0.
+  static __device__ void release_stage(std::uint32_t barrier) {
     int const lane = threadIdx.x % warp_size;
-    if (barrier != 0 && lane < cluster_size) hopper::arrive_in(lane, barrier);
+    if (barrier != 0 && lane < cluster_size) hopper::arrive_remote(lane, barrier);
   }
 
   Ring ring_;
   int warpgroup_;
-  /// The instructions done of the current stage.
+  /// The number of instructions already issued for the current stage.
   int part_ = 0;
 };
 
@@ -162,7 +162,7 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
     Ring each = ring;
     for (int stage = 0; stage < stages; ++stage, each.advance()) {
       hopper::init_barrier(each.full(), 1);
-      hopper::init_barrier(each.empty(), cluster_size * multiplying_warps);
+      hopper::init_barrier(each.empty(), cluster_size * consumer_warps);
     }
     hopper::publish_barriers();
   }
@@ -172,21 +172,21 @@ __global__ void __cluster_dims__(cluster_size, 1, 1) __launch_bounds__(threads, 
   Index const first = blockIdx.x / cluster_size;
   Index const clusters = gridDim.x / cluster_size;
   Index const units = job.num_units();
-  if (warp_number() < multiplying_warps) {
+  if (warp_number() < consumer_warps) {
     Consumer consumer(ring);
     for (Index unit = first; unit < units; unit += clusters) multiply(job, job.unit(unit), rank, consumer);
   } else if (threadIdx.x % warp_size == 0) {
     ClusterThrottle throttle(throttle_counters, static_cast<unsigned>(clusters));
-    for (Index unit = first; unit < units; unit += clusters) feed(job, job.unit(unit), rank, ring, throttle);
+    for (Index unit = first; unit < units; unit += clusters) produce(job, job.unit(unit), rank, ring, throttle);
     throttle.end();
   }
-  // The other block may still arrive at this one's barriers.
+  // Do not exit while the other thread block may still arrive at this one's barriers.
   hopper::cluster_sync();
 }
 
 }  // namespace
 
-Index wgmma_slots() {
+Index wgmma_concurrent_blocks() {
   cuda::check(cudaFuncSetAttribute(wgmma_product, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
               "reserving shared memory for the wgmma kernel");
   cudaLaunchConfig_t launch{};
@@ -198,10 +198,11 @@ Index wgmma_slots() {
   return max(clusters, 1);
 }
 
-void launch_wgmma_product(ProductJob const& job, Index slots, ThrottleCounters* throttle_counters,
+void launch_wgmma_product(ProductJob const& job, Index clusters, ThrottleCounters* throttle_counters,
                           cudaStream_t stream) {
-  cuda::check(cudaMemsetAsync(throttle_counters, 0, sizeof *throttle_counters, stream), "zeroing the pace counters");
-  wgmma_product<<<grid_of(cluster_size * min(slots, job.num_units())), threads, shared_bytes, stream>>>(
+  cuda::check(cudaMemsetAsync(throttle_counters, 0, sizeof *throttle_counters, stream),
+              "zeroing the throttle counters");
+  wgmma_product<<<grid_of(cluster_size * min(clusters, job.num_units())), threads, shared_bytes, stream>>>(
       job, throttle_counters);
   cuda::check(cudaGetLastError(), "launching the product");
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The steps around the portable product. Each is launched on the indices up to its size().
+// The kernels that run before and after the portable product. Each is launched on the index range [0, size()).
 
 #include "worklets/grm/product_job.hpp"
 #include "worklets/grm/segments.hpp"
@@ -14,7 +14,7 @@ struct WeighVariants {
   static constexpr char const* label = "bitkin::grm::weigh";
   WeightedChunk chunk;
   Weighting weighting;
-  /// May be null.
+  /// Null for the unweighted methods.
   VariantFactor* factors;
   Totals* totals;
 
@@ -53,7 +53,7 @@ struct AddSampleTerms {
   }
 };
 
-/// Adds the chunk to one block of D. A thread takes a row's missing calls past 16 columns.
+/// Adds the chunk to one block of D. A thread sums over one row's missing calls for 16 columns.
 struct AddMissingTerms {
   static constexpr char const* label = "bitkin::grm::missing_terms";
   WeightedChunk chunk;
@@ -69,10 +69,11 @@ struct AddMissingTerms {
     Index const row = block.rows.begin + i / words();
     Index const word = block.columns.begin / samples_per_word + i % words();
     Fixed terms[samples_per_word] = {};
-    for (Index run = 0; run < ceil_div(chunk.num_variants, 32); ++run) {
-      std::uint32_t missing = chunk.planes.at(missing_plane, row, run / slice_words)[run % slice_words];
+    for (Index variant_word = 0; variant_word < ceil_div(chunk.num_variants, 32); ++variant_word) {
+      std::uint32_t missing =
+          chunk.planes.at(missing_plane, row, variant_word / slice_words)[variant_word % slice_words];
       for (; missing != 0; missing &= missing - 1) {
-        Index const v = 32 * run + lowest_bit(missing);
+        Index const v = 32 * variant_word + lowest_bit(missing);
         std::uint32_t const codes = chunk.codes(v, word);
         for (Index s = 0; s < samples_per_word; ++s) terms[s] += chunk.weights[v].missing_term(code_at(codes, s));
       }

@@ -9,15 +9,15 @@
 
 namespace bitkin::grm_detail {
 
-/// Runs every step as a Kokkos kernel on the caller's execution space.
+/// Runs the whole calculation as Kokkos kernels on one execution space instance.
 template <class Space>
 class PortableEngine final : public Engine {
  public:
   PortableEngine(Space const& space, Task const& task)
       : space_(space),
         task_(task),
-        block_(space, block_bytes(task)),
-        buffers_(buffers_in<PlaneBuffers>(block_.data(), task)),
+        memory_(space, arena_bytes(task)),
+        buffers_(buffers_in<PlaneBuffers>(memory_.data(), task)),
         sums_(buffers_.sums),
         slot_(buffers_.slots.front()),
         loader_(space, task.source, slot_.rows, task.options.threads) {}
@@ -115,7 +115,7 @@ class PortableEngine final : public Engine {
                       0);
   }
 
-  /// Host values where the kernels can read them: in place, or on a GPU in `buffer`.
+  /// Makes host values readable by kernels. On a GPU this copies them to `buffer`.
   template <class Value>
   Value const* to_space(Value const* values, Index count, Value* buffer) const {
     if (!is_gpu<Space>) return values;
@@ -123,7 +123,7 @@ class PortableEngine final : public Engine {
     return buffer;
   }
 
-  /// The reverse, which waits for the kernels.
+  /// Waits for the kernels, and makes their values readable by the host. On a GPU this copies them to `buffer`.
   template <class Value>
   Value const* to_host(Value const* values, Index count, std::vector<Value>& buffer) const {
     wait();
@@ -137,7 +137,7 @@ class PortableEngine final : public Engine {
 
   Space space_;
   Task const& task_;
-  detail::Buffer<std::byte> block_;
+  detail::Buffer<std::byte> memory_;
   PlaneBuffers buffers_;
   PanelSums& sums_;
   PlaneBuffers::Slot slot_;

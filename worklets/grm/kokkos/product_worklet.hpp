@@ -13,7 +13,7 @@ struct PopcountTile {
   static constexpr int word_variants = portable_granule;
 };
 
-/// A team adds one tile of a ProductJob to the sums. This, the general form, counts bits on any back end.
+/// A team adds one tile of a ProductJob to the sums. This primary template uses popcounts and runs on any back end.
 template <class Space, class Tile = PopcountTile>
 struct ProductWorklet {
   using Policy = Kokkos::TeamPolicy<Space>;
@@ -38,7 +38,7 @@ struct ProductWorklet {
  private:
   using Square = std::uint32_t[Tile::thread_side][Tile::thread_side];
 
-  /// Half a slice of thread_side adjacent samples.
+  /// Loads half a slice (64 variants) for each of thread_side adjacent samples.
   KOKKOS_FUNCTION void load(int plane, Index sample, Index half, std::uint64_t (&bits)[Tile::thread_side]) const {
     std::uint32_t const* words = job.planes.at(plane, sample, half / 2) + half % 2 * 2;
     for (int s = 0; s < Tile::thread_side; ++s, words += slice_words)
@@ -78,7 +78,7 @@ struct ProductWorklet {
         if (job.shift == 0) {
           job.sums.counter(job.product.counter, i, j) += sum;
         } else {
-          job.sums.missing_term(i, j) += share_of_weighted(sum, job.shift, i - j);
+          job.sums.missing_term(i, j) += weighted_addend(sum, job.shift, i - j);
         }
       }
     }

@@ -1,4 +1,4 @@
-// CUDA source, compiled by Kokkos's wrapper and only with a CUDA Kokkos.
+// This is CUDA source. It is compiled by Kokkos's compiler wrapper, and only if Kokkos has CUDA.
 
 #include "worklets/grm/kokkos/tensor_worklet.hpp"
 
@@ -24,7 +24,7 @@ struct ProductWorklet<Kokkos::Cuda, WarpTile<Instruction, Shape, Pipelined>> {
   __device__ void operator()(typename Policy::member_type const& team) const {
     void* const scratch = team.team_scratch(0).get_shmem_aligned(int{Tile::shared_bytes}, int{Tile::shared_alignment});
     Tile::multiply(job, team.league_rank(), team.team_rank(), static_cast<std::uint8_t*>(scratch));
-    team.team_barrier();  // Kokkos may give this team, and so its scratch, another tile.
+    team.team_barrier();  // Kokkos may reuse this team and its scratch memory for another tile.
   }
 };
 

@@ -1,7 +1,7 @@
 // AVX2 has no vector popcount, but a byte shuffle looks up x x' summed over two variants for 32 samples at once: 64
-// products for two instructions, about twice what carry-save popcounts reach. Of one plane it takes four variants.
+// products in two instructions, about twice the rate of carry-save popcounts. For a bit plane it covers four variants.
 //
-// An operand is [line][128 bytes]; a byte holds one sample's two codes or four bits, and sample 4b + f lies at 32f + b.
+// An operand is an array of 128-byte lines. Byte 32f + b of a line holds two codes, or four bits, of sample 4b + f.
 
 #include "worklets/grm/simd/row_sums.hpp"
 
@@ -19,7 +19,7 @@ struct Avx2 {
   static Words table(void const* entries) {
     return Words(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<__m128i const*>(entries))));
   }
-  /// Each lane's entry for its lowest two bits.
+  /// In each lane, selects the table entry given by the lowest two bits of the code.
   static Words look_up(Words entries, Words codes) {
     return Words(_mm256_permutevar_ps(__m256(entries), __m256i(codes)));
   }
@@ -33,7 +33,7 @@ constexpr int fields = 4;
 constexpr Index rows_at_once = 2;
 constexpr Index block_rows = 32;
 
-/// What two bytes of a line multiply to.
+/// The lookup table for the product of two bytes of a line.
 struct LineProducts {
   std::uint8_t of[16][16] = {};
   Index variants;
@@ -48,15 +48,15 @@ struct LineProducts {
     }
   }
 
-  constexpr Index most() const { return 16 / variants; }
+  constexpr Index max_product() const { return 16 / variants; }
 };
 alignas(64) constexpr LineProducts dosage_lines(true);
 alignas(64) constexpr LineProducts plane_lines(false);
 
 void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand) {
-  auto const codes = [&](Index place) { return RowSums<Avx2>::codes_at(rows, order, place); };
-  auto const bits = [&](Index place) {
-    Words const low = codes(place);
+  auto const codes = [&](Index position) { return RowSums<Avx2>::codes_at(rows, order, position); };
+  auto const bits = [&](Index position) {
+    Words const low = codes(position);
     return plane_bits(plane, low, low >> 1) & 0x55555555U;
   };
   bool const of_dosages = plane == all_dosages;
@@ -68,7 +68,7 @@ void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* o
   }
 }
 
-/// One row's byte sums, added up as 16-bit lanes: whole, and the odd bytes alone, from which the even ones follow.
+/// One row's byte sums, accumulated in 16-bit lanes: as whole lanes, and the odd bytes alone. The even bytes follow.
 struct RowShorts {
   Shorts whole[fields];
   Shorts odd[fields];
@@ -79,7 +79,7 @@ struct RowWords {
   Words of[samples_per_word];
 };
 
-/// `row` and the sample after it, 32 bytes further on, against a whole strip.
+/// Multiplies the sample at `row` and the next one, 32 bytes further on, with a whole strip.
 void add_lines(LineProducts const& table, std::uint8_t const* row, std::uint8_t const* columns, Index lines,
                RowShorts* shorts) {
   Bytes sums[rows_at_once][fields] = {};
@@ -87,7 +87,7 @@ void add_lines(LineProducts const& table, std::uint8_t const* row, std::uint8_t 
     __m256i codes[fields];
     for (int f = 0; f < fields; ++f) {
       codes[f] = reinterpret_cast<__m256i const*>(columns + offset)[f];
-      asm("" : "+x"(codes[f]));  // Or the compiler loads them again for each row, and the loads set the pace.
+      asm("" : "+x"(codes[f]));  // Otherwise the compiler reloads them for each row, and the loop is load-bound.
     }
     for (Index r = 0; r < rows_at_once; ++r) {
       auto const products = __m256i(Avx2::table(table.of[row[offset + 32 * r]]));
@@ -102,7 +102,7 @@ void add_lines(LineProducts const& table, std::uint8_t const* row, std::uint8_t 
   }
 }
 
-/// Adds the shorts times a factor to the words, and zeroes them.
+/// Adds the 16-bit sums times `factor` to the 32-bit sums, and zeroes the 16-bit sums.
 void move_scaled(RowShorts& shorts, std::int32_t factor, RowWords& words) {
   Words const low = Words{} + (static_cast<std::uint32_t>(factor) & 0xFFFFU);
   auto const scaled = [](Shorts values, Words by) { return Words(_mm256_madd_epi16(__m256i(values), __m256i(by))); };
@@ -119,8 +119,8 @@ void move_scaled(RowShorts& shorts, std::int32_t factor, RowWords& words) {
 void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand,
               OperandOrder const& order, bool of_dosages, std::int32_t* sums, Index stride) {
   LineProducts const& table = of_dosages ? dosage_lines : plane_lines;
-  Index const byte_lines = 255 / table.most();
-  Index const short_lines = 32767 / table.most();
+  Index const byte_lines = 255 / table.max_product();
+  Index const short_lines = 32767 / table.max_product();
   for (Index top = rows.begin; top < rows.end; top += block_rows) {
     Index const height = min(block_rows, rows.end - top);
     RowShorts shorts[block_rows] = {};

@@ -2,8 +2,8 @@
 //
 //   x x' = (a' ? b : !a) + (b' ? a : !b) + (x - 1) + (x' - 1)
 //
-// An operand is the 128 samples' sums of x - 1 times the factors, then [word of 32 variants][a, b][128 samples]. That
-// of a plane has sums of 0 and only an a. Lanes are samples, so nothing is ever summed across a vector.
+// An operand holds the 128 samples' sums of (x - 1) times the factors, then [word of 32 variants][a, b][128 samples]. A
+// bit plane's operand has sums of 0 and only a. Each lane is a sample, so no horizontal sum is needed.
 
 #include "worklets/grm/simd/row_sums.hpp"
 
@@ -34,7 +34,7 @@ constexpr Index lanes = 16;
 constexpr Index word_variants = 32;
 constexpr Index rows_at_once = 4;
 constexpr Index vectors_at_once = 4;
-/// Both operands' share of this many words stays in L1.
+/// This many words of both operands stay in L1 together.
 constexpr Index block_words = 32;
 
 constexpr Index word_stride(bool of_dosages) { return (of_dosages ? 2 : 1) * strip_samples; }

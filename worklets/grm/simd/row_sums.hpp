@@ -1,6 +1,6 @@
 #pragma once
 
-// What the SIMD kernels share, for any vector width. `Isa` is private to the including file, and so are they.
+// Code that the SIMD kernels share, for any vector width. `Isa` has internal linkage, so each instantiation does too.
 
 #include "worklets/grm/simd/simd_kernel.hpp"
 
@@ -16,10 +16,10 @@ struct RowSums {
 
   using Strip = std::uint32_t __attribute__((vector_size(strip_samples / 4)));
 
-  /// The codes at a place of the order; missing calls, which add nothing, where it has no variant.
-  static Strip codes_at(PackedRows rows, OperandOrder const& order, Index place) {
+  /// The codes at this position of the order. Padding reads as missing calls, which add nothing.
+  static Strip codes_at(PackedRows rows, OperandOrder const& order, Index position) {
     Strip codes = Strip{} + 0x55555555U;
-    Index const variant = place >= order.size ? no_variant : order.list == nullptr ? place : order.list[place];
+    Index const variant = position >= order.size ? no_variant : order.list == nullptr ? position : order.list[position];
     if (variant != no_variant) std::memcpy(&codes, rows.first + variant * rows.pitch, sizeof codes);
     return codes;
   }
@@ -37,7 +37,7 @@ struct RowSums {
   }
 
  private:
-  /// The partial sums of a span stay in L1.
+  /// The partial sums of this many samples stay in L1.
   static constexpr Index span_samples = 2048;
   static constexpr int items_at_once = 4;
 

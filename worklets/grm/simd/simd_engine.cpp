@@ -24,7 +24,7 @@ TermTable term_table(VariantWeights const& weights, int low_bits) {
   return table;
 }
 
-/// Every CPU that runs these kernels has the instruction.
+/// Every CPU that can run these kernels has POPCNT.
 [[gnu::target("popcnt"), gnu::flatten]] AlleleCounts count_with_popcnt(std::uint8_t const* row, Index num_samples) {
   return count_variant(row, num_samples);
 }
@@ -36,10 +36,10 @@ class SimdEngine final : public Engine {
         kernel_(task.plan.kernel == GrmKernel::avx512 ? avx512_kernel : avx2_kernel),
         threads_(task.options.threads),
         capacity_(task.plan.chunk_variants),
-        block_(block_bytes(task)),
-        buffers_(buffers_in<SimdBuffers>(block_.data(), task)),
+        memory_(arena_bytes(task)),
+        buffers_(buffers_in<SimdBuffers>(memory_.data(), task)),
         sums_(buffers_.sums) {
-    if (capacity_ > 65536) throw Error("grm: the SIMD kernels number a chunk's variants in 16 bits");
+    if (capacity_ > 65536) throw Error("grm: the SIMD kernels index a chunk's variants with 16 bits");
     std::iota(buffers_.every_variant, buffers_.every_variant + capacity_, 0);
   }
 
@@ -84,7 +84,7 @@ class SimdEngine final : public Engine {
   bool writes_in_place() const override { return !task_.output.callback; }
 
   void emit(Block const& block, Scaling const& scaling) override {
-    // Few rows, walked column by column, so that the sums read down a column are read in whole cache lines.
+    // Take a few rows and a few columns at a time, so that the sums read down a column are read in whole cache lines.
     constexpr Index patch = 8;
     Destination const to =
         writes_in_place() ? *task_.destination() : Destination::of_tile(buffers_.tile, block, task_.with_counts());
@@ -125,12 +125,12 @@ class SimdEngine final : public Engine {
   void finish() override {}
 
  private:
-  /// Adjacent rows share the cache lines of the sums that they read down a column.
+  /// A thread takes this many adjacent rows, because they share the cache lines of the sums read down a column.
   static constexpr Index rows_together = 16;
 
   PackedRows rows_from(Index sample) const { return {chunk_.rows + sample / 4, chunk_.pitch}; }
 
-  /// Only king has several planes at once.
+  /// Only king stores several planes at once.
   std::uint8_t* operand(Index sample, int plane) const {
     Index const number = task_.options.method == GrmMethod::king ? plane - planes_of(GrmMethod::king).first : 0;
     return buffers_.operands + sample / strip_samples * buffers_.strip_bytes + number * capacity_ * plane_operand_bytes;
@@ -138,7 +138,7 @@ class SimdEngine final : public Engine {
 
   OperandOrder in_order() const { return {nullptr, &whole_chunk_, 1, chunk_.num_variants}; }
 
-  /// A bit for each variant of the chunk.
+  /// The bit mask of the sample's missing calls in the chunk.
   std::uint32_t* missing_in(Index sample) const { return buffers_.missing + sample * capacity_ / 32; }
 
   void weigh(Weighting const& weighting) {
@@ -196,8 +196,8 @@ class SimdEngine final : public Engine {
     totals_.missing_calls += missing_calls;
   }
 
-  /// Calls body(top, own, left) for tiles that cover the lower triangle in `rows`: the rows `own`, counted from sample
-  /// `top`, by the strip of columns from `left` on.
+  /// Calls body(top, own, left) for tiles that cover the lower triangle in `rows`. A tile has the rows `own`, relative
+  /// to sample `top`, and the strip of columns that begins at `left`.
   template <class Body>
   void for_each_product_tile(Range rows, Body const& body) const {
     constexpr Index tile_rows = strip_samples / 2;
@@ -228,13 +228,13 @@ class SimdEngine final : public Engine {
       for (Index r = own.begin; r < own.end; ++r) {
         Fixed* const to = &sums_.missing_term(top + r, left);
         Index const below = min(top + r - left, strip_samples);
-        for (Index c = 0; c < below; ++c) to[c] += share_of_weighted(part[r][c], shift, 1);
-        if (below < strip_samples) to[below] += share_of_weighted(part[r][below], shift, 0);
+        for (Index c = 0; c < below; ++c) to[c] += weighted_addend(part[r][c], shift, 1);
+        if (below < strip_samples) to[below] += weighted_addend(part[r][below], shift, 0);
       }
     });
   }
 
-  /// All rows pass one span of columns before the next is begun, so that the span stays in cache.
+  /// All rows process one span of columns before the next span begins, so that the span stays in cache.
   void add_missing_terms(Block const& block) const {
     constexpr Index tile_rows = 16;
     constexpr Index span = 4096;
@@ -260,7 +260,7 @@ class SimdEngine final : public Engine {
   SimdKernel const& kernel_;
   int threads_;
   Index capacity_;
-  ZeroedArray<std::byte> block_;
+  ZeroedArray<std::byte> memory_;
   SimdBuffers buffers_;
   PanelSums& sums_;
   int low_bits_ = 0;

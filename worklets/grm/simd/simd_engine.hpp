@@ -4,7 +4,7 @@
 
 namespace bitkin::grm_detail {
 
-/// The avx2 or avx512 kernel on all cores.
+/// Runs the avx2 or avx512 kernel on the host threads.
 std::unique_ptr<Engine> make_simd_engine(Task const& task);
 
 }  // namespace bitkin::grm_detail

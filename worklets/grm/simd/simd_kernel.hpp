@@ -1,22 +1,22 @@
 #pragma once
 
-// What a SIMD file provides. Those files are compiled for their instruction set and entered only after a check of the
-// CPU, so they keep all that they define, and any template that they instantiate, to themselves.
+// The interface of the SIMD files. Each is compiled for its own instruction set and called only after a check of the
+// CPU, so everything else that it defines, including template instantiations, must have internal linkage.
 
 #include "worklets/grm/products.hpp"
 
 namespace bitkin::grm_detail {
 
-/// The samples in 32 bytes of a row, which make one operand.
+/// A strip is the samples in 32 bytes of a packed row. Each operand covers one strip.
 inline constexpr Index strip_samples = 128;
-/// An operand's size for each variant of the chunk, at most: of dosages, and of one plane.
+/// The maximum bytes of an operand for each variant of the chunk, for dosages and for one bit plane.
 inline constexpr Index dosage_operand_bytes = 64;
 inline constexpr Index plane_operand_bytes = 32;
 
-/// In place of a plane.
+/// Passed instead of a plane to select the dosages.
 inline constexpr int all_dosages = -1;
 
-/// A variant's terms by code, in two parts so that 32-bit lanes can add many.
+/// A variant's 64-bit term for each code, split into two parts so that 32-bit lanes can sum many without overflow.
 struct TermTable {
   std::uint32_t low[4];
   std::uint32_t high[4];
@@ -24,11 +24,11 @@ struct TermTable {
 
 struct TermTables {
   TermTable const* of_variant;
-  /// Neither part is wider.
+  /// The width of the low part. The high part is no wider.
   int low_bits;
 };
 
-/// Rows of packed genotypes, from some strip's first sample on.
+/// Rows of packed genotypes that begin at the first sample of a strip.
 struct PackedRows {
   std::uint8_t const* first;
   Index pitch;
@@ -36,7 +36,7 @@ struct PackedRows {
 
 /// The variants of an operand. All runs but the last end at multiples of the kernel's granule.
 struct OperandOrder {
-  /// Null for all in order.
+  /// The variant indices, or null for all variants in order.
   std::int32_t const* list;
   Run const* runs;
   int num_runs;
@@ -44,15 +44,15 @@ struct OperandOrder {
 };
 
 struct SimdKernel {
-  /// As in a RoundShape.
+  /// See RoundShape.
   Index granule;
   Index change_cost;
 
-  /// Makes an operand, aligned to 64 bytes, of one strip: of a plane other than the missing one, or of all_dosages.
+  /// Packs one strip into a 64-byte aligned operand. `plane` is all_dosages or any plane except missing_plane.
   void (*pack)(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand);
 
-  /// For each sample i of `rows` and j of the other strip, adds the sum of their products times the factors to
-  /// sums[i * stride + j]. It may go on to the next multiple of four rows.
+  /// For each sample i of `rows` and j of the column strip, adds the sum of their products times the factors to sums[i
+  /// * stride + j]. It may also write the rows up to the next multiple of four.
   void (*multiply)(std::uint8_t const* row_operand, Range rows, std::uint8_t const* column_operand,
                    OperandOrder const& order, bool of_dosages, std::int32_t* sums, Index stride);
 

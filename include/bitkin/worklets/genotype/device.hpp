@@ -1,6 +1,6 @@
 #pragma once
 
-// Where an algorithm on packed genotypes runs, and in how much memory.
+// The device, kernel and memory limits of an algorithm on packed genotypes.
 
 #include <bitkin/core/index.hpp>
 
@@ -28,12 +28,12 @@ struct GrmKernelInfo {
   char const* description;
 };
 
-/// All kernels, usable here or not, slowest first.
+/// All kernels, slowest first, including those that this machine cannot run.
 std::vector<GrmKernelInfo> const& grm_kernels();
 
 char const* name_of(GrmKernel kernel);
 
-/// Why this build or machine cannot run `kernel` (on GPU number `gpu`, if it needs one); empty if it can.
+/// Why this build or machine cannot run `kernel` (on GPU number `gpu`, if it needs one). Empty if it can.
 std::string why_unavailable(GrmKernel kernel, int gpu = 0);
 
 namespace genotype_detail {
@@ -46,11 +46,11 @@ struct WorkspaceState {
 };
 }  // namespace genotype_detail
 
-/// Keeps a GPU's buffers, streams and pinned memory from one call to the next. Copies share them, and the last one
-/// frees them. It serves one call at a time.
+/// Keeps a GPU's buffers, streams and pinned memory from one call to the next. Copies of a workspace share these
+/// resources, and the last copy frees them. Only one call may use a workspace at a time.
 class GrmWorkspace {
  public:
-  /// For bitkin's own use.
+  /// Internal to bitkin.
   genotype_detail::WorkspaceState& state() const { return *state_; }
 
  private:
@@ -60,19 +60,19 @@ class GrmWorkspace {
 /// None of these options changes a result.
 struct DeviceOptions {
   GrmDevice device = GrmDevice::automatic;
-  /// The index of the GPU. With -1 it is that of the execution space or of the data, or else the current one.
+  /// The index of the GPU. -1 selects the GPU of the execution space or of the data, or else the current GPU.
   int gpu = -1;
-  /// Host threads; 0 for all.
+  /// The number of host threads; 0 uses all of them.
   int threads = 0;
   GrmKernel kernel = GrmKernel::automatic;
-  /// Chunks of variants in flight on a GPU, 1 to 32.
+  /// The number of chunks of variants in flight on a GPU, from 1 to 32.
   int streams = 4;
-  /// The limit on working memory on a GPU, in bytes; 0 for 80% of what is free.
+  /// The limit on a GPU's working memory, in bytes. 0 allows 80% of the free memory.
   Index device_memory = 0;
-  /// The limit on host memory, in bytes. With 0, a CPU works in 1 GiB, or in twice the least that will do if that is
-  /// more.
+  /// The limit on host memory, in bytes. With 0, a CPU uses up to 1 GiB, or up to twice the minimum that the job needs
+  /// if that is more.
   Index host_memory = 0;
-  /// Without one, each call borrows its memory from the pools.
+  /// Without a workspace, each call borrows its memory from the pools.
   std::optional<GrmWorkspace> workspace;
 };
 
@@ -80,21 +80,21 @@ struct DeviceChoice {
   GrmKernel kernel = GrmKernel::automatic;
   /// The index of the NVIDIA GPU, or -1.
   int gpu = -1;
-  /// Whether the working memory is a device's.
+  /// Whether the working memory is device memory.
   bool on_device = false;
-  /// The GPU's name, or the number of threads.
+  /// Names the GPU, or gives the number of CPU threads.
   std::string device_name;
 };
 
-/// The device and kernel that would work on genotypes in host memory. It creates no CUDA context. Throws an InputError
-/// if the options contradict each other, and a DeviceError if this build or machine lacks what they ask for.
+/// The device and kernel that would be used for genotypes in host memory. It creates no CUDA context. Throws an
+/// InputError for contradictory options, and a DeviceError if this build or machine lacks what they ask for.
 DeviceChoice choose_device(AnySpace const& space, DeviceOptions const& options = {});
 
-/// How the variants pass through the device.
+/// How the variants are divided into chunks, the ranges of variants that are on the device at once.
 struct Chunking {
   Index chunk_variants = 0;
   int chunks_in_flight = 1;
-  /// Whether a GPU keeps the genotypes from the first pass for the later ones.
+  /// Whether a GPU keeps all genotypes after the first pass, so that later passes upload nothing.
   bool keeps_genotypes = false;
 };
 

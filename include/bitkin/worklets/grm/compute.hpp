@@ -1,6 +1,6 @@
 #pragma once
 
-// The calls of grm that take no View, and so need no Kokkos header.
+// The overloads of grm that take no View, and so need no Kokkos header.
 
 #include <bitkin/worklets/grm/output.hpp>
 
@@ -13,12 +13,12 @@ namespace bitkin {
 GrmSummary grm(AnySpace const& space, GenotypeSource const& genotypes, GrmOutput const& output,
                GrmOptions const& options = {});
 
-/// What grm would do with these arguments. Throws what grm would throw before it starts.
+/// Returns the plan that grm would follow. Throws the errors that grm would throw before it starts to compute.
 GrmPlan plan_grm(AnySpace const& space, GenotypeSource const& genotypes, GrmOutput const& output,
                  GrmOptions const& options = {});
 
-/// grm with the chunks and the amount of memory of an earlier plan, which may have been made for more rows. Throws an
-/// InputError if the plan does not suit the arguments.
+/// Runs grm with the chunks and the working memory of an earlier plan, which may have been made for more rows. Throws
+/// an InputError if the plan does not suit the arguments.
 GrmSummary grm(AnySpace const& space, GenotypeSource const& genotypes, GrmOutput const& output,
                GrmOptions const& options, GrmPlan const& plan);
 

@@ -8,12 +8,12 @@ namespace bitkin {
 struct GrmTile {
   Range rows;
   Range columns;
-  /// By rows, without gaps.
+  /// Row-major, without padding.
   double const* values = nullptr;
   /// N in the same order, if the output asks for it.
   std::int32_t const* counts = nullptr;
 
-  /// Both indices count from the corner of the whole matrix.
+  /// Both indices refer to the whole matrix, not to the tile.
   Index position(Index row, Index column) const {
     return (row - rows.begin) * columns.size() + (column - columns.begin);
   }
@@ -25,13 +25,13 @@ struct GrmTile {
 
 enum class GrmLayout { triangle, square };
 
-/// The entries of the lower triangle that reach a cutoff, in batches, by row and then by column.
+/// Delivers the entries of the lower triangle that are at least `cutoff`, in batches, sorted by row and then by column.
 struct GrmPairOutput {
   double cutoff = 0;
   bool keeps_nan = false;
-  /// Gets each batch, on the calling thread. Unless `allocate` supplied the memory, it is valid until this returns.
+  /// Receives each batch on the calling thread. The memory is valid until it returns, unless `allocate` supplied it.
   std::function<void(GrmPair const* pairs, Index count)> take;
-  /// Optional: supplies the memory for each batch, which is a device's if the output is `on_device`.
+  /// Optional: supplies the memory for each batch. It must be device memory if the output is `on_device`.
   std::function<GrmPair*(Index count)> allocate;
 };
 
@@ -39,17 +39,17 @@ struct GrmPairOutput {
 struct GrmOutput {
   GrmLayout layout = GrmLayout::triangle;
 
-  /// Memory that the caller owns: a lower triangle by rows without gaps, or a square with rows `stride` values apart.
+  /// Memory that the caller owns: a packed lower triangle by rows, or a square whose rows are `stride` values apart.
   void* data = nullptr;
   bool is_float = false;
   Index stride = 0;
   /// Whether `data` is device memory, which the host cannot write.
   bool on_device = false;
 
-  /// If set, it gets the result in place of `data`.
+  /// If set, it receives the result instead of `data`.
   std::function<void(GrmTile const&)> callback;
 
-  /// The samples that it was made for, which grm checks; -1 for any number.
+  /// The number of samples that the output was made for, which grm checks; -1 accepts any number.
   Index num_samples = -1;
 
   /// Optional: memory for N, of the same kind and layout as `data`. grm_into(result, counts) checks its shape.
@@ -57,24 +57,25 @@ struct GrmOutput {
   /// Whether the callback's tiles have N.
   bool tiles_have_counts = false;
 
-  /// If set, it gets part of the result in place of `data` and `callback`.
+  /// If set, it receives the selected pairs, and `data` and `callback` are not used.
   std::optional<GrmPairOutput> pairs;
 
-  /// For a triangle's callback: each tile is a few rows from column 0 to the last one's diagonal, in order.
+  /// For a triangle's callback: tiles arrive in order, and each has a few rows from column 0 up to the diagonal.
   bool whole_rows = false;
-  /// Optional: called on the calling thread whenever a panel has arrived, with the summary of all rows so far.
+  /// Optional: called on the calling thread after each panel has been delivered, with the summary of all rows so far.
   std::function<void(GrmSummary const&)> after_panel;
-  /// Belongs to whatever made the output: a writer of files finishes its work here. It runs just before `after_panel`.
+  /// Reserved for the code that made the output, such as a file writer. It runs just before `after_panel`.
   std::function<void(GrmSummary const&)> flush;
 };
 
-/// The result tile by tile, on the calling thread, while later tiles are computed. The tiles of the lower triangle come
-/// band by band, left to right; one on the diagonal is whole. For a square, each other tile is followed by its mirror.
+/// Delivers the result tile by tile on the calling thread, while later tiles are computed. The lower triangle arrives
+/// from top to bottom and left to right, with whole diagonal tiles. For a square, other tiles are followed by their
+/// transposes.
 inline GrmOutput grm_tiles(GrmLayout layout, std::function<void(GrmTile const&)> callback) {
   return {layout, nullptr, false, 0, false, std::move(callback)};
 }
 
-/// Only the entries with a value of at least `cutoff`, the diagonal's too. They are picked where they are computed.
+/// Delivers only the entries of at least `cutoff`, diagonal included. They are selected on the computing device.
 inline GrmOutput grm_pairs(double cutoff, std::function<void(GrmPair const* pairs, Index count)> take) {
   GrmOutput output;
   output.pairs = {cutoff, false, std::move(take), {}};
