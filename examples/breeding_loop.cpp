@@ -1,4 +1,4 @@
-// Five rounds of selection, with a relationship matrix in each. With a GPU's Kokkos the genomes never leave the device.
+// Five generations of selection, with a relationship matrix in each. With a GPU back end, genomes stay on the device.
 
 #include <bitkin/worklets/genomes.hpp>
 #include <bitkin/worklets/grm.hpp>
@@ -20,7 +20,7 @@ void breed() {
   bitkin::Population herd(space, bitkin::GeneticMap::uniform(sites, 10, 10.0), animals, frequencies, reproduction);
   bitkin::AdditiveTrait const trait(herd, {0.3, 200});
 
-  // With the founders' frequencies, the diagonal is 1 plus the inbreeding since then.
+  // With the founders' allele frequencies, the diagonal is 1 plus the inbreeding accumulated since the founders.
   bitkin::GrmOptions options(bitkin::GrmMethod::gcta);
   options.frequencies = frequencies;
   Kokkos::View<double**> const g("g", animals, animals);

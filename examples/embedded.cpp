@@ -35,10 +35,10 @@ static void step(Space const& space) {
   Kokkos::View<double*> const triangle("relationships", bitkin::triangle_size(samples));
   Kokkos::parallel_for("host_code::genotypes", Kokkos::RangePolicy<Space>(space, 0, variants), MakeGenotypes{rows});
 
-  // No fence is needed: bitkin's work follows that on the instance.
+  // No fence is needed: bitkin's work is ordered after earlier work on the same instance.
   bitkin::GenotypeSource const source{samples, variants, rows.data(), bitkin::is_gpu<Space>};
   bitkin::GrmOptions options(bitkin::GrmMethod::raw);
-  // Left to itself, bitkin would send a host's genotypes to a GPU.
+  // By default, bitkin would use a GPU even for genotypes in host memory.
   if (!bitkin::is_gpu<Space>) options.device = bitkin::GrmDevice::cpu;
   bitkin::GrmSummary const summary = bitkin::grm(space, source, bitkin::grm_into(triangle, samples), options);
 

@@ -39,7 +39,7 @@ static void simulate(bitkin::AnySpace const& space) {
 int main(int argc, char** argv) {
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv);
-    bitkin::set_separate_copies(true);  // So that a CPU makes the copies that a GPU would.
+    bitkin::set_separate_copies(true);  // Makes a CPU do the same copies as a GPU.
     simulate(bitkin::AnySpace::named(argc > 1 ? argv[1] : "auto"));
   } catch (std::exception const& error) {
     std::fprintf(stderr, "%s\n", error.what());

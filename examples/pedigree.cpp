@@ -1,4 +1,4 @@
-// From each animal's sire to each sire's offspring: in one call, and step by step in the program's own kernels.
+// Finds each sire's offspring from each animal's sire: in one call, then step by step in the program's own kernels.
 
 #include <bitkin/worklets/group_by_key.hpp>
 
@@ -32,7 +32,7 @@ void run() {
     std::cout << '\n';
   }
 
-  // Room for three values, which is one too few.
+  // A capacity of three values is one too few, which shows how an overflow is reported.
   Offspring const offspring(space, 3, 3);
   bitkin::Invoker const invoke(space);
   invoke(Enter{offspring, false}, sires, animals);

@@ -11,7 +11,7 @@ HEADER = ["replicate", "generation", "AA", "AB", "BB"]
 
 
 def read_courses(lines: Iterable[str], most: int) -> list[list[tuple[int, float]]]:
-    """Generations and frequencies of the first replicates, for as long as they live."""
+    """Returns (generation, frequency) pairs for each of the first replicates, up to any extinction."""
     rows = filter(None, (line.replace('"', "").replace(",", " ").split() for line in lines))
     if next(rows, None) != HEADER:
         raise ValueError("expected the header " + " ".join(HEADER))

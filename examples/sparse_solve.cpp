@@ -19,7 +19,7 @@ constexpr int samples = 400;
 constexpr int variants = 10000;
 constexpr int siblings = 8;
 
-/// Families of full siblings.
+/// Simulates families of full siblings.
 bitkin::GenotypeMatrix<> breed(Space const& space) {
   std::mt19937 random(1);
   Kokkos::View<int**> const calls("calls", variants, samples);
@@ -75,7 +75,7 @@ void run() {
   double const lambda = 0.5;
   int const steps = solve(plan, lambda, y, u);
 
-  // Checked by another kernel: y - G u - lambda u.
+  // Check the solution with a different kernel, by computing the residual y - G u - lambda u.
   double const norm = std::sqrt(KokkosBlas::dot(y, y));
   bitkin::spmv(space, -1, g, u, 1, y);
   KokkosBlas::axpy(-lambda, u, y);

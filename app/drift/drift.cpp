@@ -7,8 +7,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstring>
-
 namespace bitkin::app {
 namespace {
 
@@ -22,13 +20,13 @@ void report_summary(Reporter& reporter, DriftOptions const& options, DriftSummar
                 several ? fmt::format(" with a standard error of {:.2g}", summary.standard_error) : "",
                 is_neutral ? " " : " without selection ", neutral_heterozygosity(options));
   auto const replicates = static_cast<double>(options.replicates);
-  auto const share = [&](Index count) {
+  auto const with_percent = [&](Index count) {
     return fmt::format("{} ({:.4g}%)", count, 100 * static_cast<double>(count) / replicates);
   };
   reporter.note("Of {}{}, A is fixed in {} and lost in {}.", options.replicates, several ? " replicates" : " replicate",
-                share(summary.fixed), share(summary.lost));
+                with_percent(summary.fixed), with_percent(summary.lost));
   if (summary.extinct > 0)
-    reporter.warn(share(summary.extinct) + " died out, since no parent had any fitness; their counts are 0.");
+    reporter.warn(with_percent(summary.extinct) + " died out, since no parent had any fitness; their counts are 0.");
 }
 
 void report_rate(Reporter& reporter, DriftOptions const& options, double seconds) {
@@ -66,7 +64,7 @@ DriftTotals totals_of(WorkRange const& range) {
   return totals;
 }
 
-/// The replicates of one part, and their table.
+/// Runs the replicates of one --parallel part, and writes their table.
 class DriftRun {
  public:
   DriftRun(BatchJob& job, Reporter& reporter, CommonFlags const& common, DriftOptions options, io::Part part)
@@ -123,14 +121,14 @@ class DriftRun {
     return options;
   }
 
-  /// Ends the replicates that a checkpoint left under way, or else all of the span's.
+  /// Finishes the replicates that a checkpoint left in progress if there are any, and otherwise the rest of the range.
   void advance(SharedOutput& shared, WorkRange& range, io::OutputFile& table) {
     std::optional<DriftState> resumed;
     if (!range.under_way.empty()) resumed = unpacked_state(range.under_way);
     Range const replicates = resumed ? resumed->replicates : range.left();
     DriftOptions options = options_of(replicates);
     options.resumed = std::move(resumed);
-    // The first rank gathers the rows that all hold for a checkpoint.
+    // The first rank gathers every rank's buffered rows for a checkpoint, so the ranks split the buffer's size.
     options.buffered_rows = max(options.buffered_rows / job_.ranks().count(), Index{1} << 18);
     options.progress = [&](double share) { reporter_.progress(shared.share_done(replicates, share)); };
     options.wants_state = [&] { return job_.supervisor().wants_snapshot(); };
@@ -157,7 +155,7 @@ class DriftRun {
     if (part_.count > 0) reporter_.note("This part has replicates {} to {}.", replicates_.begin, replicates_.end - 1);
     DriftOptions const options = options_of(replicates_);
     report_summary(reporter_, options, summary);
-    // Nobody mates in a population that has died out.
+    // Extinction or resuming skips some of the work, which would inflate the rate.
     if (summary.extinct == 0 && !job_.is_resumed())
       report_rate(reporter_, options, reporter_.seconds_in_all() - began_);
   }

@@ -10,10 +10,10 @@ namespace {
 
 void declare_model(FlagGroup const& group, DriftOptions& options) {
   group.add_count("--organisms", "N", options.organisms, 1, drift_max_organisms,
-                  "Diploids [2^20, or the sum of --start]");
+                  "Diploid individuals [2^20, or the sum of --start]");
   group.add_count("--generations", "G", options.generations, 0, drift_max_generations, "[10000]");
   group.add_between("--cloning", "C", options.cloning, 0, 1,
-                    "The chance that an offspring is a clone [0.5]; 0 is Wright-Fisher");
+                    "The probability that an offspring is a clone [0.5]; 0 is Wright-Fisher");
   auto const read_start = [&options](std::string const& text) {
     std::vector<std::string> const items = items_of(text, ',', 3, "three counts, such as 25,50,25");
     auto const count = [&](int k) { return count_between(items[k], 0, drift_max_organisms); };
@@ -31,7 +31,7 @@ void declare_model(FlagGroup const& group, DriftOptions& options) {
     options.a_to_b = number_between(items.front(), 0, 1);
     options.b_to_a = number_between(items.back(), 0, 1);
   };
-  group.add_text("--mutation", "U[,V]", read_mutation, "The rates from A to B and from B to A; one serves both [0]");
+  group.add_text("--mutation", "U[,V]", read_mutation, "The rates from A to B and from B to A; U alone sets both [0]");
   auto const read_schedule = [&options](std::string const& text) {
     for (std::string const& change : items_of(text, ',', 0, "")) {
       std::vector<std::string> const parts = items_of(change, ':', 2, "a generation and a size, such as 100:50");
@@ -46,7 +46,7 @@ void declare_run(FlagGroup const& group, DriftFlags& flags) {
   DriftOptions& options = flags.options;
   group
       .add("--engine", "", flags.engine,
-           "individuals [default]: draws every mating; counts: two binomials a generation")
+           "individuals [default]: draws every mating; counts: two binomials per generation")
       ->transform(CLI::IsMember({"individuals", "counts"}, CLI::ignore_case));
   group.add_count("--replicates", "R", options.replicates, 1, drift_max_replicates, "Independent populations [1]");
   group.add_seed(options.seed);

@@ -18,7 +18,7 @@ struct DriftFlags {
 
 void declare(CLI::App& parser, DriftFlags& flags);
 
-/// All that bears on the table's bytes.
+/// Lists every setting that affects the bytes of the table.
 io::Settings settings_of(DriftOptions const& options, bool on_host);
 
 }  // namespace bitkin::app

@@ -11,10 +11,12 @@ namespace {
 void declare_population(FlagGroup const& group, SimulateFlags& flags) {
   group.add_count("--samples", "N", flags.samples, 1, genomes_max_individuals,
                   "Individuals in a generation [those of --bfile]");
-  group.add_count("--generations", "G", flags.generations, 0, drift_max_generations, "After the founders")->required();
-  group.add_between("--cloning", "C", flags.reproduction.cloning, 0, 1, "The chance that an offspring is a clone [0]");
+  group.add_count("--generations", "G", flags.generations, 0, drift_max_generations, "Generations after the founders")
+      ->required();
+  group.add_between("--cloning", "C", flags.reproduction.cloning, 0, 1,
+                    "The probability that an offspring is a clone [0]");
   group.add_between("--mutation", "RATE", flags.reproduction.mutation, 0, 1,
-                    "For each site of each haplotype, both ways [0]");
+                    "Per site and haplotype, in both directions [0]");
   group.add_seed(flags.reproduction.seed);
 }
 
@@ -22,28 +24,29 @@ void declare_genome(FlagGroup const& group, SimulateFlags& flags) {
   CLI::Option* const bfile =
       group.add_bfile(flags.bfile, "Take founders and variants from PLINK files, in random phase");
   group
-      .add("--spectrum", "", flags.spectrum,
-           "Else their frequencies: neutral [default], with a density of 1/p, or uniform")
+      .add("--spectrum", "", flags.spectrum, "Founders' allele frequencies: neutral [default], density 1/p, or uniform")
       ->transform(CLI::IsMember({"neutral", "uniform"}, CLI::ignore_case))
       ->excludes(bfile);
-  group.add_between("--min-maf", "FREQ", flags.min_maf, 0, 0.5, "Where the spectrum ends [0.01]")->excludes(bfile);
+  group.add_between("--min-maf", "FREQ", flags.min_maf, 0, 0.5, "The spectrum's lowest minor allele frequency [0.01]")
+      ->excludes(bfile);
   group.add_count("--variants", "M", flags.variants, 1, genomes_max_sites, "Evenly spaced [those of --bfile or --map]")
       ->excludes(bfile);
   CLI::Option* const map =
       group
           .add("--map", "FILE", flags.map, "A genetic map: a PLINK .map, or a table with the header `chr position cM`")
           ->check(check_file_name);
-  group.add_count("--chromosomes", "N", flags.chromosomes, 1, io::max_autosomes, "Of a uniform map [20]")
+  group.add_count("--chromosomes", "N", flags.chromosomes, 1, io::max_autosomes, "Chromosomes of a uniform map [20]")
       ->excludes(bfile, map);
   group
       .add_between("--morgans", "L", flags.morgans, 0, genomes_max_morgans,
-                   "The whole length of a uniform map [1 a chromosome]")
+                   "The total length of a uniform map [1 per chromosome]")
       ->excludes(map);
   group.add_species(flags.autosomes);
 }
 
 void declare_trait(FlagGroup const& group, SimulateFlags& flags) {
-  group.add_between("--heritability", "H2", flags.trait.heritability, 0, 1, "Among the founders [0.5]");
+  group.add_between("--heritability", "H2", flags.trait.heritability, 0, 1,
+                    "The heritability among the founders [0.5]");
   CLI::Option* const causal = group.add_count("--causal", "N", flags.trait.causal_sites, 1, genomes_max_sites,
                                               "Variants with an effect [1000, or all]");
   CLI::Option* const qtl =
@@ -53,7 +56,7 @@ void declare_trait(FlagGroup const& group, SimulateFlags& flags) {
           ->excludes(causal);
   group.add_flag("--new-trait", flags.new_trait, "Draw a trait although --bfile has a .qtl")->excludes(qtl);
   group.add_between("--select", "SHARE", flags.select, 0, 1,
-                    "Only this share, the highest in phenotype, are parents [1]");
+                    "The fraction with the highest phenotypes that become parents [1]");
 }
 
 void declare_output(FlagGroup const& group, SimulateFlags& flags) {
@@ -61,7 +64,7 @@ void declare_output(FlagGroup const& group, SimulateFlags& flags) {
       flags.out,
       "Write the last generation to PREFIX.bed, .bim, .fam and .phen, the trait to PREFIX.qtl, and PREFIX.log");
   group.add_flag("--with-parents", flags.with_parents, "Write the generation before it too");
-  group.add_between("--missing", "RATE", flags.missing, 0, 1, "The chance that a call is written as missing [0]");
+  group.add_between("--missing", "RATE", flags.missing, 0, 1, "The probability that a call is written as missing [0]");
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 
 void report_left_out(Reporter& reporter, io::MarkerMap const& markers, std::string const& reasons = "") {
   if (markers.left_out > 0) {
-    reporter.note("Left out {} markers of {} that are on X, Y or MT or have no place{}{}.", markers.left_out,
+    reporter.note("Left out {} markers of {} that are on X, Y or MT or have no position{}{}.", markers.left_out,
                   markers.path, reasons.empty() ? "" : ": ", reasons);
   } else if (!reasons.empty()) {
     reporter.note("Chromosomes: {}.", reasons);
@@ -24,7 +24,7 @@ void warn_of_unmapped(Reporter& reporter, io::MarkerMap const& map) {
 }
 
 void name_new_alleles(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap& markers) {
-  // Founders from a spectrum have both alleles, whatever the map says.
+  // Without mutation, no new allele arises in founders from --bfile. Founders from a spectrum have both alleles anyway.
   if (flags.reproduction.mutation == 0 && !flags.bfile.empty()) return;
   if (Index const named = io::name_unseen_alleles(markers); named > 0)
     reporter.note("{} alleles that {} gives as unknown may arise, and are written as A or C.", named, markers.path);

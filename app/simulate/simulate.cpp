@@ -19,7 +19,7 @@ void check_flags(SimulateFlags const& flags) {
     throw InputError("--with-parents needs at least 1 of --generations");
 }
 
-/// The sizes of generation 0, of the others, and of the output.
+/// The numbers of individuals in generation 0, in each later generation, and in the output.
 struct Sizes {
   Index founders;
   Index offspring;
@@ -32,8 +32,8 @@ struct Sizes {
   }
 };
 
-void require_room(AnySpace const& space, SimulateFlags const& flags, Sizes const& sizes, Index sites) {
-  // Markers and the tables made of them; pedigree and trait.
+void check_memory(AnySpace const& space, SimulateFlags const& flags, Sizes const& sizes, Index sites) {
+  // The first term is for the markers and the tables derived from them, the second for the pedigree and the trait.
   double const on_host =
       (flags.variants > 0 ? 72 : 192) * static_cast<double>(sites) + 64 * static_cast<double>(sizes.written);
   Index const individuals =
@@ -45,15 +45,15 @@ void require_room(AnySpace const& space, SimulateFlags const& flags, Sizes const
 }
 
 std::string id_of(Index generation, Index individual) {
-  return individual == Parents::nobody ? "0" : 'g' + std::to_string(generation) + '_' + std::to_string(individual + 1);
+  return individual == Parents::nobody ? "0" : fmt::format("g{}_{}", generation, individual + 1);
 }
 
 void write_pedigree(io::PlinkWriter const& writer, Index generation, std::vector<Parents> const& parents,
                     TraitValues const& values) {
   std::vector<io::PedigreeRow> rows;
-  for (Index one = 0; one < static_cast<Index>(parents.size()); ++one) {
-    rows.push_back({"sim", id_of(generation, one), id_of(generation - 1, parents[one].father),
-                    id_of(generation - 1, parents[one].mother), values.phenotype[one], values.genetic[one]});
+  for (Index i = 0; i < static_cast<Index>(parents.size()); ++i) {
+    rows.push_back({"sim", id_of(generation, i), id_of(generation - 1, parents[i].father),
+                    id_of(generation - 1, parents[i].mother), values.phenotype[i], values.genetic[i]});
     if (rows.size() == 1 << 16) writer.append_samples(std::exchange(rows, {}));
   }
   writer.append_samples(rows);
@@ -76,7 +76,7 @@ class Simulation {
         reporter_(reporter),
         flags_(flags),
         writer_(writer),
-        population_(found(map, origin.founders)),
+        population_(make_founders(map, origin.founders)),
         trait_(origin.trait ? AdditiveTrait(population_, *origin.trait) : AdditiveTrait(population_, flags.trait)) {}
 
   TraitModel const& trait() const { return trait_.model(); }
@@ -120,38 +120,38 @@ class Simulation {
  private:
   static constexpr double seconds_to_save = 8;
 
-  /// It and the later ones cannot be restored, since their parents are written too.
+  /// No checkpoint is saved from this generation on: the output needs its parents, which a checkpoint does not hold.
   Index first_written() const { return flags_.generations - (flags_.with_parents ? 1 : 0); }
 
-  /// Calls move(haplotypes, host, count) for the population's words, piece by piece.
-  template <class Move>
-  void move_haplotypes(Move const& move) const {
+  /// Calls copy(haplotypes, host, count) for each piece of the population's words, with a staging buffer on the host.
+  template <class Copy>
+  void copy_haplotypes(Copy const& copy) const {
     Range const all{0, static_cast<Index>(population_.haplotypes().size())};
     constexpr Index length = Index{1} << 23;
     std::vector<std::uint32_t> host(min(length, all.size()));
     for (Index piece = 0; piece < ceil_div(all.size(), length); ++piece) {
       Range const words = piece_of(all, length, piece);
-      move(population_.haplotypes().data() + words.begin, host.data(), words.size());
+      copy(population_.haplotypes().data() + words.begin, host.data(), words.size());
     }
   }
 
   void save() {
     job_.save_whole(io::packed(population_.generation()), [&](io::CheckpointWriter& checkpoint) {
-      move_haplotypes([&](std::uint32_t const* haplotypes, std::uint32_t* host, Index words) {
+      copy_haplotypes([&](std::uint32_t const* haplotypes, std::uint32_t* host, Index words) {
         detail::download_values(space_, host, haplotypes, words);
         checkpoint.append(host, words * Index{sizeof *host});
       });
     });
   }
 
-  /// After the founders, from whom the trait is made.
+  /// Called after the founders are made, because the trait is calibrated on them.
   void restore(Index individuals) {
     io::CheckpointReader& checkpoint = *job_.checkpoint();
     Index generation = 0;
     io::Unpacker{checkpoint.head().progress}(generation);
     if (generation < 1 || generation >= first_written()) throw job_.refusal("its progress is not that of this run");
     population_.restore(generation, individuals);
-    move_haplotypes([&](std::uint32_t* haplotypes, std::uint32_t* host, Index words) {
+    copy_haplotypes([&](std::uint32_t* haplotypes, std::uint32_t* host, Index words) {
       checkpoint.read(host, words * Index{sizeof *host});
       detail::upload_values(space_, haplotypes, host, words);
       fence(space_, "bitkin::simulate::restore");
@@ -159,7 +159,7 @@ class Simulation {
     reporter_.note("Resuming at generation {}.", generation);
   }
 
-  Population<Space> found(GeneticMap const& map, GenotypeSource const& founders) const {
+  Population<Space> make_founders(GeneticMap const& map, GenotypeSource const& founders) const {
     if (!flags_.bfile.empty()) return {space_, map, founders, flags_.reproduction};
     Spectrum const spectrum = flags_.spectrum == "neutral" ? Spectrum::neutral : Spectrum::uniform;
     return {space_, map, flags_.samples,
@@ -193,14 +193,14 @@ void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& 
   for (std::string const& path : {log_path_of(flags.out, {}), checkpoint_path_of(flags.out, {})})
     protect_inputs(inputs, path);
   AnySpace const where = AnySpace::named(common.space_name());
-  if (flags.variants > 0) require_room(where, flags, {flags, 0}, flags.variants);
+  if (flags.variants > 0) check_memory(where, flags, {flags, 0}, flags.variants);
   job.open(reporter, flags.out, flags.batch, common);
   if (!flags.has_seed) flags.reproduction.seed = job.common_seed(flags.reproduction.seed);
   Origin origin = origin_of(reporter, flags);
   origin.trait = given_trait(reporter, flags, origin.markers);
   GeneticMap const map(origin.markers.morgans());
   Sizes const sizes(flags, origin.founders.num_samples);
-  require_room(where, flags, sizes, map.num_sites());
+  check_memory(where, flags, sizes, map.num_sites());
   if (flags.generations == 0 && sizes.offspring != sizes.founders)
     throw InputError("with --generations 0 the samples are the {} founders; leave out --samples", sizes.founders);
   if (!job.begin(reporter, results, [&] { return settings_of(flags, origin); })) return;

@@ -42,19 +42,19 @@ struct SimulateFlags {
 /// What a simulation starts from.
 struct Origin {
   io::MarkerMap markers;
-  /// Without --bfile it has no samples.
+  /// This has no samples unless --bfile is given.
   GenotypeSource founders;
-  /// Nothing if a trait is to be drawn.
+  /// This is empty if a new trait is to be drawn.
   std::optional<TraitModel> trait;
 };
 
 /// Reads or makes the markers, and reports where they come from.
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
 
-/// That of --qtl, or of the founders' own .qtl.
+/// Reads the trait from --qtl or from the founders' own .qtl. Returns nullopt if a new trait is to be drawn.
 std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap const& markers);
 
-/// All that bears on the files' bytes. It reads every genotype of the founders.
+/// Lists every setting that affects the bytes of the output. It reads all the founders' genotypes for a checksum.
 io::Settings settings_of(SimulateFlags const& flags, Origin const& origin);
 
 void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& common);

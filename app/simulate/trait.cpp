@@ -12,7 +12,7 @@ std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& f
   }
   TraitModel model = io::read_qtl(path, markers);
   auto const causal = static_cast<Index>(model.sites.size());
-  // A script may repeat the same flags at each step, and then means the same trait.
+  // A script may pass the same --causal at every step, so a matching count keeps the trait.
   if (flags.has_causal && min(flags.trait.causal_sites, markers.size()) != causal) {
     reporter.warn("drawing a new trait, since --causal differs from the {} variants of {}.", causal, path);
     return std::nullopt;

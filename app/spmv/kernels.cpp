@@ -12,13 +12,13 @@ namespace bitkin::app {
 namespace {
 
 /// CUSP's count of the bytes that a product moves, which charges a load of x to every entry.
-class Traffic {
+class CuspTraffic {
  public:
-  Traffic(SparseEntries const& matrix, Index value_bytes) : lengths_(matrix.num_rows), value_(value_bytes) {
+  CuspTraffic(SparseEntries const& matrix, Index value_bytes) : lengths_(matrix.num_rows), value_(value_bytes) {
     for (int const row : matrix.rows) ++lengths_[row];
   }
 
-  /// Of the entries that follow the first `skipped` in their rows.
+  /// Counts only the entries after the first `skipped` of each row.
   Index coo(Index skipped = 0) const {
     Index const rows = std::count_if(lengths_.begin(), lengths_.end(), [&](Index length) { return length > skipped; });
     return 2 * (index + value_) * (entries() - entries(skipped)) + 2 * value_ * rows;
@@ -61,18 +61,18 @@ class KernelRun {
   }
 
   void run_all() {
-    twins("coo_flat", to_coo(space_, csr_), traffic_.coo());
-    twins("csr_scalar", csr_, traffic_.csr(), CsrKernel::scalar);
-    twins("csr_vector", csr_, traffic_.csr(), CsrKernel::vector);
-    unless_refused("DIA", [&] { twins("dia", to_dia(space_, csr_), traffic_.dia()); });
+    with_and_without_cache("coo_flat", to_coo(space_, csr_), traffic_.coo());
+    with_and_without_cache("csr_scalar", csr_, traffic_.csr(), CsrKernel::scalar);
+    with_and_without_cache("csr_vector", csr_, traffic_.csr(), CsrKernel::vector);
+    unless_refused("DIA", [&] { with_and_without_cache("dia", to_dia(space_, csr_), traffic_.dia()); });
     unless_refused("ELL", [&] {
       auto const ell = to_ell(space_, csr_);
-      twins("ell", ell, traffic_.ell(ell.values.extent(1)));
+      with_and_without_cache("ell", ell, traffic_.ell(ell.values.extent(1)));
     });
     {
       auto const hyb = to_hyb(space_, csr_);
       Index const width = hyb.ell.values.extent(1);
-      twins("hyb", hyb, traffic_.ell(width) + traffic_.coo(width));
+      with_and_without_cache("hyb", hyb, traffic_.ell(width) + traffic_.coo(width));
     }
     kernel("csr_merge", csr_, traffic_.csr(), {CsrKernel::merge_path});
     unless_refused("sliced ELL", [&] {
@@ -99,7 +99,7 @@ class KernelRun {
   }
 
   template <class Matrix>
-  void twins(std::string const& name, Matrix const& matrix, Index bytes, CsrKernel csr_kernel = {}) {
+  void with_and_without_cache(std::string const& name, Matrix const& matrix, Index bytes, CsrKernel csr_kernel = {}) {
     kernel(name, matrix, bytes, {csr_kernel, false});
     kernel(name + "_tex", matrix, bytes, {csr_kernel, true});
   }
@@ -121,13 +121,13 @@ class KernelRun {
     for (Index i = 0; i < repeats; ++i) product();
     double const seconds = timer.seconds() / static_cast<double>(repeats);
     listener_.on_result(
-        {name, seconds, static_cast<double>(bytes), reference_.l2_error(host_y_), reference_.fault_in(host_y_)});
+        {name, seconds, static_cast<double>(bytes), reference_.l2_error(host_y_), reference_.find_mismatch(host_y_)});
   }
 
   Space space_;
   Index repeats_;
   SpmvListener<Scalar> const& listener_;
-  Traffic traffic_;
+  CuspTraffic traffic_;
   CsrMatrix<Scalar, Space> csr_;
   ReferenceProduct<Scalar> reference_;
   Vector x_;

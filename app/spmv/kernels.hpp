@@ -11,7 +11,7 @@ namespace bitkin::app {
 
 struct SpmvDevice {
   std::string description;
-  /// -1 unless it is one of CUDA's.
+  /// The CUDA device number, or -1 for any other device.
   int gpu = -1;
 };
 
@@ -21,14 +21,14 @@ SpmvDevice spmv_device(CommonFlags const& flags);
 struct KernelResult {
   std::string name;
   double seconds;
-  /// Of one product, as CUSP counts them.
+  /// The bytes that one product moves, as CUSP counts them.
   double bytes;
   double l2_error;
-  /// Empty if its y is right.
-  std::string fault;
+  /// Describes the first wrong element of y; empty if the result is correct.
+  std::string mismatch;
 };
 
-/// Called in the order of the kernels.
+/// The callbacks are called in the order in which the kernels run.
 template <class Scalar>
 struct SpmvListener {
   std::function<void(KernelResult const&)> on_result;
@@ -36,7 +36,7 @@ struct SpmvListener {
   std::function<void(SpmvPlanSummary const&, std::vector<Scalar> const& y)> on_plan;
 };
 
-/// Checks and times every kernel, `repeats` times or with 0 by CUSP's rule.
+/// Checks every kernel and times `repeats` products of it. If `repeats` is 0, CUSP's rule chooses the number.
 template <class Scalar>
 void run_spmv_kernels(CommonFlags const& flags, SparseEntries const& matrix, Index repeats,
                       SpmvListener<Scalar> const& listener);

@@ -1,4 +1,4 @@
-// CUSP's SpMV benchmark: the same lines on the console and in its log, and a few more.
+// `bitkin spmv` reproduces the console output and the log of CUSP's SpMV benchmark, and adds a few lines.
 
 #include "app/batch/signals.hpp"
 #include "app/cli/reporter.hpp"
@@ -40,7 +40,7 @@ SparseEntries poisson(int side) {
   return matrix;
 }
 
-/// With %XX for control characters, and for those in `also`.
+/// Percent-encodes control characters and the characters in `also`.
 std::string escaped(std::string const& name, std::string_view also) {
   std::string text;
   for (char const c : name) {
@@ -51,11 +51,12 @@ std::string escaped(std::string const& name, std::string_view also) {
   return text;
 }
 
-void require_room(SparseEntries const& matrix, Index value_bytes, SpmvDevice const& device) {
+void check_limits(SparseEntries const& matrix, Index value_bytes, SpmvDevice const& device) {
   if (matrix.size() > sparse_max_side) {
     throw InputError("the matrix has {} entries; this command's limit is {}", matrix.size(), sparse_max_side);
   }
-  // CSR and the widest other format, or the first sort; x and y; and for each row a few numbers while converting.
+  // The working memory holds CSR plus the largest other format or the first sort's scratch, x and y, and a few numbers
+  // per row during conversions.
   Index const entry = 4 + value_bytes;
   Index const working = 4 * entry * matrix.size() + (20 + value_bytes) * matrix.num_rows + entry * matrix.num_columns;
   Index const checking = 16 * matrix.size() + (36 + value_bytes) * matrix.num_rows + value_bytes * matrix.num_columns;
@@ -65,7 +66,7 @@ void require_room(SparseEntries const& matrix, Index value_bytes, SpmvDevice con
   if (device.gpu >= 0) require_memory(what, static_cast<double>(working), device.gpu);
 }
 
-/// Prints a line for each kernel as it ends, and keeps what comes after the last.
+/// Prints a line as each kernel finishes, and collects the log and the summary for the end of the run.
 class Results {
  public:
   Results(SpmvFlags const& flags, SparseEntries const& matrix, Index value_bytes)
@@ -76,42 +77,41 @@ class Results {
                          matrix.num_rows, matrix.num_columns, matrix.size())) {}
 
   void add(KernelResult const& result) {
-    double const gflops = billions_a_second(operations_, result);
-    double const gbytes = billions_a_second(result.bytes, result);
-    std::printf("\t%-20s: %8.4f ms ( %5.2f GFLOP/s %5.1f GB/s) [L2 error %f]\n", result.name.c_str(),
-                1e3 * result.seconds, gflops, gbytes, result.l2_error);
-    std::fflush(stdout);
-    if (!result.fault.empty()) {
-      faults_ += fmt::format("{}{}: {}", faults_.empty() ? "" : "; ", result.name, result.fault);
+    double const gflops = giga_rate(operations_, result);
+    double const gbytes = giga_rate(result.bytes, result);
+    print(fmt::format("\t{:<20}: {:8.4f} ms ( {:5.2f} GFLOP/s {:5.1f} GB/s) [L2 error {:f}]\n", result.name,
+                      1e3 * result.seconds, gflops, gbytes, result.l2_error));
+    if (!result.mismatch.empty()) {
+      mismatches_ += fmt::format("{}{}: {}", mismatches_.empty() ? "" : "; ", result.name, result.mismatch);
       return;
     }
-    right_.push_back(result);
+    correct_.push_back(result);
     log_ += fmt::format("kernel={} gflops={:.6f} gbytes={:.6f} msec={:.6f}\n", result.name, gflops, gbytes,
                         1e3 * result.seconds);
   }
 
-  void print_least_traffic() const {
-    std::printf("\nGB/s by the least possible CSR traffic, %s bytes a product:\n", std::to_string(min_bytes_).c_str());
-    for (KernelResult const& result : right_)
-      std::printf("  %-20s %8.1f\n", result.name.c_str(), billions_a_second(static_cast<double>(min_bytes_), result));
+  void print_min_traffic() const {
+    print(fmt::format("\nGB/s by the least possible CSR traffic, {} bytes a product:\n", min_bytes_));
+    for (KernelResult const& result : correct_)
+      print(fmt::format("  {:<20} {:8.1f}\n", result.name, giga_rate(static_cast<double>(min_bytes_), result)));
   }
 
   std::string const& log() const { return log_; }
-  std::string const& faults() const { return faults_; }
+  std::string const& mismatches() const { return mismatches_; }
 
  private:
-  static double billions_a_second(double count, KernelResult const& result) {
+  static double giga_rate(double count, KernelResult const& result) {
     return result.seconds == 0 ? 0 : count / result.seconds / 1e9;
   }
 
   double operations_;
   Index min_bytes_;
   std::string log_;
-  std::string faults_;
-  std::vector<KernelResult> right_;
+  std::string mismatches_;
+  std::vector<KernelResult> correct_;
 };
 
-/// Opened before the work, and given a matrix's lines in one write, so that jobs may share it.
+/// The log is opened before the work starts, and gets a matrix's lines in one write, so that jobs can share it.
 class Log {
  public:
   Log() : file_(std::fopen(log_path, "a"), std::fclose) {
@@ -128,7 +128,7 @@ class Log {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-/// As doubles, so that a float's exact value is read back in either precision.
+/// Values are written as doubles, so that a float reads back exactly in either precision.
 template <class Scalar>
 void write_values(io::OutputFile& file, std::vector<Scalar> const& values) {
   std::string text;
@@ -152,7 +152,7 @@ SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads
   return std::move(file.entries);
 }
 
-void require_own_path(SpmvFlags const& flags) {
+void check_y_path(SpmvFlags const& flags) {
   namespace fs = std::filesystem;
   if (flags.y_path->empty()) throw InputError("--write-y needs a file's name");
   for (std::string const& other : {flags.file.value_or(log_path), std::string(log_path)}) {
@@ -166,10 +166,10 @@ void require_own_path(SpmvFlags const& flags) {
 template <class Scalar>
 void run_spmv(SpmvFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
-  if (flags.y_path) require_own_path(flags);
+  if (flags.y_path) check_y_path(flags);
   SpmvDevice const device = spmv_device(common);
   SparseEntries const matrix = read_input(reporter, flags, common.threads);
-  require_room(matrix, sizeof(Scalar), device);
+  check_limits(matrix, sizeof(Scalar), device);
   defer_signals();
   io::OutputFiles files;
   io::OutputFile* const y_file = flags.y_path ? &files.add(*flags.y_path) : nullptr;
@@ -178,17 +178,14 @@ void run_spmv(SpmvFlags const& flags, CommonFlags const& common) {
 
   std::string const source =
       flags.file ? fmt::format("Read matrix ({})", escaped(*flags.file, "")) : "Generated matrix (poisson5pt)";
-  std::fputs(
-      fmt::format("\nComputing SpMV with '{}' values.\n\nRunning on {}\n\n{} with shape ({},{}) and {} entries\n\n",
-                  flags.value_type, device.description, source, matrix.num_rows, matrix.num_columns, matrix.size())
-          .c_str(),
-      stdout);
+  print(fmt::format("\nComputing SpMV with '{}' values.\n\nRunning on {}\n\n{} with shape ({},{}) and {} entries\n\n",
+                    flags.value_type, device.description, source, matrix.num_rows, matrix.num_columns, matrix.size()));
   Results results(flags, matrix, sizeof(Scalar));
   std::string notes;
   SpmvListener<Scalar> listener;
   listener.on_result = [&](KernelResult const& result) { results.add(result); };
   listener.on_refusal = [&](std::string const& format, FillError const& error) {
-    if (format == "DIA" || format == "ELL") std::printf("\tRefusing to convert to %s format\n", format.c_str());
+    if (format == "DIA" || format == "ELL") print(fmt::format("\tRefusing to convert to {} format\n", format));
     notes += fmt::format("{} is left out: it would take {} slots.\n", format, error.slots());
   };
   listener.on_plan = [&](SpmvPlanSummary const& summary, std::vector<Scalar> const& y) {
@@ -196,13 +193,12 @@ void run_spmv(SpmvFlags const& flags, CommonFlags const& common) {
     if (y_file != nullptr) write_values(*y_file, y);
   };
   run_spmv_kernels(common, matrix, flags.repeats, listener);
-  results.print_least_traffic();
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write to the standard output");
+  results.print_min_traffic();
   reporter.note(notes);
 
   finish_despite_signals();
   log.append(results.log());
-  if (!results.faults().empty()) throw Error("wrong results, which are not logged: " + results.faults());
+  if (!results.mismatches().empty()) throw Error("wrong results, which are not logged: " + results.mismatches());
   files.commit();
 }
 
@@ -219,7 +215,7 @@ Subcommand add_spmv(CLI::App& app, BatchJob& /*job*/) {
   parser->add_option("--value_type", flags->value_type, "The precision [float]")
       ->type_name("")
       ->check(CLI::IsMember({"float", "double"}));
-  parser->add_option("--write-y", flags->y_path, "Save the plan's A x for x[i] = (i mod 21) - 10, a value a line")
+  parser->add_option("--write-y", flags->y_path, "Save the plan's A x for x[i] = (i mod 21) - 10, one value per line")
       ->type_name("FILE");
   parser
       ->add_option("--repeats", flags->repeats, "Products timed for each kernel [as many as take 3 s, from 100 to 500]")

@@ -8,14 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
-BITKIN = Path(__file__).resolve().parents[1] / "build" / "bin" / "bitkin"
+BITKIN = Path(__file__).resolve().parents[2] / "build" / "bin" / "bitkin"
 COPIES_OF_CODE = (2, None, 1, 0)
 SAMPLES = 100
 SITES = 201
 GENERATIONS = 50
 GAPS = (1, 2, 5, 10, 20, 50, 100)
 
-# One chromosome with a marker at each position. Every founder's allele is a fair coin.
+# One chromosome with a marker at each position. Each founder allele is present with probability 1/2.
 MODEL = """
 initialize() {
     initializeMutationRate(0);
@@ -82,7 +82,7 @@ class Programs:
 
 
 def measures(calls: Calls) -> dict[str, float]:
-    """Mean 2pq, the share of heterozygotes, and the mean squared correlation of calls at sites still common."""
+    """Returns mean 2pq, the fraction of heterozygotes, and the mean r2 between sites with a MAF of at least 5%."""
     means = [statistics.fmean(site) for site in calls]
     result = {
         "2pq": statistics.fmean(mean * (1 - mean / 2) for mean in means),
@@ -107,7 +107,7 @@ def print_comparison(programs: Programs, cloning: float, replicates: int) -> Non
     runs = [[measures(source(cloning, seed + 1)) for seed in range(replicates)] for source in sources]
     for name in runs[0][0]:
         ours, theirs = (statistics.NormalDist.from_samples([one[name] for one in run]) for run in runs)
-        cells = (f"{law.mean:.4f} {law.stdev / replicates**0.5:.4f}" for law in (ours, theirs))
+        cells = (f"{dist.mean:.4f} {dist.stdev / replicates**0.5:.4f}" for dist in (ours, theirs))
         print(f"{name:16}", *cells, f"{-(ours - theirs).zscore(0) * replicates**0.5:+.1f}", sep="   ")
 
 

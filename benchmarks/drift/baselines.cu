@@ -13,10 +13,10 @@ namespace {
 constexpr int threads = 256;
 constexpr int max_blocks = 1024;
 
-/// AA in the low half and AB in the high.
+/// The count of AA in the low 32 bits and that of AB in the high 32.
 using Sums = unsigned long long;
 
-/// Thread 0 gets the sums of its block's offspring.
+/// Returns the block's offspring counts, which are valid only in thread 0.
 template <class Draw>
 __device__ Sums mate_in_block(Sums parents, unsigned size, Draw const& draw) {
   auto const aa = static_cast<unsigned>(parents);
@@ -49,18 +49,18 @@ __global__ void mate_with_curand(curandState* states, Sums parents, unsigned siz
   if (threadIdx.x == 0) of_blocks[blockIdx.x] = sums;
 }
 
-__global__ void mate_with_philox(Sums* course, unsigned generation, unsigned size) {
-  Sums const sums = mate_in_block(course[generation - 1], size, [&](unsigned one) {
+__global__ void mate_with_philox(Sums* trajectory, unsigned generation, unsigned size) {
+  Sums const sums = mate_in_block(trajectory[generation - 1], size, [&](unsigned one) {
     return philox({one, generation, 0, 0}, 1);
   });
-  if (threadIdx.x == 0) atomicAdd(course + generation, sums);
+  if (threadIdx.x == 0) atomicAdd(trajectory + generation, sums);
 }
 
 }  // namespace
 
-std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<GenotypeCounts>& course) {
-  auto const size = static_cast<unsigned>(course.front().total());
-  auto const rows = static_cast<Index>(course.size());
+std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<GenotypeCounts>& trajectory) {
+  auto const size = static_cast<unsigned>(trajectory.front().total());
+  auto const rows = static_cast<Index>(trajectory.size());
   auto const blocks = static_cast<unsigned>(min(ceil_div(size, 2 * threads), max_blocks));
   Index const bytes = max(rows, blocks) * Index{sizeof(Sums)};
   std::shared_ptr<void> const states = cuda::allocate_device(Index{blocks} * threads * Index{sizeof(curandState)});
@@ -68,7 +68,7 @@ std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<Genotyp
   std::shared_ptr<void> const host = cuda::allocate_pinned(bytes);
   seed_states<<<blocks, threads>>>(static_cast<curandState*>(states.get()));
 
-  return [=, &course] {
+  return [=, &trajectory] {
     auto* const on_device = static_cast<Sums*>(device.get());
     auto* const on_host = static_cast<Sums*>(host.get());
     auto const copy = [](Sums* to, Sums const* from, Index count) {
@@ -77,9 +77,9 @@ std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<Genotyp
     auto const keep = [&](Index generation, Sums sums) {
       Index const aa = static_cast<unsigned>(sums);
       auto const ab = static_cast<Index>(sums >> 32);
-      course[generation] = {aa, ab, size - aa - ab};
+      trajectory[generation] = {aa, ab, size - aa - ab};
     };
-    auto parents = static_cast<Sums>(course.front().ab << 32 | course.front().aa);
+    auto parents = static_cast<Sums>(trajectory.front().ab << 32 | trajectory.front().aa);
     if (baseline == DriftBaseline::curand) {
       for (Index generation = 1; generation < rows; ++generation) {
         mate_with_curand<<<blocks, threads>>>(static_cast<curandState*>(states.get()), parents, size, on_device);

@@ -8,12 +8,12 @@
 namespace bitkin::bench {
 
 enum class DriftBaseline {
-  curand,  ///< A cuRAND state a thread; the host adds up the blocks' counts after each generation.
-  philox,  ///< A Philox call an offspring and a launch a generation; the counts stay on the device.
+  curand,  ///< One cuRAND state per thread; the host adds up the blocks' counts after each generation.
+  philox,  ///< One Philox call per offspring and one launch per generation; the counts stay on the device.
 };
 
-/// Neutral drift with half the offspring clones, as one would write it in plain CUDA. `course` has a row a generation;
-/// the result fills it from its first row, and waits.
-std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<GenotypeCounts>& course);
+/// Neutral drift with a cloning rate of 0.5, written in straightforward CUDA. `trajectory` has one row per generation.
+/// The returned function fills it, starting from its first row, and waits for the GPU.
+std::function<void()> baseline_drift(DriftBaseline baseline, std::vector<GenotypeCounts>& trajectory);
 
 }  // namespace bitkin::bench

@@ -3,20 +3,18 @@
 
 #include <bitkin/core/errors.hpp>
 
-#include <cstdio>
-
 namespace bitkin::bench {
 namespace {
 
 struct Size {
   int log2;
-  /// In 1e9 matings a second, on a GPU.
+  /// The target rate on a GPU, in 1e9 matings per second.
   double target;
 };
 
 constexpr Size sizes[] = {{17, 35}, {20, 150}, {24, 250}};
 
-/// In 1e9 items a second; 0 if the case did not run.
+/// Returns the rate in 1e9 items per second, or 0 if the case did not run.
 double rate_of(Cases const& cases, std::string const& name) {
   for (Case const& one : cases) {
     if (one.name == name && !one.times_ms.empty()) return static_cast<double>(one.items) / one.median_ms() / 1e6;
@@ -34,13 +32,10 @@ class DriftProgram final : public Program {
     DriftOptions options;
     options.threads = flags.threads;
     options.seed = 1;
+    int const log2_matings = has_targets_ ? 34 : flags.quick ? 24 : 29;
     for (Size const& size : sizes) {
       options.organisms = Index{1} << size.log2;
-      options.generations = std::clamp(Index{1} << ((has_targets_  ? 34
-                                                     : flags.quick ? 24
-                                                                   : 29) -
-                                                    size.log2),
-                                       Index{4}, Index{10000});
+      options.generations = std::clamp<Index>(Index{1} << (log2_matings - size.log2), 4, 10000);
       auto const add = [&](char const* word, std::function<Trial()> const& prepare) {
         cases.emplace_back(Case{fmt::format("2^{}/{}", size.log2, word), prepare}).items =
             options.organisms * options.generations;
@@ -71,18 +66,17 @@ class DriftProgram final : public Program {
 
   void print_conclusions(Cases const& cases) const override {
     auto const against = [&](double value, double target) { return verdict(value, has_targets_ ? target : 0); };
-    std::printf("\n%-18s %12s %10s %10s\n", "G matings/s", "individuals", "curand", "philox");
+    fmt::print("\n{:<18} {:>12} {:>10} {:>10}\n", "G matings/s", "individuals", "curand", "philox");
     for (Size const& size : sizes) {
       auto const rate = [&](char const* word) { return rate_of(cases, fmt::format("2^{}/{}", size.log2, word)); };
-      std::printf("N = 2^%-12d %12.4g %10.4g %10.4g%s\n", size.log2, rate("individuals"), rate("curand"),
-                  rate("philox"), against(rate("individuals"), size.target).c_str());
+      fmt::print("N = 2^{:<12} {:12.4g} {:10.4g} {:10.4g}{}\n", size.log2, rate("individuals"), rate("curand"),
+                 rate("philox"), against(rate("individuals"), size.target));
     }
     if (double const rate = rate_of(cases, "counts"); rate > 0)
-      std::printf("counts: %.3g G replicate-generations/s%s\n", rate, against(rate, 10).c_str());
+      fmt::print("counts: {:.3g} G replicate-generations/s{}\n", rate, against(rate, 10));
     if (double const ms = median_ms_of(cases, "genomes"); ms > 0) {
       double const share = median_ms_of(cases, "copy") / ms;
-      std::printf("genomes, %s: %.3g of the copy's bandwidth%s\n", genomes_.c_str(), share,
-                  against(share, 0.6).c_str());
+      fmt::print("genomes, {}: {:.3g} of the copy's bandwidth{}\n", genomes_, share, against(share, 0.6));
     }
   }
 

@@ -11,10 +11,10 @@
 namespace bitkin::bench {
 namespace {
 
-using Course = std::vector<GenotypeCounts>;
+using Trajectory = std::vector<GenotypeCounts>;
 
 constexpr Index chromosomes = 20;
-/// Generations in a run, which ends with one fence.
+/// The number of generations in one timed run, which ends with a single fence.
 constexpr Index genome_repeats = 5;
 
 void require_near(char const* what, double value, double expected, double deviation) {
@@ -22,31 +22,31 @@ void require_near(char const* what, double value, double expected, double deviat
 }
 
 /// Each generation must be a multinomial draw from the one before.
-void check_course(Course const& course, double cloning) {
+void check_trajectory(Trajectory const& trajectory, double cloning) {
   double chi_square = 0;
-  for (std::size_t generation = 1; generation < course.size(); ++generation) {
-    GenotypeCounts const& parents = course[generation - 1];
+  for (std::size_t generation = 1; generation < trajectory.size(); ++generation) {
+    GenotypeCounts const& parents = trajectory[generation - 1];
     auto const size = static_cast<double>(parents.total());
     double const p = static_cast<double>(2 * parents.aa + parents.ab) / (2 * size);
-    auto const add = [&](Index born, Index before, double by_mating) {
+    auto const add = [&](Index observed, Index before, double by_mating) {
       double const expected = cloning * static_cast<double>(before) + (1 - cloning) * size * by_mating;
-      chi_square += std::pow(static_cast<double>(born) - expected, 2) / expected;
+      chi_square += std::pow(static_cast<double>(observed) - expected, 2) / expected;
     };
-    add(course[generation].aa, parents.aa, p * p);
-    add(course[generation].ab, parents.ab, 2 * p * (1 - p));
-    add(course[generation].bb, parents.bb, (1 - p) * (1 - p));
+    add(trajectory[generation].aa, parents.aa, p * p);
+    add(trajectory[generation].ab, parents.ab, 2 * p * (1 - p));
+    add(trajectory[generation].bb, parents.bb, (1 - p) * (1 - p));
   }
-  auto const degrees = static_cast<double>(2 * (course.size() - 1));
+  auto const degrees = static_cast<double>(2 * (trajectory.size() - 1));
   require_near("the generations' chi-square", chi_square, degrees, std::sqrt(2 * degrees));
 }
 
-void run_into(AnySpace const& space, DriftOptions const& options, Course& course) {
-  course.clear();
+void run_into(AnySpace const& space, DriftOptions const& options, Trajectory& trajectory) {
+  trajectory.clear();
   drift(space, options,
-        [&](DriftRows const& rows) { course.insert(course.end(), rows.counts, rows.counts + rows.size()); });
+        [&](DriftRows const& rows) { trajectory.insert(trajectory.end(), rows.counts, rows.counts + rows.size()); });
 }
 
-/// The switches of strand that it takes to copy `gamete` from the two strands in `parent`, counted where they differ.
+/// Counts the strand switches needed to copy `gamete` from the two strands in `parent`, at the sites where they differ.
 Index count_switches(std::vector<std::uint32_t> const& gamete, std::vector<std::uint32_t> const& parent) {
   Index switches = 0;
   int strand = -1;
@@ -80,7 +80,7 @@ void check_a_generation(Space const& space, Population<Space>& population) {
     detail::download_values(space, parent.data(), before.data() + 2 * from * words, 2 * words);
     switches += count_switches(gamete, parent);
   }
-  // A crossover a chromosome, and half a switch between two. Inbred stretches hide a few.
+  // Each chromosome has one crossover on average, and each boundary half a switch. Homozygous stretches hide a few.
   require_near("the mean number of switches in a gamete", static_cast<double>(switches) / static_cast<double>(gametes),
                1.5 * chromosomes - 0.5, 0.3);
 }
@@ -103,22 +103,22 @@ Trial genomes_trial_on(Space const& space, GenomeShape const& shape) {
 }  // namespace
 
 Trial individuals_trial(AnySpace const& space, DriftOptions const& options) {
-  auto const course = std::make_shared<Course>();
+  auto const trajectory = std::make_shared<Trajectory>();
   auto const check = [=] {
-    check_course(*course, options.cloning);
+    check_trajectory(*trajectory, options.cloning);
     DriftOptions shortened = options;
     shortened.generations = 3;
-    Course on_host;
+    Trajectory on_host;
     run_into(Kokkos::DefaultHostExecutionSpace(), shortened, on_host);
-    if (!std::equal(on_host.begin(), on_host.end(), course->begin())) throw Error("the host draws other counts");
+    if (!std::equal(on_host.begin(), on_host.end(), trajectory->begin())) throw Error("the host draws other counts");
   };
-  return {[=] { run_into(space, options, *course); }, check};
+  return {[=] { run_into(space, options, *trajectory); }, check};
 }
 
 Trial baseline_trial([[maybe_unused]] DriftBaseline baseline, [[maybe_unused]] DriftOptions const& options) {
 #ifdef BITKIN_HAS_CURAND
-  auto const course = std::make_shared<Course>(options.generations + 1, starting_counts(options));
-  return {baseline_drift(baseline, *course), [=] { check_course(*course, options.cloning); }};
+  auto const trajectory = std::make_shared<Trajectory>(options.generations + 1, starting_counts(options));
+  return {baseline_drift(baseline, *trajectory), [=] { check_trajectory(*trajectory, options.cloning); }};
 #else
   throw Skipped("built without cuRAND");
 #endif
@@ -143,7 +143,7 @@ Trial genomes_trial(AnySpace const& space, GenomeShape const& shape) {
 Trial copy_trial(AnySpace const& space, GenomeShape const& shape) {
   auto const from = std::make_shared<detail::Buffer<Index>>(space, shape.population_bytes() / 8);
   auto const to = std::make_shared<detail::Buffer<Index>>(space, from->size());
-  // Written once, since reading untouched host memory reads a single page of zeros.
+  // The source is written first, since reading untouched host memory would read a single page of zeros.
   std::vector<Index> values(min(from->size(), 1 << 20));
   std::iota(values.begin(), values.end(), 1);
   auto const length = static_cast<Index>(values.size());

@@ -8,11 +8,11 @@
 
 namespace bitkin::bench {
 
-/// One replicate, with every generation handed to the host.
+/// Runs one replicate, and copies every generation to the host.
 Trial individuals_trial(AnySpace const& space, DriftOptions const& options);
-/// The same model on the current GPU.
+/// Runs the same model with a plain CUDA baseline on the current GPU.
 Trial baseline_trial(DriftBaseline baseline, DriftOptions const& options);
-/// Many replicates, down to their summary.
+/// Runs many replicates, and keeps only their summary.
 Trial counts_trial(AnySpace const& space, DriftOptions const& options);
 
 struct GenomeShape {
@@ -23,9 +23,9 @@ struct GenomeShape {
   Index population_bytes() const;
 };
 
-/// A generation of random mating without clones, on 20 chromosomes of a Morgan.
+/// Times a generation of random mating without cloning, on 20 chromosomes of one Morgan each.
 Trial genomes_trial(AnySpace const& space, GenomeShape const& shape);
-/// Copying a population's bytes within the space's memory.
+/// Times a copy of one population's bytes within the space's memory, as a bound on bandwidth.
 Trial copy_trial(AnySpace const& space, GenomeShape const& shape);
 
 }  // namespace bitkin::bench

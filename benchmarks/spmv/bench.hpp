@@ -9,7 +9,7 @@
 
 namespace bitkin::bench {
 
-/// The names of what can multiply on `space`, and of "build" and "rebuild", which time the making of a plan.
+/// The names of the products available on `space`, plus "build" and "rebuild", which time the construction of a plan.
 std::vector<std::string> spmv_methods(AnySpace const& space);
 
 /// A matrix with its vectors and their reference product, on one space and in one precision.
@@ -18,11 +18,12 @@ class SpmvProblem {
   static std::unique_ptr<SpmvProblem> make(AnySpace const& space, SparseEntries const& matrix, bool is_double);
   virtual ~SpmvProblem() = default;
 
-  /// The trial refers to this. Throws Skipped if the contender's format refuses the matrix.
+  /// The trial refers to this object, which must outlive it. Throws Skipped if the method's format refuses the matrix.
   virtual Trial trial(std::string const& method) const = 0;
 };
 
-/// Reading a Matrix Market file of the matrix. With `python`, in turn with SciPy's mmread, whose time is `baseline_ms`.
+/// Times reading the matrix from a Matrix Market file. If `python` is given, the runs alternate with SciPy's mmread,
+/// whose time is the counter "rival_ms".
 Trial reading_trial(SparseEntries matrix, int threads, std::string const& python);
 
 }  // namespace bitkin::bench

@@ -54,7 +54,7 @@ class Product {
     return Vector(described);
   }
 
-  /// The three steps of a product differ only in their last argument.
+  /// cuSPARSE's buffer-size, preprocessing and product calls differ only in their last argument.
   template <class Step, class Last>
   void call(Step step, Last last) const {
     static constexpr double doubles[] = {0, 1};

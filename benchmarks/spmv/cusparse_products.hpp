@@ -8,7 +8,7 @@ struct CUstream_st;
 
 namespace bitkin::bench {
 
-/// Device pointers, for y = A x with 32-bit indices.
+/// Describes y = A x by device pointers, with 32-bit indices.
 struct CusparseJob {
   enum class Algorithm { csr_alg1, csr_alg2, sliced_ell };
 
@@ -16,7 +16,7 @@ struct CusparseJob {
   bool is_double;
   spmv_detail::Shape shape;
   Index num_entries;
-  /// Of rows, or of slices.
+  /// The row offsets for CSR, or the slice offsets for sliced ELL.
   void* offsets;
   int* columns;
   void* values;
@@ -27,7 +27,7 @@ struct CusparseJob {
   Index slots = 0;
 };
 
-/// Sets cuSPARSE up and preprocesses the matrix. The result enqueues one product.
+/// Sets cuSPARSE up and preprocesses the matrix. The returned function enqueues one product.
 std::function<void()> cusparse_product(CusparseJob const& job);
 
 }  // namespace bitkin::bench

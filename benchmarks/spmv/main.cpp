@@ -7,7 +7,6 @@
 #include <CLI/CLI.hpp>
 
 #include <cmath>
-#include <cstdio>
 #include <numeric>
 
 namespace bitkin::bench {
@@ -31,7 +30,7 @@ class SpmvProgram final : public Program {
   std::string add_cases(CLI::App const& /*app*/, CommonFlags const& flags, Cases& cases) override {
     AnySpace const space = AnySpace::named(flags.space_name());
     on_host_ = space.on_host();
-    share_ = flags.quick ? 0.002 : 1;
+    scale_ = flags.quick ? 0.002 : 1;
     threads_ = flags.threads;
     for (std::string const& matrix : sparse_suite_names()) {
       for (char const* const precision : precisions) {
@@ -44,7 +43,7 @@ class SpmvProgram final : public Program {
     }
     cases.push_back({"read", [this] {
                        problem_.reset();
-                       return reading_trial(sparse_suite_matrix("uniform", share_ / 4, threads_), threads_, python_);
+                       return reading_trial(sparse_suite_matrix("uniform", scale_ / 4, threads_), threads_, python_);
                      }});
     return describe_machine(space, flags.threads);
   }
@@ -53,24 +52,24 @@ class SpmvProgram final : public Program {
     for (char const* const precision : precisions) print_table(cases, precision);
     double const reading = median_ms_of(cases, "read");
     if (double const scipy = baseline_ms_of(cases, "read"); scipy > 0 && reading > 0) {
-      std::printf("\nReading: %.4g ms, SciPy %.4g ms, ratio %.1f%s\n", reading, scipy, scipy / reading,
-                  verdict(scipy / reading, target(20)).c_str());
+      fmt::print("\nReading: {:.4g} ms, SciPy {:.4g} ms, ratio {:.1f}{}\n", reading, scipy, scipy / reading,
+                 verdict(scipy / reading, target(20)));
     }
   }
 
  private:
-  /// Cases come matrix by matrix, so only the last is kept.
+  /// Cases run matrix by matrix, so only the most recent problem is cached.
   SpmvProblem const& problem(AnySpace const& space, std::string const& matrix, std::string const& precision) {
     if (matrix != matrix_name_ || precision != precision_) problem_.reset();
-    if (matrix != matrix_name_) entries_ = sparse_suite_matrix(matrix, share_, threads_);
+    if (matrix != matrix_name_) entries_ = sparse_suite_matrix(matrix, scale_, threads_);
     matrix_name_ = matrix;
     precision_ = precision;
-    if (share_ == 1 && entries_.size() <= 30000000) throw Error("{} has only {} entries", matrix, entries_.size());
+    if (scale_ == 1 && entries_.size() <= 30000000) throw Error("{} has only {} entries", matrix, entries_.size());
     if (!problem_) problem_ = SpmvProblem::make(space, entries_, precision == "double");
     return *problem_;
   }
 
-  double target(double value) const { return share_ == 1 ? value : 0; }
+  double target(double value) const { return scale_ == 1 ? value : 0; }
 
   void print_table(Cases const& cases, char const* precision) const {
     std::vector<double> over_csr;
@@ -80,18 +79,18 @@ class SpmvProgram final : public Program {
     for (std::string const& matrix : sparse_suite_names()) {
       std::string const prefix = fmt::format("{}/{}/", matrix, precision);
       auto const min_ms = [&](char const* start) {
-        double least = 0;
+        double fastest = 0;
         for (Case const& one : cases) {
           if (one.name.rfind(prefix + start, 0) != 0 || one.times_ms.empty()) continue;
-          least = least == 0 ? one.median_ms() : std::min(least, one.median_ms());
+          fastest = fastest == 0 ? one.median_ms() : std::min(fastest, one.median_ms());
         }
-        return least;
+        return fastest;
       };
       double const plan = min_ms("plan");
       if (plan == 0) continue;
       if (over_best.empty()) {
-        std::printf("\n%-12s %8s %13s %14s %15s %6s %17s %7s\n", precision, "plan, ms", "cuSPARSE: CSR", "best of all",
-                    "Kokkos Kernels", "ratio", "products to build", "copies");
+        fmt::print("\n{:<12} {:>8} {:>13} {:>14} {:>15} {:>6} {:>17} {:>7}\n", precision, "plan, ms", "cuSPARSE: CSR",
+                   "best of all", "Kokkos Kernels", "ratio", "products to build", "copies");
       }
       double const kernels = baseline_ms_of(cases, prefix + "plan", prefix + "kokkos_kernels");
       over_csr.push_back(min_ms("cusparse_csr") / plan);
@@ -100,24 +99,24 @@ class SpmvProgram final : public Program {
       double const copies = counter_of(cases, prefix + "build", "copies");
       max_products = std::max(max_products, products);
       max_copies = std::max(max_copies, copies);
-      std::printf("%-12s %8.4g %13.4g %14.4g %15.4g %6.2f %10.1f (%4.1f) %7.3f%s\n", matrix.c_str(), plan,
-                  min_ms("cusparse_csr"), min_ms("cusparse"), kernels, over_best.back(), products,
-                  min_ms("rebuild") / plan, copies, verdict(over_best.back(), target(0.95)).c_str());
+      fmt::print("{:<12} {:8.4g} {:13.4g} {:14.4g} {:15.4g} {:6.2f} {:10.1f} ({:4.1f}) {:7.3f}{}\n", matrix, plan,
+                 min_ms("cusparse_csr"), min_ms("cusparse"), kernels, over_best.back(), products,
+                 min_ms("rebuild") / plan, copies, verdict(over_best.back(), target(0.95)));
     }
     if (over_best.size() < sparse_suite_names().size()) return;
     double const best = geometric_mean(over_best);
     double const csr = geometric_mean(over_csr);
     if (best > 0)
-      std::printf("Geometric mean of the ratios: %.3f%s\n", best, verdict(best, on_host_ ? 0 : target(1.2)).c_str());
-    if (csr > 0) std::printf("The same for cuSPARSE's CSR: %.3f%s\n", csr, verdict(csr, target(1.35)).c_str());
-    if (max_products == 0 || on_host_ || share_ < 1) return;
-    std::printf("Building: at most %.1f products and %.3f copies  target 50 and 1: %s\n", max_products, max_copies,
-                max_products <= 50 && max_copies <= 1 ? "met" : "missed");
+      fmt::print("Geometric mean of the ratios: {:.3f}{}\n", best, verdict(best, on_host_ ? 0 : target(1.2)));
+    if (csr > 0) fmt::print("The same for cuSPARSE's CSR: {:.3f}{}\n", csr, verdict(csr, target(1.35)));
+    if (max_products == 0 || on_host_ || scale_ < 1) return;
+    fmt::print("Building: at most {:.1f} products and {:.3f} copies  target 50 and 1: {}\n", max_products, max_copies,
+               max_products <= 50 && max_copies <= 1 ? "met" : "missed");
   }
 
   std::string python_;
   bool on_host_ = true;
-  double share_ = 1;
+  double scale_ = 1;
   int threads_ = 0;
   std::string matrix_name_;
   std::string precision_;

@@ -34,7 +34,7 @@ class Problem final : public SpmvProblem {
       auto const plan = std::make_shared<Plan>(space_, matrix_, SpmvPlanOptions{SpmvForm::automatic, name != "plan"});
       Trial own = timed([this, plan] { plan->apply(1, x_, 0, y_); });
       own.remark = [plan] { return describe(plan->summary()); };
-      // A CPU's speed drifts by more than the target's margin.
+      // A CPU's speed varies over time by more than the target's margin, so the plan and its baseline run alternately.
       return AnySpace(space_).on_host() && name == "plan" ? in_turn_with(timed(product("kokkos_kernels")), own) : own;
     }
     try {
@@ -102,7 +102,7 @@ class Problem final : public SpmvProblem {
 
   spmv_detail::Csr<Scalar> raw() const { return spmv_detail::raw<Space>("bench_spmv", matrix_); }
 
-  /// A run is as many products as take 5 ms, from 1 to 50, with one fence at the end.
+  /// One timed run is as many products as take 5 ms, from 1 to 50, with one fence at the end.
   Trial timed(std::function<void()> const& enqueue) const {
     enqueue();
     Timer const timer(space_);
@@ -112,7 +112,7 @@ class Problem final : public SpmvProblem {
       for (Index i = 0; i < repeats; ++i) enqueue();
       fence(space_, "bitkin::bench::wait");
     };
-    spoil();
+    fill_y_with_nan();
     Trial trial{run, [this] { check(); }};
     trial.repeats = repeats;
     auto const bytes = static_cast<double>(raw().bytes() + (x_.size() + y_.size()) * sizeof(Scalar));
@@ -122,12 +122,12 @@ class Problem final : public SpmvProblem {
     return trial;
   }
 
-  /// With `cold`, all memory comes fresh from the system, as it does for a program's first plan.
+  /// If `cold` is set, all memory is freshly allocated from the system, as it is for a program's first plan.
   Trial building(bool cold) const {
     auto const plan = std::make_shared<std::optional<Plan>>();
     Trial trial{[this, plan] { plan->emplace(space_, matrix_); }};
     trial.check = [this, plan] {
-      spoil();
+      fill_y_with_nan();
       (*plan)->apply(1, x_, 0, y_);
       check();
     };
@@ -142,13 +142,13 @@ class Problem final : public SpmvProblem {
     return trial;
   }
 
-  void spoil() const { Kokkos::deep_copy(y_, std::numeric_limits<Scalar>::quiet_NaN()); }
+  void fill_y_with_nan() const { Kokkos::deep_copy(y_, std::numeric_limits<Scalar>::quiet_NaN()); }
 
   void check() const {
     std::vector<Scalar> y(y_.size());
     detail::download_values(space_, y.data(), y_.data(), static_cast<Index>(y.size()));
-    std::string const fault = reference_.fault_in(y);
-    if (!fault.empty()) throw Error(fault);
+    std::string const mismatch = reference_.find_mismatch(y);
+    if (!mismatch.empty()) throw Error(mismatch);
   }
 
   Space space_;

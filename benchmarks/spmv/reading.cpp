@@ -11,7 +11,7 @@
 namespace bitkin::bench {
 namespace {
 
-/// Times mmread alone, without Python's start.
+/// Times mmread alone, without Python's start-up.
 constexpr char const* scipy_script = R"(
 import sys, time, scipy, scipy.io
 start = time.perf_counter()
@@ -41,7 +41,7 @@ Trial reading_trial(SparseEntries matrix, int threads, std::string const& python
   auto const job = std::make_shared<Reading>();
   job->written = std::move(matrix);
   io::write_matrix_market(job->path, job->written);
-  sync();  // Or writing the file back would compete with the runs.
+  sync();  // Otherwise the kernel's write-back of the file would compete with the timed runs.
   Trial trial{[job, threads] { job->read = io::read_matrix_market(job->path, threads).entries; }};
   trial.check = [job] {
     SparseEntries const& read = job->read;

@@ -14,17 +14,17 @@ namespace {
 
 using Columns = std::vector<Index>;
 
-/// A square matrix. A row's columns may come in any order, twice, or outside the matrix.
-struct Recipe {
+/// Generates a square matrix. A row's columns may be unsorted, duplicated or out of range; the caller cleans them up.
+struct Generator {
   Index side;
   std::function<void(Index, Columns&)> row;
 };
 
 double uniform(Index a, Index b) { return uniform_from(scramble(a) + b); }
-Index below(Index limit, double share) { return static_cast<Index>(share * static_cast<double>(limit)); }
-Index grid_side(Index full, int dimensions, double share) { return below(full, std::pow(share, 1.0 / dimensions)); }
+Index below(Index limit, double fraction) { return static_cast<Index>(fraction * static_cast<double>(limit)); }
+Index grid_side(Index full, int dimensions, double scale) { return below(full, std::pow(scale, 1.0 / dimensions)); }
 
-/// Calls visit(neighbour, the number of axes in which it differs) for the point itself and all that touch it.
+/// Calls visit(neighbour, number of axes in which it differs) for the grid point itself and all adjacent points.
 template <class Visit>
 void for_each_neighbour(Index point, Index side, Index layers, Visit const& visit) {
   std::array const at{point % side, point / side % side, point / side / side};
@@ -36,7 +36,7 @@ void for_each_neighbour(Index point, Index side, Index layers, Visit const& visi
   }
 }
 
-Recipe stencil(Index side, Index layers, Index max_axes) {
+Generator stencil(Index side, Index layers, Index max_axes) {
   return {side * side * layers, [=](Index row, Columns& columns) {
             for_each_neighbour(row, side, layers, [&](Index other, Index axes) {
               if (axes <= max_axes) columns.push_back(other);
@@ -44,10 +44,10 @@ Recipe stencil(Index side, Index layers, Index max_axes) {
           }};
 }
 
-/// Three unknowns a node. As in a mesh of tetrahedra, a node has about 14 neighbours, and their numbers follow no rule.
-Recipe finite_elements(Index side) {
+/// Three unknowns per node. As in a tetrahedral mesh, a node has about 14 neighbours, which are numbered irregularly.
+Generator finite_elements(Index side) {
   Index const nodes = side * side * side;
-  // Its own inverse: each 64 nodes are shuffled by a mask of their own.
+  // This permutation is its own inverse: each group of 64 nodes is shuffled by XOR with its own mask.
   auto const renumbered = [=](Index node) {
     return (node | 63) < nodes ? node ^ below(64, uniform(node / 64, -1)) : node;
   };
@@ -60,17 +60,17 @@ Recipe finite_elements(Index side) {
           }};
 }
 
-/// length(u) columns at column(row, u) each, for uniform numbers u.
+/// Each row has length(u) entries in the columns column(row, u), where each u is a new uniform number.
 template <class Length, class Column>
-Recipe random_rows(Index side, Length const& length, Column const& column) {
+Generator random_rows(Index side, Length const& length, Column const& column) {
   return {side, [=](Index row, Columns& columns) {
             Index const count = min(length(uniform(row, -1)), side / 2);
             for (Index k = 0; k < count; ++k) columns.push_back(column(row, uniform(row, k)));
           }};
 }
 
-/// Families of 2 to 80 who are all related, and for one pair of rows in ten a relative in another family.
-Recipe families(Index side) {
+/// Dense blocks for families of 2 to 80. About one row in ten also has a relative in another family.
+Generator families(Index side) {
   std::vector<Index> ends;
   for (Index end = 0; end < side;) ends.push_back(end = min(end + 2 + below(79, uniform(end, -2)), side));
   return {side, [=](Index row, Columns& columns) {
@@ -83,16 +83,16 @@ Recipe families(Index side) {
           }};
 }
 
-Recipe recipe_for(std::string const& name, double share) {
-  auto const pareto = [](double least, double exponent) {
-    return [=](double u) { return static_cast<Index>(least * std::pow(1 - u, -1 / exponent)); };
+Generator generator_for(std::string const& name, double scale) {
+  auto const pareto = [](double minimum, double exponent) {
+    return [=](double u) { return static_cast<Index>(minimum * std::pow(1 - u, -1 / exponent)); };
   };
-  Index const side = below(2000000, share);
+  Index const side = below(2000000, scale);
   auto const anywhere = [=](Index, double u) { return below(side, u); };
-  if (name == "stencil5") return stencil(grid_side(2500, 2, share), 1, 1);
-  if (name == "stencil7") return stencil(grid_side(165, 3, share), grid_side(165, 3, share), 1);
-  if (name == "stencil27") return stencil(grid_side(106, 3, share), grid_side(106, 3, share), 3);
-  if (name == "elements") return finite_elements(grid_side(62, 3, share));
+  if (name == "stencil5") return stencil(grid_side(2500, 2, scale), 1, 1);
+  if (name == "stencil7") return stencil(grid_side(165, 3, scale), grid_side(165, 3, scale), 1);
+  if (name == "stencil27") return stencil(grid_side(106, 3, scale), grid_side(106, 3, scale), 3);
+  if (name == "elements") return finite_elements(grid_side(62, 3, scale));
   if (name == "band") {
     return random_rows(
         side / 2, [](double u) { return 24 + below(17, u); },
@@ -107,7 +107,7 @@ Recipe recipe_for(std::string const& name, double share) {
     return random_rows(side, pareto(5.6, 1.5),
                        [=](Index, double u) { return below(side, u * u * u) * 1000003 % side; });
   }
-  return families(below(590000, share));
+  return families(below(590000, scale));
 }
 
 }  // namespace
@@ -116,26 +116,26 @@ std::vector<std::string> sparse_suite_names() {
   return {"stencil5", "stencil7", "stencil27", "elements", "band", "uniform", "power_rows", "power_graph", "families"};
 }
 
-SparseEntries sparse_suite_matrix(std::string const& name, double share, int threads) {
-  Recipe const recipe = recipe_for(name, share);
+SparseEntries sparse_suite_matrix(std::string const& name, double scale, int threads) {
+  Generator const generator = generator_for(name, scale);
   constexpr Index part_rows = 8192;
-  std::vector<SparseEntries> parts(ceil_div(recipe.side, part_rows));
-  for_each_piece({0, recipe.side}, part_rows, threads, [&](Range rows) {
+  std::vector<SparseEntries> parts(ceil_div(generator.side, part_rows));
+  for_each_piece({0, generator.side}, part_rows, threads, [&](Range rows) {
     SparseEntries part;
     Columns columns;
     for (Index row = rows.begin; row < rows.end; ++row) {
       columns.clear();
-      recipe.row(row, columns);
+      generator.row(row, columns);
       std::sort(columns.begin(), columns.end());
       columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
       for (Index const column : columns) {
-        if (column >= 0 && column < recipe.side)
+        if (column >= 0 && column < generator.side)
           part.add(static_cast<int>(row), static_cast<int>(column), 2 * uniform(~row, column) - 1);
       }
     }
     parts[rows.begin / part_rows] = std::move(part);
   });
-  SparseEntries matrix{recipe.side, recipe.side};
+  SparseEntries matrix{generator.side, generator.side};
   matrix.reserve(std::accumulate(parts.begin(), parts.end(), Index{0},
                                  [](Index sum, SparseEntries const& part) { return sum + part.size(); }));
   for (SparseEntries const& part : parts) matrix.append(part);

@@ -11,6 +11,6 @@
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@60
 
-# Not the array's size, so that a part can be run again alone:  sbatch --array=3 array.sh ...
+# This is not derived from the array's size, so that one part can be rerun alone:  sbatch --array=3 array.sh ...
 parts=8
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" bitkin grm --parallel "$SLURM_ARRAY_TASK_ID" "$parts" --resume "$@"

@@ -16,6 +16,6 @@
 # --wait ends the job if one rank is killed.
 srun --mpi=pmix --wait=30 --cpus-per-task="$SLURM_CPUS_PER_TASK" bitkin grm --resume "$@"
 status=$?
-# Stopped with a checkpoint, a minute or two before the time limit.
+# Status 75 means that bitkin stopped with a checkpoint, a minute or two before the time limit.
 if ((status == 75)); then scontrol requeue "$SLURM_JOB_ID"; fi
 exit "$status"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # One GRM on one GPU:  sbatch one_gpu.sh --bfile cohort --out cohort
-# If the time runs out, submit the same again: it goes on from its checkpoint.
+# If the time runs out, submit the same job again: it resumes from its checkpoint.
 #SBATCH --job-name=bitkin
 #SBATCH --ntasks=1
 #SBATCH --gpus=1
@@ -9,5 +9,5 @@
 #SBATCH --time=01:00:00
 #SBATCH --signal=USR1@60
 
-# The signal goes to what srun starts. bitkin finds the job's memory and cores by itself.
+# Slurm signals only the steps that srun starts. bitkin finds the job's memory and cores by itself.
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" bitkin grm --resume "$@"

@@ -8,7 +8,7 @@
 namespace bitkin::io {
 namespace {
 
-// In the order of MarketFormat's enumerations.
+// These names are in the order of MarketFormat's enumerators.
 constexpr std::array layouts{"coordinate", "array"};
 constexpr std::array fields{"real", "integer", "pattern"};
 constexpr std::array symmetries{"general", "symmetric", "skew-symmetric", "hermitian"};
@@ -25,21 +25,21 @@ Choice choice_in(std::string_view word, char const* what, Names const& names) {
     if (equal_ignoring_case(word, names[i])) return static_cast<Choice>(i);
     listed += fmt::format("{}{}", i == 0 ? "" : i + 1 < names.size() ? ", " : " or ", names[i]);
   }
-  throw MarketFault("the banner's {} must be {}, but is {}", what, listed,
+  throw MarketError("the banner's {} must be {}, but is {}", what, listed,
                     word.empty() ? "missing" : quoted_text(word));
 }
 
-Index next_count(std::string_view& line, char const* what, Index most) {
+Index next_count(std::string_view& line, char const* what, Index max_count) {
   std::string_view const word = next_word(line);
-  if (word.empty()) throw MarketFault("the size line lacks the number of {}", what);
+  if (word.empty()) throw MarketError("the size line lacks the number of {}", what);
   std::uint64_t count = 0;
   auto const parsed = std::from_chars(word.begin() + (word[0] == '+' ? 1 : 0), word.end(), count);
   if (parsed.ptr != word.end() || parsed.ec == std::errc::invalid_argument) {
-    throw MarketFault("the number of {} must be a whole number, set off by spaces or tabs, but is {}", what,
+    throw MarketError("the number of {} must be a whole number, delimited by spaces or tabs, but is {}", what,
                       quoted_text(word));
   }
-  if (parsed.ec != std::errc() || count > static_cast<std::uint64_t>(most)) {
-    throw MarketFault("the number of {}, {}, is over the limit of {}", what, quoted_text(word), most);
+  if (parsed.ec != std::errc() || count > static_cast<std::uint64_t>(max_count)) {
+    throw MarketError("the number of {}, {}, is over the limit of {}", what, quoted_text(word), max_count);
   }
   return static_cast<Index>(count);
 }
@@ -47,12 +47,12 @@ Index next_count(std::string_view& line, char const* what, Index most) {
 }  // namespace
 
 MarketFormat parse_banner(std::string_view line) {
-  if (!is_plain_text(line)) throw MarketFault("{}", not_plain_text);
+  if (!is_plain_text(line)) throw MarketError("{}", not_plain_text);
   std::string_view rest = trimmed(line);
   bool const has_percent = rest.substr(0, 1) == "%";
   rest.remove_prefix(std::min(rest.find_first_not_of('%'), rest.size()));
   if (!has_percent || !equal_ignoring_case(next_word(rest), "MatrixMarket")) {
-    throw MarketFault(
+    throw MarketError(
         "expected a banner such as '{}', but found {}{}", banner_of({}), quoted_text(line),
         trimmed(line).substr(0, 1) == "<" ? ", which looks like a web page; download the matrix again" : "");
   }
@@ -61,13 +61,13 @@ MarketFormat parse_banner(std::string_view line) {
   format.layout = choice_in<MarketFormat::Layout>(next_word(rest), "layout", layouts);
   std::string_view field = next_word(rest);
   if (equal_ignoring_case(field, "complex"))
-    throw MarketFault("the matrix is complex, and bitkin has only real values");
+    throw MarketError("the matrix is complex, and bitkin has only real values");
   if (equal_ignoring_case(field, "double")) field = "real";
   if (equal_ignoring_case(field, "unsigned-integer")) field = "integer";
   format.field = choice_in<MarketFormat::Field>(field, "field", fields);
   format.symmetry = choice_in<MarketFormat::Symmetry>(next_word(rest), "symmetry", symmetries);
   if (!trimmed(rest).empty()) {
-    throw MarketFault("the banner goes on with {}, whose meaning is unknown; remove that if it does not matter",
+    throw MarketError("the banner goes on with {}, whose meaning is unknown; remove that if it does not matter",
                       quoted_text(trimmed(rest)));
   }
   check_format(format);
@@ -90,7 +90,7 @@ MarketHeader parse_size_line(std::string_view line, MarketFormat const& format) 
                   : !header.is_mirrored() ? header.num_rows * header.num_columns
                                           : triangle_size(header.num_rows - header.first_row(0));
   if (!trimmed(line).empty()) {
-    throw MarketFault("the size line of {} numbers, but this goes on with {}",
+    throw MarketError("the size line of {} numbers, but this goes on with {}",
                       header.is_array() ? "an array has two" : "a coordinate file has three",
                       quoted_text(trimmed(line)));
   }
@@ -99,9 +99,9 @@ MarketHeader parse_size_line(std::string_view line, MarketFormat const& format) 
 
 void check_format(MarketFormat const& format, Index num_rows, Index num_columns) {
   MarketHeader const header{format};
-  if (header.is_array() && !header.has_values()) throw MarketFault("an array cannot have the field pattern");
+  if (header.is_array() && !header.has_values()) throw MarketError("an array cannot have the field pattern");
   if (header.is_mirrored() && num_rows != num_columns) {
-    throw MarketFault("a {} matrix is square, but this is {} by {}",
+    throw MarketError("a {} matrix is square, but this is {} by {}",
                       symmetries.at(static_cast<std::size_t>(format.symmetry)), num_rows, num_columns);
   }
 }

@@ -7,26 +7,24 @@
 
 namespace bitkin::io {
 
-/// What is wrong with a line, for the reader to put file and line number to.
-class MarketFault : public std::runtime_error {
+/// An error without a location. The reader or writer catches it and adds the path and, when reading, the line number.
+class MarketError : public Error {
  public:
-  template <class... Values>
-  explicit MarketFault(fmt::format_string<Values...> format, Values&&... values)
-      : std::runtime_error(fmt::format(format, std::forward<Values>(values)...)) {}
+  using Error::Error;
 };
 
 struct MarketHeader {
   MarketFormat format;
   Index num_rows = 0;
   Index num_columns = 0;
-  /// The lines of entries that must follow.
+  /// The number of entry lines that must follow the header.
   Index stored = 0;
 
   bool is_array() const { return format.layout == MarketFormat::Layout::array; }
   bool has_values() const { return format.field != MarketFormat::Field::pattern; }
   bool is_mirrored() const { return format.symmetry != MarketFormat::Symmetry::general; }
   bool is_skew() const { return format.symmetry == MarketFormat::Symmetry::skew_symmetric; }
-  /// The row with which an array's column begins.
+  /// The first row that an array file stores in this column.
   Index first_row(Index column) const { return !is_mirrored() ? 0 : is_skew() ? column + 1 : column; }
 };
 
@@ -34,7 +32,7 @@ MarketFormat parse_banner(std::string_view line);
 std::string banner_of(MarketFormat const& format);
 MarketHeader parse_size_line(std::string_view line, MarketFormat const& format);
 
-/// Throws a MarketFault for a format that does not exist, or that cannot have this shape.
+/// Throws a MarketError if the format is invalid, or cannot hold a matrix of this shape.
 void check_format(MarketFormat const& format, Index num_rows = 0, Index num_columns = 0);
 
 }  // namespace bitkin::io

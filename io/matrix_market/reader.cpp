@@ -7,21 +7,21 @@
 namespace bitkin::io {
 namespace {
 
-/// What some lines hold. An array's values have no indices yet.
+/// The result of parsing one block of lines. The values of an array file have no indices yet.
 struct Parsed {
   SparseEntries entries;
   Index lines = 0;
   Index stored = 0;
   bool has_lower = false;
   bool has_upper = false;
-  /// What is wrong with the line after `lines`.
-  std::string fault;
+  /// The error, if any, in the line that follows the `lines` valid ones.
+  std::string error;
 };
 
 struct Block {
   std::string buffer;
   std::string_view text;
-  /// Why the text could not be read.
+  /// Set if reading the text failed.
   std::exception_ptr failure;
   Parsed parsed;
 };
@@ -33,7 +33,7 @@ void add(SparseEntries& entries, MarketHeader const& header, int row, int column
 
 void require_whole_lines(std::string_view text) {
   if (!text.empty() && !is_line_end(text.back())) {
-    throw MarketFault("this is not text, or the line is over the limit of {} KiB", TextBlocks::block_bytes >> 10);
+    throw MarketError("this is not text, or the line is over the limit of {} KiB", TextBlocks::block_bytes >> 10);
   }
 }
 
@@ -43,14 +43,14 @@ void parse_entry(MarketLines& lines, MarketHeader const& header, Parsed& parsed)
   int const row = lines.take_index("row", header.num_rows);
   int const column = lines.take_index("column", header.num_columns);
   double const value = header.has_values() ? lines.take_value(is_integer) : 1;
-  if (header.is_skew() && row == column && value != 0) throw MarketFault("a skew-symmetric matrix has a zero diagonal");
+  if (header.is_skew() && row == column && value != 0) throw MarketError("a skew-symmetric matrix has a zero diagonal");
   parsed.has_lower |= row > column;
   parsed.has_upper |= row < column;
   add(parsed.entries, header, row, column, value);
 }
 
 void parse(Block& block, MarketHeader const& header, Index max_stored) {
-  // On the stack, since the block's neighbours in memory belong to other threads.
+  // Parse into a local copy, to avoid false sharing with the neighbouring blocks of other threads.
   Parsed parsed{std::move(block.parsed.entries)};
   parsed.entries.rows.clear();
   parsed.entries.columns.clear();
@@ -59,12 +59,12 @@ void parse(Block& block, MarketHeader const& header, Index max_stored) {
   try {
     require_whole_lines(block.text);
     for (; lines.find_content(); ++parsed.stored) {
-      if (parsed.stored == max_stored) throw MarketFault("the size line promises only {} entries", header.stored);
+      if (parsed.stored == max_stored) throw MarketError("the size line promises only {} entries", header.stored);
       parse_entry(lines, header, parsed);
       lines.end_entry(header);
     }
-  } catch (MarketFault const& fault) {
-    parsed.fault = fault.what();
+  } catch (MarketError const& cause) {
+    parsed.error = cause.what();
   }
   parsed.lines = lines.lines();
   block.parsed = std::move(parsed);
@@ -79,8 +79,8 @@ class Reader {
     try {
       read_header(first);
       reserve();
-    } catch (MarketFault const& fault) {
-      throw error(max(header_line_, 1), fault.what());
+    } catch (MarketError const& cause) {
+      throw error(max(header_line_, 1), cause.what());
     }
     parse(first, header_, header_.stored);
     append(first);
@@ -100,7 +100,7 @@ class Reader {
  private:
   InputError error(Index line, std::string const& text) const { return error_at(path_, line, "{}", text); }
 
-  /// Leaves in `block` what follows the size line.
+  /// Leaves the text that follows the size line in `block`.
   void read_header(Block& block) {
     block.text = file_.next(block.buffer);
     if (block.text.substr(0, byte_order_mark.size()) == byte_order_mark)
@@ -114,7 +114,7 @@ class Reader {
   std::string_view next_header_line(Block& block, bool is_banner, char const* what) {
     while (true) {
       if (block.text.empty()) block.text = file_.next(block.buffer);
-      if (block.text.empty()) throw MarketFault("the file ends without {}", what);
+      if (block.text.empty()) throw MarketError("the file ends without {}", what);
       header_line_ = lines_ + 1;
       require_whole_lines(block.text);
       MarketLines lines(block.text);
@@ -125,19 +125,19 @@ class Reader {
     }
   }
 
-  /// Only for as many entries as the file is known to have room for; a stream's vectors grow as it is read.
+  /// Reserves memory only if the file's size shows that it can hold the entries. A stream's vectors grow as it is read.
   void reserve() {
     std::optional<Index> const bytes = file_.size();
     if (!bytes) return;
     Index const numbers = header_.is_array() ? 1 : header_.has_values() ? 3 : 2;
     if (header_.stored > *bytes / (2 * numbers)) {
-      throw MarketFault("the size line promises {} entries, more than a file of {} bytes can hold", header_.stored,
+      throw MarketError("the size line promises {} entries, more than a file of {} bytes can hold", header_.stored,
                         *bytes);
     }
     result_.entries.reserve(header_.stored * (header_.is_mirrored() ? 2 : 1));
   }
 
-  /// In each round one thread reads the next blocks, one appends the last, and all parse those in between.
+  /// A three-stage pipeline: in each step, one task reads new blocks, one appends parsed ones, and the others parse.
   void read_body() {
     std::vector<Block> reading;
     std::vector<Block> parsing;
@@ -160,11 +160,11 @@ class Reader {
     }
   }
 
-  /// False if the file has ended. A failure waits its turn, so that the first fault in the file is the one reported.
-  bool fill(std::vector<Block>& blocks, std::size_t most) {
+  /// Returns false at the end of the file. A read error is deferred, so that the first error in the file is reported.
+  bool fill(std::vector<Block>& blocks, std::size_t max_blocks) {
     std::size_t count = 0;
-    bool has_more = most > 0;
-    for (; has_more && count < most; ++count) {
+    bool has_more = max_blocks > 0;
+    for (; has_more && count < max_blocks; ++count) {
       Block& block = count < blocks.size() ? blocks[count] : blocks.emplace_back();
       block.text = {};
       try {
@@ -183,7 +183,7 @@ class Reader {
     Index const allowed = header_.stored - stored_;
     if (block.parsed.stored > allowed) parse(block, header_, allowed);
     Parsed const& parsed = block.parsed;
-    if (!parsed.fault.empty()) throw error(lines_ + parsed.lines + 1, parsed.fault);
+    if (!parsed.error.empty()) throw error(lines_ + parsed.lines + 1, parsed.error);
     lines_ += parsed.lines;
     stored_ += parsed.stored;
     has_lower_ |= parsed.has_lower;
@@ -201,14 +201,14 @@ class Reader {
   TextBlocks file_;
   MarketHeader header_;
   MarketFile result_;
-  /// Of the header line that was read last.
+  /// The line number of the header line that was read last.
   Index header_line_ = 0;
-  /// Of the blocks that have been appended.
+  /// Totals over the blocks that have been appended.
   Index lines_ = 0;
   Index stored_ = 0;
   bool has_lower_ = false;
   bool has_upper_ = false;
-  /// Of an array's next value.
+  /// The position of the next value of an array file.
   Index row_ = 0;
   Index column_ = 0;
 };

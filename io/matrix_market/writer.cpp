@@ -22,22 +22,22 @@ struct Entry {
   double value;
 
   bool operator<(Entry const& other) const { return std::pair(column, row) < std::pair(other.column, other.row); }
-  std::string place() const { return fmt::format("row {}, column {} (from 0)", row, column); }
+  std::string position() const { return fmt::format("row {}, column {} (from 0)", row, column); }
 };
 
 void check_indices(SparseEntries const& matrix) {
   if (min(matrix.num_rows, matrix.num_columns) < 0 || max(matrix.num_rows, matrix.num_columns) > sparse_max_side)
-    throw MarketFault("a matrix cannot be {} by {}", matrix.num_rows, matrix.num_columns);
+    throw MarketError("a matrix cannot be {} by {}", matrix.num_rows, matrix.num_columns);
   if (matrix.rows.size() != matrix.values.size() || matrix.columns.size() != matrix.values.size())
-    throw MarketFault("there must be as many rows and columns as values");
+    throw MarketError("there must be as many rows and columns as values");
   for (Index e = 0; e < matrix.size(); ++e) {
     Entry const entry{matrix.columns[e], matrix.rows[e], 0};
     if (entry.row < 0 || entry.row >= matrix.num_rows || entry.column < 0 || entry.column >= matrix.num_columns)
-      throw MarketFault("the entry in {} is outside the matrix", entry.place());
+      throw MarketError("the entry in {} is outside the matrix", entry.position());
   }
 }
 
-/// Column by column, one entry at each place.
+/// Returns the entries in column-major order, with duplicates summed.
 std::vector<Entry> merged(SparseEntries const& matrix) {
   std::vector<Entry> entries(matrix.size());
   for (Index e = 0; e < matrix.size(); ++e) entries[e] = {matrix.columns[e], matrix.rows[e], matrix.values[e]};
@@ -62,7 +62,7 @@ void keep_lower(std::vector<Entry>& entries, MarketHeader const& header) {
     double const mirror = found == entries.end() || wanted < *found ? 0 : found->value;
     bool const may_be_nan = !header.is_skew() || entry.row != entry.column;
     if (mirror != wanted.value && !(may_be_nan && std::isnan(mirror) && std::isnan(entry.value)))
-      throw MarketFault("the entry in {} is {}, but its mirror image is {}", entry.place(), entry.value, mirror);
+      throw MarketError("the entry in {} is {}, but its mirror image is {}", entry.position(), entry.value, mirror);
   }
   auto const is_implied = [&](Entry const& entry) { return entry.row < header.first_row(entry.column); };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_implied), entries.end());
@@ -73,13 +73,12 @@ class Writer {
   Writer(OutputFile const& file, MarketHeader const& header)
       : path_(file.path()),
         header_(header),
-        // An absolute path, which htslib cannot take for a URL. BGZF is gzip; "u" is plain text.
+        // The path is absolute so that htslib cannot mistake it for a URL. BGZF is valid gzip; "u" writes plain text.
         file_(bgzf_open(std::filesystem::absolute(file.temporary_path()).c_str(),
                         std::filesystem::path(path_).extension() == ".gz" ? "w" : "wu"),
               bgzf_close) {
     require(file_ != nullptr);
-    write(fmt::format("{}\n{} {}{}\n", banner_of(header.format), std::to_string(header.num_rows),
-                      std::to_string(header.num_columns),
+    write(fmt::format("{}\n{} {}{}\n", banner_of(header.format), header.num_rows, header.num_columns,
                       header.is_array() ? "" : ' ' + std::to_string(header.stored)));
   }
 
@@ -89,7 +88,7 @@ class Writer {
                           ? entry.value == 1
                           : !is_integer || (entry.value == std::trunc(entry.value) && std::abs(entry.value) < 0x1p63);
     if (!fits)
-      throw MarketFault("the entry in {} is {}{}", entry.place(), entry.value,
+      throw MarketError("the entry in {} is {}{}", entry.position(), entry.value,
                         header_.has_values() ? ", not a whole number below 2^63" : ", and a pattern holds only ones");
     std::array<char, 64> line{};
     char* end = line.data();
@@ -151,8 +150,8 @@ void write_matrix_market(std::string const& path, SparseEntries const& matrix, M
   OutputFiles files;
   try {
     write_to(files.add(path), matrix, format);
-  } catch (MarketFault const& fault) {
-    throw InputError("cannot write {} as '{}': {}", path, banner_of(format), fault.what());
+  } catch (MarketError const& cause) {
+    throw InputError("cannot write {} as '{}': {}", path, banner_of(format), cause.what());
   }
   files.commit();
 }

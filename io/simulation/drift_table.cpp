@@ -27,7 +27,7 @@ void format_rows(DriftRows const& rows, Range piece, std::string& text) {
 
 double likely_drift_table_bytes(Range replicates, Index generations, Index every, Index organisms) {
   auto const field = [](Index typical) { return static_cast<double>(std::to_string(typical).size() + 1); };
-  // Within a few times N generations one allele is lost, which leaves two counts of 0.
+  // One allele is lost within a few times N generations, after which two of the counts are 0.
   double const counts = generations / 4 > organisms ? field(organisms) + 2 * field(0) : 3 * field(organisms / 3);
   double const rows = static_cast<double>(replicates.size()) * static_cast<double>(ceil_div(generations, every) + 1);
   return rows * (field(replicates.begin + replicates.size() / 2) + field(generations / 2) + counts);

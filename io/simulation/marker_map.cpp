@@ -1,4 +1,4 @@
-// Compiled without contraction, so that every machine puts a marker at the same place.
+// This file is compiled with -ffp-contract=off, so that every machine computes the same map positions.
 
 #include "io/simulation/marker_map.hpp"
 
@@ -19,10 +19,10 @@ double centimorgans_at(MappedChromosome const& map, Index position) {
   Index const after = std::lower_bound(map.positions.begin(), map.positions.end(), position) - map.positions.begin();
   if (after == map.size()) return map.centimorgans.back();
   if (after == 0) return map.centimorgans.front();
-  double const share = static_cast<double>(position - map.positions[after - 1]) /
-                       static_cast<double>(map.positions[after] - map.positions[after - 1]);
+  double const fraction = static_cast<double>(position - map.positions[after - 1]) /
+                          static_cast<double>(map.positions[after] - map.positions[after - 1]);
   double const low = map.centimorgans[after - 1];
-  return std::min(low + share * (map.centimorgans[after] - low), map.centimorgans[after]);
+  return std::min(low + fraction * (map.centimorgans[after] - low), map.centimorgans[after]);
 }
 
 }  // namespace
@@ -53,14 +53,14 @@ std::vector<std::string> MarkerMap::unmapped() const {
 }
 
 void MarkerMap::for_each(std::function<void(Variant const&, double)> const& visit) const {
-  Index place = 0;
+  Index number = 0;
   std::array<std::string, 2> const usual_alleles{"A", "C"};
   for (MappedChromosome const& chromosome : chromosomes) {
     for (Index k = 0; k < chromosome.size(); ++k) {
-      ++place;
+      ++number;
       bool const has_id = !chromosome.ids.empty() && chromosome.ids[k] != ".";
       auto const& [counted, other] = chromosome.alleles.empty() ? usual_alleles : chromosome.alleles[k];
-      std::string const id = has_id ? chromosome.ids[k] : 'v' + std::to_string(place);
+      std::string const id = has_id ? chromosome.ids[k] : 'v' + std::to_string(number);
       visit({chromosome.code, id, counted, other, chromosome.positions[k]}, chromosome.centimorgans[k]);
     }
   }
@@ -69,22 +69,22 @@ void MarkerMap::for_each(std::function<void(Variant const&, double)> const& visi
 std::vector<std::vector<double>> MarkerMap::morgans() const {
   std::vector<std::vector<double>> result;
   for (MappedChromosome const& chromosome : chromosomes) {
-    for (double& place : result.emplace_back(chromosome.centimorgans)) place /= 100;
+    for (double& distance : result.emplace_back(chromosome.centimorgans)) distance /= 100;
   }
   return result;
 }
 
 MarkerMap markers_at(std::vector<std::vector<double>> const& morgans) {
   MarkerMap markers;
-  for (std::vector<double> const& places : morgans) {
+  for (std::vector<double> const& sites : morgans) {
     MappedChromosome& chromosome = markers.chromosomes.emplace_back();
     chromosome.code = std::to_string(markers.chromosomes.size());
-    for (double const place : places) {
-      // PLINK's positions end at 2^31.
-      double const bases = std::min(1e8, 1e9 / (places.back() - places.front())) * (place - places.front());
+    for (double const distance : sites) {
+      // PLINK's positions must stay below 2^31, so a long chromosome is compressed.
+      double const bases = std::min(1e8, 1e9 / (sites.back() - sites.front())) * (distance - sites.front());
       chromosome.positions.push_back(
           max(1 + std::llround(bases), chromosome.size() == 0 ? 0 : chromosome.positions.back() + 1));
-      chromosome.centimorgans.push_back(100 * place);
+      chromosome.centimorgans.push_back(100 * distance);
     }
   }
   return markers;
@@ -111,8 +111,8 @@ MarkerMap markers_along(MarkerMap const& map, Index count) {
     MappedChromosome& chromosome = markers.chromosomes.emplace_back();
     chromosome.code = from.code;
     for (Index k = 0; k <= gaps; ++k) {
-      double const share = static_cast<double>(k) / static_cast<double>(max(gaps, 1));
-      chromosome.positions.push_back(from.positions.front() + std::llround(share * span(from)));
+      double const fraction = static_cast<double>(k) / static_cast<double>(max(gaps, 1));
+      chromosome.positions.push_back(from.positions.front() + std::llround(fraction * span(from)));
       chromosome.centimorgans.push_back(centimorgans_at(from, chromosome.positions.back()));
     }
   }

@@ -11,7 +11,7 @@
 namespace bitkin::io {
 namespace {
 
-/// The column that a header's cell names, or null. A rate in cM/Mb is none.
+/// Returns the member of `columns` that a header cell names, or null. Recombination rates in cM/Mb are ignored.
 int* column_for_heading(std::string_view cell, BimColumns& columns) {
   std::string const name = lower_case(cell.substr(starts_with(cell, "#") ? 1 : 0));
   auto const has = [&](char const* part) { return name.find(part) != std::string::npos; };
@@ -19,7 +19,7 @@ int* column_for_heading(std::string_view cell, BimColumns& columns) {
   if (has("rate") || has("/mb") || has("_mb") || has(".mb")) return nullptr;
   if (has("cm") || has("centimorgan")) return &columns.centimorgans;
   if (has("pos") || has("bp")) return in_larger_units ? nullptr : &columns.position;
-  if (name.rfind("chr", 0) == 0) return &columns.chromosome;
+  if (starts_with(name, "chr")) return &columns.chromosome;
   return name == "id" || name == "snp" || name == "rsid" || name == "marker" ? &columns.id : nullptr;
 }
 
@@ -45,7 +45,7 @@ BimColumns columns_in_header(TextRecords const& file) {
 
 class MapReader {
  public:
-  /// If the file is the .bim of `data`, that says which markers to leave out.
+  /// If `data` is given, the file is its .bim, and `data` determines which markers are left out.
   MapReader(std::string const& path, Numbering numbering, Dataset const* data, bool with_centimorgans)
       : file_(path, 3, "chromosome, position and centimorgans at least"),
         map_{path, numbering},
@@ -59,12 +59,12 @@ class MapReader {
     }
     if (map_.kept.empty())
       throw InputError(map_.path +
-                       (map_.left_out == 0 ? " lists no markers" : " has no marker with a place on an autosome"));
+                       (map_.left_out == 0 ? " lists no markers" : " has no marker with a position on an autosome"));
     return std::move(map_);
   }
 
  private:
-  /// False if the first line is a marker.
+  /// Returns false if the first line is a marker rather than a header.
   bool read_header() {
     std::vector<std::string_view> const& fields = file_.fields();
     bool const has_words_only =
@@ -105,7 +105,7 @@ class MapReader {
     return *number;
   }
 
-  /// Null for one that is left out.
+  /// Returns null if the marker is on a chromosome that is left out.
   MappedChromosome* chromosome(Index marker) {
     std::string_view const code = field(columns_.chromosome);
     if (!map_.chromosomes.empty() && code == map_.chromosomes.back().code) return &map_.chromosomes.back();
@@ -115,7 +115,7 @@ class MapReader {
       throw file_.error("the file changed while it was being read");
     if (std::string const fault = data_ == nullptr ? numbering.fault_of(code) : ""; !fault.empty())
       throw file_.error("{}", fault);
-    // IX comes before X, in the order of both numbers and letters.
+    // Seeing IX shows that X is a Roman numeral. IX precedes X in both numerical and alphabetical order.
     numbering.observe(code);
     ChromosomeKind const kind = data_ != nullptr ? data_->kind_of(marker) : numbering.kind_of(code);
     if (kind == ChromosomeKind::undecided) throw undecided_chromosome(map_.path, code);
@@ -124,7 +124,7 @@ class MapReader {
       if (keys_.insert(key).second) map_.codes_left_out.emplace_back(code);
       return nullptr;
     }
-    // A table of floats has 1.0, which plink2 would not read back.
+    // A table saved from floats has codes such as 1.0, which plink2 would not accept.
     std::string const written = code.find('.') == std::string_view::npos ? std::string(code) : key;
     if (keys_.insert(key).second) return &map_.chromosomes.emplace_back(MappedChromosome{written});
     if (key == numbering.key_of(map_.chromosomes.back().code)) return &map_.chromosomes.back();
@@ -138,24 +138,24 @@ class MapReader {
     Index const bases = position();
     MappedChromosome* const to = bases < 0 ? nullptr : chromosome(number);
     if (to == nullptr) return void(++map_.left_out);
-    double const place = centimorgans();
+    double const cm = centimorgans();
     if (to->size() > 0 && bases < to->positions.back())
       throw file_.error("the position {} follows {}; sort the markers by chromosome and position", bases,
                         to->positions.back());
-    if (to->size() > 0 && place < to->centimorgans.back())
+    if (to->size() > 0 && cm < to->centimorgans.back())
       throw file_.error(
-          "the centimorgans fall from {:g} to {:g} within a chromosome; mend them, or give another map with --map or "
-          "--morgans",
-          to->centimorgans.back(), place);
+          "the centimorgans fall from {:g} to {:g} within a chromosome; correct them, or give another map with --map "
+          "or --morgans",
+          to->centimorgans.back(), cm);
     map_.kept.push_back(static_cast<std::int32_t>(number));
     to->positions.push_back(bases);
-    to->centimorgans.push_back(place);
+    to->centimorgans.push_back(cm);
     if (columns_.id != no_column) to->ids.push_back(word(columns_.id));
     if (columns_.counted_allele != no_column)
       to->alleles.push_back({word(columns_.counted_allele), word(columns_.other_allele)});
   }
 
-  /// It has to stay one field of a .bim.
+  /// Returns a field that must be a single word, since it will be written to a .bim.
   std::string word(int column) const {
     if (field(column).empty() || has_blank(field(column)))
       throw file_.error("field {}, {}, is empty or has a space in it", column + 1, quoted_text(field(column)));
@@ -184,8 +184,8 @@ void require_decided_chromosomes(MarkerMap const& map) {
   std::vector<std::string> codes = map.codes_left_out;
   for (MappedChromosome const& chromosome : map.chromosomes) codes.push_back(chromosome.code);
   if (map.numbering.autosomes != unknown_species || !why_not_human(codes, map.numbering).empty()) return;
-  auto const open = std::find_if(codes.begin(), codes.end(), is_human_sex_or_mt_number);
-  if (open != codes.end()) throw undecided_chromosome(map.path, *open);
+  auto const undecided = std::find_if(codes.begin(), codes.end(), is_human_sex_or_mt_number);
+  if (undecided != codes.end()) throw undecided_chromosome(map.path, *undecided);
 }
 
 }  // namespace bitkin::io

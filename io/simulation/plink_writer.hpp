@@ -6,7 +6,7 @@
 
 namespace bitkin::io {
 
-/// The IDs are single words, and a parent that is not known is "0".
+/// IDs must be single words. An unknown parent is "0".
 struct PedigreeRow {
   std::string family;
   std::string individual;
@@ -16,16 +16,16 @@ struct PedigreeRow {
   double genetic_value = 0;
 };
 
-/// Adds PREFIX.bed, .bim, .fam and .phen to `files`, and claims the space of the .bed. The .phen has each sample's
+/// Adds PREFIX.bed, .bim, .fam and .phen to `files`, and reserves disk space for the .bed. The .phen has each sample's
 /// family, ID, phenotype and genetic value.
 class PlinkWriter {
  public:
   PlinkWriter(OutputFiles& files, std::string const& prefix, Index num_samples, Index num_variants);
 
   void write_markers(MarkerMap const& markers) const;
-  /// The next samples. Their sex is written as unknown.
+  /// Appends samples to the .fam and the .phen. Their sex is written as unknown.
   void append_samples(std::vector<PedigreeRow> const& rows) const;
-  /// `rows`, in host memory, are those of `variants` in a GenotypeMatrix. They are overwritten.
+  /// `rows` holds the GenotypeMatrix rows of `variants` in host memory. It is compacted in place, and so overwritten.
   void write_genotypes(Range variants, std::uint8_t* rows) const;
 
  private:

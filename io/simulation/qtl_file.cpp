@@ -30,12 +30,12 @@ struct Locus {
   std::string allele;
   double effect = 0;
   std::optional<double> position;
-  /// The markers with its ID and allele, and whether that is their counted one.
+  /// The markers that match its ID and allele, each with a flag that says whether that allele is the counted one.
   std::vector<std::pair<int, bool>> sites;
   std::vector<std::pair<int, bool>> sites_at_position;
 };
 
-/// False if the first line is no header.
+/// Returns false if the first line is not a header.
 bool read_header(TextRecords const& file, Columns& columns) {
   auto const& fields = file.fields();
   if (std::any_of(fields.begin(), fields.end(), number_with_point_or_comma)) {
@@ -110,7 +110,7 @@ TraitModel read_qtl(std::string const& path, MarkerMap const& markers) {
   markers.for_each([&](Variant const& marker, double /*centimorgans*/) {
     for (auto [entry, end] = loci.equal_range(marker.id); entry != end; ++entry) {
       Locus& locus = entry->second;
-      // An allele that was unknown may have got a letter since.
+      // An allele that was unknown when the file was written may have been given a letter since.
       bool const is_counted = locus.allele.empty() || is_placeholder(locus.allele) ||
                               equal_ignoring_case(locus.allele, marker.counted_allele);
       if (!is_counted && !equal_ignoring_case(locus.allele, marker.other_allele)) continue;
@@ -124,7 +124,7 @@ TraitModel read_qtl(std::string const& path, MarkerMap const& markers) {
   for (auto const& [id, locus] : loci) {
     auto const& sites = locus.sites.size() > 1 ? locus.sites_at_position : locus.sites;
     if (sites.size() != 1 || effects.count(sites[0].first) != 0) {
-      throw error_at(path, locus.line, "{}{}; mend that, or draw another trait with --new-trait", quoted_text(id),
+      throw error_at(path, locus.line, "{}{}; correct that, or draw another trait with --new-trait", quoted_text(id),
                      locus.sites.empty() ? " with this allele is not among the variants that are simulated"
                      : sites.size() == 1 ? " is listed twice"
                                          : " is the ID of several variants");

@@ -9,13 +9,13 @@
 
 namespace bitkin::io {
 
-/// The model's sites rise, and it leaves nothing open.
+/// The model's sites must be in increasing order, and its intercept and noise variance must be set.
 void write_qtl(OutputFile& file, TraitModel const& model, MarkerMap const& markers);
 
 /// Whether the file exists and says that bitkin wrote it. Other programs use the extension too.
 bool is_bitkin_qtl(std::string const& path);
 
-/// Finds the file's variants among the markers by ID, and throws an InputError unless each is there once.
+/// Matches the file's variants to the markers by ID. Throws an InputError unless each matches exactly one marker.
 TraitModel read_qtl(std::string const& path, MarkerMap const& markers);
 
 }  // namespace bitkin::io

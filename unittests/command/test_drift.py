@@ -14,28 +14,30 @@ class Drift(CommandTest):
         return run
 
     def test_table_has_the_first_each_kth_and_the_last_generation(self):
-        said = self.drift("--organisms 100 --generations 10 --every 4 --replicates 2 --seed 1 --out t.tsv").stderr
+        output = self.drift("--organisms 100 --generations 10 --every 4 --replicates 2 --seed 1 --out t.tsv").stderr
         header, *rows = [line.split("\t") for line in self.read("t.tsv").decode().splitlines()]
         self.assertEqual(header, ["replicate", "generation", "AA", "AB", "BB"])
         rows = [list(map(int, row)) for row in rows]
         self.assertEqual([row[:2] for row in rows], [[r, g] for r in (0, 1) for g in (0, 4, 8, 10)])
         self.assertEqual(rows[4][2:], [25, 50, 25])
         self.assertEqual({sum(row[2:]) for row in rows}, {100})
-        self.assertIn(f"AA {(rows[3][2] + rows[7][2]) / 2:.2f},", said)
-        self.assertIn("matings a second", said)
+        self.assertIn(f"AA {(rows[3][2] + rows[7][2]) / 2:.2f},", output)
+        self.assertIn("matings a second", output)
         self.assertEqual(sorted(self.snapshot()), ["t.tsv", "t.tsv.log"])
 
     def test_defaults(self):
         self.assertEqual(self.drift("--generations 0").stdout.splitlines()[1:], ["0\t0\t262144\t524288\t262144"])
         self.assertRegex(self.drift("--organisms 1").stdout, r"\n0\t10000\t(1\t0\t0|0\t0\t1)\n$")
 
-    def test_summary_sets_heterozygosity_beside_its_expectation(self):
+    def test_summary_compares_heterozygosity_with_its_expectation(self):
         for engine in ("individuals", "COUNTS"):
-            said = self.drift(f"--start 4,8,4 --generations 32 --every 32 --replicates 2e4 --seed 2 --engine {engine}")
-            found = re.search(r"\(2pq\): (\S+) with a standard error of (\S+); expected 0.186754\.", said.stderr)
+            output = self.drift(
+                f"--start 4,8,4 --generations 32 --every 32 --replicates 2e4 --seed 2 --engine {engine}"
+            )
+            found = re.search(r"\(2pq\): (\S+) with a standard error of (\S+); expected 0.186754\.", output.stderr)
             self.assertAlmostEqual(float(found[1]), 0.186754, delta=5 * float(found[2]))
-            fixed, lost = said.stdout.count("\t16\t0\t0\n"), said.stdout.count("\t0\t0\t16\n")
-            self.assertRegex(said.stderr, rf"fixed in {fixed} \(.*lost in {lost} \(")
+            fixed, lost = output.stdout.count("\t16\t0\t0\n"), output.stdout.count("\t0\t0\t16\n")
+            self.assertRegex(output.stderr, rf"fixed in {fixed} \(.*lost in {lost} \(")
 
     def test_a_seed_gives_the_same_bytes_everywhere(self):
         for where in ("", "--device cpu --threads 1", "--device cpu --threads 3"):
@@ -84,13 +86,13 @@ class Drift(CommandTest):
         self.assertRegex(progress, r"^\d+% done, \d.* left")
         self.assertEqual(run.returncode, 75)
         self.assertEqual(self.read("t"), b"earlier")
-        # Only a GPU gets to the end of such a generation in time to save it.
+        # Only a GPU finishes a generation of this size in time for a checkpoint.
         left = sorted(name.partition("-")[0] for name in self.snapshot())
         self.assertIn(left, [["t"], ["t", "t.checkpoint", "t.partial"]] if on_gpu else [["t"]])
 
 
 class Plot(CommandTest):
-    def test_draws_a_line_a_replicate(self):
+    def test_draws_one_line_per_replicate(self):
         python = python_with_matplotlib() or self.skipTest("matplotlib is not installed")
         self.bitkin("drift", "--organisms", "50", "--generations", "30", "--replicates", "7", "--out", "t")
         subprocess.run([python, ROOT / "examples/plot_drift.py", "t", "t.svg"], cwd=self.folder, check=True)

@@ -12,7 +12,7 @@ MAP = "chr position cM\n1 1000 0\n1 2000 10\n1 5000 13\nX 5 1\n2 100 5\n2 4100 4
 
 class SimulateTest(CommandTest):
     def simulate(self, flags):
-        """Returns what the command said."""
+        """Runs the command, and returns its stderr."""
         run = self.bitkin("simulate", "--out", "out", "--seed", "1", *flags.split())
         self.assertEqual((run.returncode, run.stdout), (0, ""), run.stderr)
         return run.stderr
@@ -24,7 +24,7 @@ class SimulateTest(CommandTest):
         return [line.split("\t") for line in self.read(name).decode().splitlines()]
 
     def calls(self):
-        """A list for each variant."""
+        """Returns one list of calls per variant."""
         samples, bed = len(self.table("out.fam")), self.read("out.bed")
         width = (samples + 3) // 4
         self.assertEqual((bed[:3], len(bed)), (b"\x6c\x1b\x01", 3 + width * len(self.table("out.bim"))))
@@ -36,7 +36,7 @@ class SimulateTest(CommandTest):
             (self.folder / f"out.{kind}").rename(self.folder / f"in.{kind}")
         return self.simulate(f"--bfile in {flags}")
 
-    def places(self):
+    def positions(self):
         return [(row[0], float(row[2]), int(row[3])) for row in self.table("out.bim")]
 
 
@@ -97,22 +97,22 @@ class Simulate(SimulateTest):
         self.simulate(SMALL)
         whole = sum(self.calls(), [])
         self.simulate(f"{SMALL} --missing 0.2")
-        holed = sum(self.calls(), [])
-        self.assertAlmostEqual(holed.count(None) / len(holed), 0.2, delta=0.04)
-        self.assertEqual([a if b is None else b for a, b in zip(whole, holed)], whole)
+        masked = sum(self.calls(), [])
+        self.assertAlmostEqual(masked.count(None) / len(masked), 0.2, delta=0.04)
+        self.assertEqual([a if b is None else b for a, b in zip(whole, masked)], whole)
 
     def test_founders_come_from_plink_files(self):
         calls = random_calls(11, 70, missing=0)
         self.write_plink(calls, chromosomes=["1"] * 40 + ["X"] * 5 + ["2"] * 25)
-        said = self.simulate("--bfile in --generations 0")
-        self.assertIn("no phase, so it is drawn at random", said)
-        self.assertIn("Left out 5", said)
+        output = self.simulate("--bfile in --generations 0")
+        self.assertIn("no phase, so it is drawn at random", output)
+        self.assertIn("Left out 5", output)
         self.assertEqual(self.calls(), calls[:40] + calls[45:])
         self.assertEqual(self.table("out.bim")[40], ["2", "v45", "4.6e-05", "46", "A", "G"])
         self.simulate("--bfile in --generations 1 --samples 30 --with-parents")
         self.assertEqual([variant[:11] for variant in self.calls()], calls[:40] + calls[45:])
 
-    def test_large_files_come_back_whole(self):
+    def test_large_files_round_trip(self):
         self.simulate("--samples 70001 --variants 4000 --generations 0 --spectrum uniform")
         bed = self.read("out.bed")
         self.assertEqual(len({bed[at : at + 17501] for at in range(3, len(bed), 17501)}), 4000)
@@ -139,18 +139,18 @@ class Simulate(SimulateTest):
         self.write("m", MAP)
         self.simulate("--samples 2 --generations 1 --map m")
         self.assertEqual(
-            self.places(), [("1", 0, 1000), ("1", 10, 2000), ("1", 13, 5000), ("2", 5, 100), ("2", 45, 4100)]
+            self.positions(), [("1", 0, 1000), ("1", 10, 2000), ("1", 13, 5000), ("2", 5, 100), ("2", 45, 4100)]
         )
         self.simulate("--samples 2 --generations 1 --map m --variants 6")
-        self.assertEqual([place[1] for place in self.places()], [0, 11, 13, 5, 25, 45])
+        self.assertEqual([marker[1] for marker in self.positions()], [0, 11, 13, 5, 25, 45])
         self.write_plink(random_calls(3, 4), ["chr1", "chr1", "chr1", "chr2"], [1500, 4000, 9000, 200])
         self.assertIn("1 variants lie beyond", self.simulate("--bfile in --generations 1 --map m"))
-        self.assertEqual([place[1] for place in self.places()], [5, 12, 13, 6])
+        self.assertEqual([marker[1] for marker in self.positions()], [5, 12, 13, 6])
 
-    def test_a_map_is_read_as_people_save_it(self):
+    def test_common_map_formats_are_read(self):
         self.write("m", MAP)
         self.simulate("--samples 2 --generations 1 --map m")
-        clean = self.places()
+        clean = self.positions()
         rows = [line.split() for line in MAP.splitlines()[1:]]
         for text in (
             "\ufeff" + MAP.upper().replace(" ", ",").replace("\n", "\r\n\r\n"),
@@ -161,7 +161,7 @@ class Simulate(SimulateTest):
         ):
             self.write("m", text)
             self.simulate("--samples 2 --generations 1 --map m")
-            self.assertEqual(self.places(), clean)
+            self.assertEqual(self.positions(), clean)
 
     def test_a_wrong_map_is_refused_with_its_line(self):
         for text, words in {
@@ -200,7 +200,7 @@ class Traits(SimulateTest):
         return [float(row[number]) for row in self.table(name)]
 
     def scores(self, effects):
-        """By the effects of variants v1, v2, ..."""
+        """Returns each sample's sum of effects, which are keyed by the IDs v1, v2, ..."""
         return [sum(effect * own[int(name[1:]) - 1] for name, effect in effects.items()) for own in zip(*self.calls())]
 
     def test_the_qtl_gives_the_genetic_values(self):
@@ -220,7 +220,7 @@ class Traits(SimulateTest):
             self.assertIn("20 causal variants of in.qtl", self.continue_from_output(f"--generations 0 {flags}"))
             self.assertEqual(self.read("out.qtl"), self.read("in.qtl"))
             self.assert_close(self.column("out.phen", 3), self.column("in.phen", 3), 1e-7)
-        # With the alleles exchanged, as plink 1.9 may leave them.
+        # Swap the alleles, as plink 1.9 may do.
         calls = [[2 - call for call in variant] for variant in self.calls()]
         self.write("in.bed", b"\x6c\x1b\x01" + b"".join(map(pack, calls)))
         self.write("in.bim", self.read("in.bim").replace(b"A\tC", b"C\tA"))
@@ -230,12 +230,12 @@ class Traits(SimulateTest):
             self.simulate(f"--bfile in --generations 0 {flags}")
             self.assertEqual(len(self.table("out.qtl")), 5 + count)
 
-    def test_a_trait_without_effects_gives_way_to_a_heritability(self):
+    def test_a_heritability_replaces_a_trait_without_effects(self):
         self.simulate(f"{SMALL} --heritability 0")
         self.continue_from_output("--generations 0 --heritability 0.5")
         self.assertAlmostEqual(statistics.pvariance(self.column("out.phen", 3)), 0.5)
 
-    def test_effects_of_ones_own(self):
+    def test_user_supplied_effects(self):
         for text in ("v9 -0.5\nv2 2\n", "v9 C 0.5\nv2 a 2\n", "\ufeffBETA;SNP\r\n-0,5;v9\r\n2;v2\r\n"):
             with self.subTest(text):
                 self.write("mine", text)
@@ -282,6 +282,6 @@ class PublicFounders(SimulateTest):
         if not (SHARED / "data/genotypes/mice.bed").exists():
             self.skipTest("the public genotypes are absent")
         for name, words in (("mice --mouse", "centimorgans of"), ("hapmap60", "1 cM a megabase")):
-            said = self.simulate(f"--bfile {SHARED}/data/genotypes/{name} --samples 4 --generations 1")
-            self.assertIn(words, said)
+            output = self.simulate(f"--bfile {SHARED}/data/genotypes/{name} --samples 4 --generations 1")
+            self.assertIn(words, output)
             self.assertEqual({call for variant in self.calls() for call in variant}, {0, 1, 2})

@@ -7,7 +7,7 @@ import unittest
 from support import SHARED, CommandTest
 
 CUSP_KERNELS = [
-    name + twin for name in ("coo_flat", "csr_scalar", "csr_vector", "dia", "ell", "hyb") for twin in ("", "_tex")
+    name + suffix for name in ("coo_flat", "csr_scalar", "csr_vector", "dia", "ell", "hyb") for suffix in ("", "_tex")
 ]
 KERNELS = [*CUSP_KERNELS, "csr_merge", "sliced_ell", "plan", "kokkos_kernels"]
 LINE = re.compile(r"^\t(.{20}): +(\d+\.\d{4}) ms \( +\d+\.\d\d GFLOP/s +\d+\.\d GB/s\) \[L2 error (\S+)\]$", re.M)
@@ -19,7 +19,7 @@ def market(rows, columns, entries):
 
 
 def product(rows, entries):
-    """Also each row's sum of magnitudes."""
+    """Returns A x for CUSP's x, and each row's sum of magnitudes."""
     y, sizes = [0.0] * rows, [0.0] * rows
     for i, j, value in entries:
         y[i] += value * (j % 21 - 10)
@@ -34,7 +34,7 @@ class SpmvTest(CommandTest):
         return run
 
     def log(self):
-        """As CUSP's script reads it."""
+        """Parses the log as CUSP's script does."""
         lines = self.read("benchmark_output.log").decode().splitlines()
         return [dict(tuple(part.split("=")) for part in line.split()) for line in lines]
 
@@ -42,7 +42,7 @@ class SpmvTest(CommandTest):
         return [float(line) for line in self.read("y.txt").splitlines()]
 
     def assert_bytes(self, entries, expected):
-        """Bytes are to operations as the two logged rates are."""
+        """Checks the byte counts through the ratio of the logged GB/s to the logged GFLOP/s."""
         for record in self.log()[1:]:
             if record["kernel"] in expected:
                 gflops, ratio = float(record["gflops"]), expected.pop(record["kernel"]) / (2 * entries)
@@ -69,7 +69,7 @@ class Spmv(SpmvTest):
         self.assertTrue(self.y() == expected)
 
     def test_bytes_are_counted_as_cusp_does(self):
-        # 5,000 rows of 2 entries, but for 100 of 3 and 50 of none; so HYB's width is 2.
+        # 5,000 rows of 2 entries, except for 100 of 3 and 50 empty ones, so HYB's width is 2.
         entries = [(i, i + k, 1) for i in range(4950) for k in range(3 if i < 100 else 2)]
         self.write("a.mtx", market(5000, 5000, entries))
         run = self.spmv("a.mtx", "--value_type=double")

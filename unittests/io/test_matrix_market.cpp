@@ -67,7 +67,7 @@ TEST_F(MatrixMarket, ReadsEveryLayoutFieldAndSymmetry) {
   }
 }
 
-TEST_F(MatrixMarket, ReadsFilesAsTheyAreReallySaved) {
+TEST_F(MatrixMarket, ReadsCommonVariationsOfTheFormat) {
   for (std::string const& text : std::vector<std::string>{
            "%%matrixmarket  MATRIX\tCoordinate REAL General \r\n%\r\n\r\n 2\t2  2\r\n\t1 2 150 \r\n%%x\r\n\r\n2 1 "
            "12.\r\n\r\n",
@@ -125,7 +125,7 @@ TEST_F(MatrixMarket, NamesTheLineAndTheCause) {
            {general + "2 2 1\n1 18446744073709551617 1\n", "line 3: the column must be"},
            {general + "2 2 1\n1 1.5\n", "line 3: the column must be"},
            {general + "2 2 1\n1.0e+00 1 1\n", "write indices without a decimal point"},
-           {general + "2 2 1\n1,1,1\n", "set numbers off by spaces"},
+           {general + "2 2 1\n1,1,1\n", "separate numbers by spaces"},
            {general + "2 2 1\n1 1\n2\n", "line 3: the entry lacks its value"},
            {general + "2 2 1\n1 1 1,5\n", "write a decimal point"},
            {general + "2 2 1\n1 1 1.5+100\n", "line 3: the value '1.5+100' is not a number"},
@@ -142,7 +142,7 @@ TEST_F(MatrixMarket, CountsLinesAcrossBlocks) {
   constexpr int count = io::TextBlocks::block_bytes * 12 / 7;
   std::string lines;
   for (int i = 0; i < count; ++i) lines += std::string("1 2 ") + static_cast<char>('0' + i % 10) + "\r\n";
-  // Lines of 7 bytes after 7 lengths of comment: each byte of a line comes last in the first block once.
+  // Shifting the 7-byte lines by 0 to 6 bytes puts each byte of a line at the end of the first block once.
   for (int shift = 0; shift < 7; ++shift) {
     std::string const head = general + '%' + std::string(shift, ' ') + fmt::format("\n2 2 {}\n", count);
     EXPECT_TRUE(refuses(fmt::format("line {}: the size line promises only", count + 4),
@@ -175,7 +175,7 @@ TEST_F(MatrixMarket, WritesEveryLayoutFieldAndSymmetry) {
   }
 }
 
-TEST_F(MatrixMarket, GzipKeepsEveryBitAndShowsDamage) {
+TEST_F(MatrixMarket, GzipRoundTripsExactlyAndDetectsDamage) {
   SparseEntries a = sparse_sample("stencil");
   for (Index e = 0; e < a.size(); ++e) a.values[e] = std::ldexp(std::sin(e), static_cast<int>(e % 2090) - 1070);
   io::write_matrix_market(path("a.mtx.gz"), a);

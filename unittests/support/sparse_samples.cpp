@@ -24,7 +24,7 @@ class Sampler {
 
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
-  /// In any order, with repeats.
+  /// Returns random columns, unsorted and possibly repeated.
   Columns anywhere(int count, int limit) {
     Columns columns(count);
     for (int& column : columns) column = below(limit);
@@ -56,7 +56,7 @@ void add_small(Sampler& s) {
     s.add(fmt::format("dense {}", side), side, side, [&](int) { return adjacent(0, side); });
     s.add(fmt::format("random {}", side), side, side + 3, [&](int) { return s.anywhere(s.below(9), side + 3); });
   }
-  // The first row ends just before, at and just after the end of a tile.
+  // The first row ends just before, at and just after the end of a merge-path tile.
   for (int const length : {1759, 1760, 1761, 1792, 3520})
     s.add(fmt::format("first row of {}", length), 3, 4000,
           [&](int row) { return adjacent(row, row == 0 ? length : 5); });
@@ -121,12 +121,12 @@ Triples triples_of(SparseEntries const& entries) {
 }
 
 Triples sorted_triples(SparseEntries const& entries, bool merged) {
-  auto const place = [](auto const& triple) { return std::pair(std::get<0>(triple), std::get<1>(triple)); };
+  auto const position = [](auto const& triple) { return std::pair(std::get<0>(triple), std::get<1>(triple)); };
   Triples all = triples_of(entries);
-  std::stable_sort(all.begin(), all.end(), [&](auto const& a, auto const& b) { return place(a) < place(b); });
+  std::stable_sort(all.begin(), all.end(), [&](auto const& a, auto const& b) { return position(a) < position(b); });
   Triples kept;
   for (auto const& triple : all) {
-    if (merged && !kept.empty() && place(kept.back()) == place(triple)) {
+    if (merged && !kept.empty() && position(kept.back()) == position(triple)) {
       std::get<2>(kept.back()) += std::get<2>(triple);
     } else {
       kept.push_back(triple);
@@ -135,8 +135,8 @@ Triples sorted_triples(SparseEntries const& entries, bool merged) {
   return kept;
 }
 
-std::vector<double> plain_product(double alpha, SparseEntries const& a, std::vector<double> const& x, double beta,
-                                  std::vector<double> const& y) {
+std::vector<double> reference_product(double alpha, SparseEntries const& a, std::vector<double> const& x, double beta,
+                                      std::vector<double> const& y) {
   std::vector<double> result(y.size());
   for (Index e = 0; alpha != 0 && e < a.size(); ++e) result[a.rows[e]] += alpha * a.values[e] * x[a.columns[e]];
   for (std::size_t i = 0; beta != 0 && i < y.size(); ++i) result[i] += beta * y[i];

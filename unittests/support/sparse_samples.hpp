@@ -1,6 +1,6 @@
 #pragma once
 
-// Seeded matrices of awkward shapes. Their values are small whole numbers, so every order of summing is exact.
+// Seeded test matrices of awkward shapes. Their values are small integers, so sums are exact in any order.
 
 #include <bitkin/core/sparse_entries.hpp>
 
@@ -11,7 +11,7 @@ namespace bitkin::test {
 
 struct SparseSample {
   std::string name;
-  /// Grouped by row, but not always sorted by column or free of duplicates and zeros.
+  /// The entries are grouped by row, but may be unsorted within a row, and may include duplicates and zeros.
   SparseEntries entries;
 };
 
@@ -23,11 +23,11 @@ SparseEntries with_row_lengths(std::vector<int> const& lengths);
 
 using Triples = std::vector<std::tuple<int, int, double>>;
 Triples triples_of(SparseEntries const& entries);
-/// By row and column; entries at one place keep their order or, with `merged`, are added.
+/// Sorts by row and column. Duplicates keep their order, or are summed if `merged` is set.
 Triples sorted_triples(SparseEntries const& entries, bool merged = false);
 
-/// alpha A x + beta y, entry by entry.
-std::vector<double> plain_product(double alpha, SparseEntries const& a, std::vector<double> const& x, double beta,
-                                  std::vector<double> const& y);
+/// Computes alpha A x + beta y serially, entry by entry.
+std::vector<double> reference_product(double alpha, SparseEntries const& a, std::vector<double> const& x, double beta,
+                                      std::vector<double> const& y);
 
 }  // namespace bitkin::test

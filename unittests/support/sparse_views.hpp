@@ -24,7 +24,7 @@ std::vector<T> values_in(AnySpace const& space, View const& view) {
   return {values.begin(), values.end()};
 }
 
-/// As a user would make it, without bitkin's conversions, and so with the entries in their own order.
+/// Builds a CSR matrix without bitkin's conversions, as a user would, so the entries keep their order.
 template <class Scalar, class Offset = int, class Space>
 CsrMatrix<Scalar, Space, Offset> users_csr(Space const& space, SparseEntries const& entries) {
   std::vector<Index> offsets(entries.num_rows + 1);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Seeds are fixed, so a test that passes once passes always; the limits are those that a right law exceeds once in a
-// million.
+// Seeds are fixed, so the statistical tests are deterministic. A correct distribution would exceed their limits with a
+// probability of about one in a million.
 
 #include <gtest/gtest.h>
 
@@ -12,19 +12,19 @@ namespace bitkin::test {
 
 inline constexpr double max_deviations = 4.9;
 
-inline testing::AssertionResult is_share(double hits, double trials, double chance) {
-  if (std::fabs(hits - trials * chance) <= max_deviations * std::sqrt(trials * chance * (1 - chance)))
+inline testing::AssertionResult has_rate(double hits, double trials, double probability) {
+  if (std::fabs(hits - trials * probability) <= max_deviations * std::sqrt(trials * probability * (1 - probability)))
     return testing::AssertionSuccess();
-  return testing::AssertionFailure() << hits << " of " << trials << " are a share of " << hits / trials << ", not "
-                                     << chance;
+  return testing::AssertionFailure() << hits << " of " << trials << " are a fraction of " << hits / trials << ", not "
+                                     << probability;
 }
 
-/// Pearson's test, with neighbouring outcomes pooled until ten are expected.
+/// Pearson's chi-square test, with neighbouring outcomes pooled until ten observations are expected.
 template <class Outcome>
-testing::AssertionResult follows(std::map<Outcome, double> seen, std::map<Outcome, double> const& law) {
+testing::AssertionResult follows(std::map<Outcome, double> seen, std::map<Outcome, double> const& pmf) {
   double trials = 0;
   for (auto const& [outcome, count] : seen) {
-    if (law.count(outcome) == 0 || law.at(outcome) == 0)
+    if (pmf.count(outcome) == 0 || pmf.at(outcome) == 0)
       return testing::AssertionFailure() << "an outcome is impossible";
     trials += count;
   }
@@ -33,10 +33,10 @@ testing::AssertionResult follows(std::map<Outcome, double> seen, std::map<Outcom
   double expected = 0;
   double observed = 0;
   double to_come = trials;
-  std::size_t left = law.size();
-  for (auto const& [outcome, chance] : law) {
-    expected += trials * chance;
-    to_come -= trials * chance;
+  std::size_t left = pmf.size();
+  for (auto const& [outcome, probability] : pmf) {
+    expected += trials * probability;
+    to_come -= trials * probability;
     observed += seen[outcome];
     if (--left > 0 && (expected < 10 || to_come < 10)) continue;
     statistic += (observed - expected) * (observed - expected) / expected;
@@ -44,7 +44,7 @@ testing::AssertionResult follows(std::map<Outcome, double> seen, std::map<Outcom
     expected = observed = 0;
   }
   if (cells < 2) return testing::AssertionFailure() << "there are too few trials to tell";
-  // Wilson and Hilferty's cube root is nearly normal.
+  // The Wilson-Hilferty cube root of the statistic is nearly normal.
   double const variance = 2 / (9 * (cells - 1));
   if (std::cbrt(statistic / (cells - 1)) < 1 - variance + max_deviations * std::sqrt(variance))
     return testing::AssertionSuccess();

@@ -1,7 +1,7 @@
 #include "core/exec/uneven_for.hpp"
 #include "worklets/drift/engines.hpp"
-#include "worklets/drift/host_teams.hpp"
-#include "worklets/drift/relay.hpp"
+#include "worklets/drift/gpu_teams.hpp"
+#include "worklets/drift/host_threads.hpp"
 
 #include <bitkin/worklets/drift.hpp>
 
@@ -12,18 +12,18 @@ namespace bitkin {
 namespace drift_detail {
 
 struct StartReplicate {
-  Leg leg;
+  Segment segment;
   GenotypeCounts start;
 
   BITKIN_INLINE void operator()(Index slot) const {
-    leg.latest[slot] = start;
-    leg.record(slot, 0, start);
+    segment.latest[slot] = start;
+    segment.record(slot, 0, start);
   }
 };
 
 namespace {
 
-/// Each replicate's records, cut or padded to `pitch` of them.
+/// Truncates or pads each replicate's records to `pitch` rows.
 std::vector<GenotypeCounts> with_pitch(std::vector<GenotypeCounts> const& rows, Index replicates, Index pitch) {
   Index const before = static_cast<Index>(rows.size()) / replicates;
   std::vector<GenotypeCounts> result(replicates * pitch);
@@ -32,7 +32,8 @@ std::vector<GenotypeCounts> with_pitch(std::vector<GenotypeCounts> const& rows, 
   return result;
 }
 
-/// Takes the replicates in batches whose rows fit the buffer, or one at a time and its rows in windows.
+/// Runs the replicates in batches whose rows fit the buffer. If the rows of one replicate do not fit, it runs alone,
+/// and they are delivered in windows of consecutive records.
 template <class Space>
 class Driver {
  public:
@@ -43,17 +44,17 @@ class Driver {
         on_rows_(on_rows),
         epochs_(epochs_of(options)),
         every_(on_rows ? options.every : drift_max_generations),
-        leg_work_(is_gpu<Space> ? Index{1} << 35 : threads_ << 27) {
+        segment_work_(is_gpu<Space> ? Index{1} << 35 : threads_ << 27) {
     Index const last_record = ceil_div(options.generations, every_);
     records_ = {on_rows ? 0 : last_record, last_record + 1};
     window_ = min(records_.size(), options.buffered_rows);
-    if (options.resumed) take_up(*options.resumed);
-    Index heaviest = 1;
+    if (options.resumed) resume_from(*options.resumed);
+    Index max_work = 1;
     for (Epoch const& epoch : epochs_) {
-      heaviest = max(heaviest, work_of_brood(epoch));
+      max_work = max(max_work, cohort_work(epoch));
       all_work_ += work_of(epoch, options.replicates);
     }
-    batch_ = min(options.replicates, min(options.buffered_rows / window_, ceil_div(leg_work_, heaviest)));
+    batch_ = min(options.replicates, min(options.buffered_rows / window_, ceil_div(segment_work_, max_work)));
     if (options.resumed) batch_ = options.replicates;
     latest_ = {space, batch_};
     rows_ = {space, batch_ * window_};
@@ -68,12 +69,12 @@ class Driver {
   }
 
  private:
-  /// The records that are complete once this generation is.
+  /// The end of the range of records that are complete after this generation.
   Index records_through(Index generation) const {
     return generation == options_.generations ? records_.end : max(generation / every_ + 1, records_.begin);
   }
 
-  void take_up(DriftState const& state) {
+  void resume_from(DriftState const& state) {
     Index const replicates = state.replicates.size();
     bool const fits = state.replicates.begin == options_.first_replicate && replicates == options_.replicates &&
                       state.generation >= 0 && state.generation <= options_.generations &&
@@ -83,50 +84,51 @@ class Driver {
                       static_cast<Index>(state.rows.size()) == replicates * state.records.size();
     if (!fits) throw InputError("drift: the state to resume is not of these replicates, generations and records");
     records_.begin = state.records.begin;
-    // Several replicates cannot be delivered in windows.
+    // Rows are delivered replicate by replicate, so a batch of several replicates needs a single window.
     window_ = replicates > 1 ? records_.size() : max(window_, state.records.size());
   }
 
-  /// In matings, or as many as take the same time.
-  Index work_of_brood(Epoch const& epoch) const {
+  /// The cost of one generation of one replicate, in units of the time of one mating.
+  Index cohort_work(Epoch const& epoch) const {
     return 64 + (options_.engine == DriftEngine::individuals ? epoch.organisms : 0);
   }
 
   double work_of(Epoch const& epoch, Index replicates) const {
-    return static_cast<double>(work_of_brood(epoch)) * static_cast<double>(epoch.generations.size()) *
+    return static_cast<double>(cohort_work(epoch)) * static_cast<double>(epoch.generations.size()) *
            static_cast<double>(replicates);
   }
 
   void run_batch(Range replicates) {
-    Leg leg{model_of(options_),   {{1, 1}, 0}, replicates, latest_.data(), {}, static_cast<std::uint32_t>(every_),
-            options_.generations, rows_.data()};
+    Segment segment{model_of(options_),   {{1, 1}, 0}, replicates,
+                    latest_.data(),       {},          static_cast<std::uint32_t>(every_),
+                    options_.generations, rows_.data()};
     auto epoch = epochs_.begin();
     for (Index window = 0; window < ceil_div(records_.size(), window_); ++window) {
-      leg.records = piece_of(records_, window_, window);
-      if (window == 0) start(leg);
-      Index const end = min((leg.records.end - 1) * every_, options_.generations) + 1;
-      for (Index first = leg.epoch.generations.end; first < end; first = leg.epoch.generations.end) {
+      segment.records = piece_of(records_, window_, window);
+      if (window == 0) start(segment);
+      Index const end = min((segment.records.end - 1) * every_, options_.generations) + 1;
+      for (Index first = segment.epoch.generations.end; first < end; first = segment.epoch.generations.end) {
         while (first >= epoch->generations.end) ++epoch;
         Index const steps = max_steps(*epoch, replicates.size());
-        leg.epoch = {{first, min(first + steps, min(end, epoch->generations.end))}, epoch->organisms};
-        enqueue(leg);
-        note_progress(leg);
+        segment.epoch = {{first, min(first + steps, min(end, epoch->generations.end))}, epoch->organisms};
+        enqueue(segment);
+        update_progress(segment);
       }
-      hand_over(leg);
+      collect_rows(segment);
     }
   }
 
-  void start(Leg& leg) {
-    Index const replicates = leg.replicates.size();
+  void start(Segment& segment) {
+    Index const replicates = segment.replicates.size();
     if (!options_.resumed) {
       return detail::uneven_for("bitkin::drift::start", space_, replicates, 1 << 16, options_.threads,
-                                StartReplicate{leg, starting_counts(options_)});
+                                StartReplicate{segment, starting_counts(options_)});
     }
     DriftState const& state = *options_.resumed;
-    std::vector<GenotypeCounts> const rows = with_pitch(state.rows, replicates, leg.records.size());
+    std::vector<GenotypeCounts> const rows = with_pitch(state.rows, replicates, segment.records.size());
     detail::upload_values(space_, latest_.data(), state.latest.data(), replicates);
     detail::upload_values(space_, rows_.data(), rows.data(), static_cast<Index>(rows.size()));
-    leg.epoch.generations = {state.generation + 1, state.generation + 1};
+    segment.epoch.generations = {state.generation + 1, state.generation + 1};
     for (Epoch const& epoch : epochs_) {
       Range const past{min(epoch.generations.begin, state.generation + 1),
                        min(epoch.generations.end, state.generation + 1)};
@@ -134,60 +136,62 @@ class Driver {
     }
   }
 
-  DriftState state_after(Leg const& leg) const {
-    Index const replicates = leg.replicates.size();
-    Index const generation = leg.epoch.generations.end - 1;
-    DriftState state{leg.replicates,
+  DriftState state_after(Segment const& segment) const {
+    Index const replicates = segment.replicates.size();
+    Index const generation = segment.epoch.generations.end - 1;
+    DriftState state{segment.replicates,
                      generation,
                      std::vector<GenotypeCounts>(replicates),
-                     {leg.records.begin, records_through(generation)}};
-    std::vector<GenotypeCounts> rows(replicates * leg.records.size());
+                     {segment.records.begin, records_through(generation)}};
+    std::vector<GenotypeCounts> rows(replicates * segment.records.size());
     detail::download_values(space_, state.latest.data(), latest_.data(), replicates);
     detail::download_values(space_, rows.data(), rows_.data(), static_cast<Index>(rows.size()));
     state.rows = with_pitch(rows, replicates, state.records.size());
     return state;
   }
 
-  /// A leg takes about a tenth of a second, and has at most 2^20 shared broods unless one generation has more.
+  /// Limits a segment to about 0.1 s and, if threads share cohorts, to 2^20 cohorts. It has at least one generation.
   Index max_steps(Epoch const& epoch, Index replicates) const {
-    Index const broods = min(leg_work_ / work_of_brood(epoch), is_shared(epoch, replicates) ? 1 << 20 : leg_work_);
-    return max(min(broods / replicates, max_leg_steps), 1);
+    Index const cohorts =
+        min(segment_work_ / cohort_work(epoch), is_shared(epoch, replicates) ? 1 << 20 : segment_work_);
+    return max(min(cohorts / replicates, max_segment_steps), 1);
   }
 
-  /// Whether threads share each brood, and do not each take a replicate.
+  /// Whether several threads cooperate on each cohort. Otherwise each thread runs whole replicates.
   bool is_shared(Epoch const& epoch, Index replicates) const {
     if (options_.engine == DriftEngine::counts) return false;
     if (is_gpu<Space>) return epoch.organisms > max(32, replicates / 32);
-    return epoch.organisms > (replicates < 8 * threads_ ? 8192 : max_pairs_in_tally);
+    return epoch.organisms > (replicates < 8 * threads_ ? 8192 : max_packed_pairs);
   }
 
-  void enqueue(Leg const& leg) const {
-    Index const replicates = leg.replicates.size();
-    Index const grain = (1 << 16) / work_of_brood(leg.epoch) / leg.epoch.generations.size();
+  void enqueue(Segment const& segment) const {
+    Index const replicates = segment.replicates.size();
+    Index const grain = (1 << 16) / cohort_work(segment.epoch) / segment.epoch.generations.size();
     if (options_.engine == DriftEngine::counts) {
-      detail::uneven_for(ByCounts::label, space_, replicates, grain, options_.threads, RunReplicate<ByCounts>{leg});
-    } else if (!is_shared(leg.epoch, replicates)) {
+      detail::uneven_for(ByCounts::label, space_, replicates, grain, options_.threads, RunReplicate<ByCounts>{segment});
+    } else if (!is_shared(segment.epoch, replicates)) {
       detail::uneven_for(ByIndividuals::label, space_, replicates, grain, options_.threads,
-                         RunReplicate<ByIndividuals>{leg});
+                         RunReplicate<ByIndividuals>{segment});
     } else if constexpr (is_gpu<Space>) {
-      share_among_teams(space_, leg);
+      run_in_teams(space_, segment);
     } else {
-      share_among_threads(space_, leg, threads_, [&](double matings) {
+      run_on_threads(space_, segment, threads_, [&](double matings) {
         if (options_.progress) options_.progress((work_done_ + matings) / all_work_);
       });
     }
   }
 
-  /// Waits only after a whole leg's worth of work, so that short epochs stay enqueued.
-  void note_progress(Leg const& leg) {
+  /// Fences only after about a full segment's work, so that short epochs stay asynchronous.
+  void update_progress(Segment const& segment) {
     if (!options_.progress && !options_.wants_state) return;
-    work_done_ += work_of(leg.epoch, leg.replicates.size());
-    unreported_steps_ += leg.epoch.generations.size();
-    if (2 * (work_done_ - work_reported_) < static_cast<double>(leg_work_) && unreported_steps_ < max_leg_steps) return;
+    work_done_ += work_of(segment.epoch, segment.replicates.size());
+    unreported_steps_ += segment.epoch.generations.size();
+    if (2 * (work_done_ - work_reported_) < static_cast<double>(segment_work_) && unreported_steps_ < max_segment_steps)
+      return;
     deliver();
     fence(space_, "bitkin::drift::progress");
     report_progress();
-    if (options_.wants_state && options_.wants_state()) options_.on_state(state_after(leg));
+    if (options_.wants_state && options_.wants_state()) options_.on_state(state_after(segment));
   }
 
   void report_progress() {
@@ -196,9 +200,9 @@ class Driver {
     if (options_.progress) options_.progress(work_done_ < all_work_ ? work_done_ / all_work_ : 1);
   }
 
-  void hand_over(Leg const& leg) {
+  void collect_rows(Segment const& segment) {
     deliver();
-    undelivered_ = {leg.replicates, leg.records, every_, options_.generations, rows_.data()};
+    undelivered_ = {segment.replicates, segment.records, every_, options_.generations, rows_.data()};
     if (!is_gpu<Space>) {
       deliver();
     } else {
@@ -208,24 +212,24 @@ class Driver {
     report_progress();
   }
 
-  /// A GPU's rows wait for this until it has more work in hand.
+  /// Passes the pending rows to the callback. On a GPU this is deferred, so that it overlaps with the next kernels.
   void deliver() {
     DriftRows const rows = std::exchange(undelivered_, {});
     if (on_rows_ && rows.size() > 0) on_rows_(rows);
     totals_.add(rows);
   }
 
-  static constexpr Index max_leg_steps = 1 << 15;
+  static constexpr Index max_segment_steps = 1 << 15;
 
   Space space_;
-  /// Of a host space.
+  /// Used only on a host space.
   Index threads_;
   DriftOptions const& options_;
   DriftCallback const& on_rows_;
   std::vector<Epoch> epochs_;
   Index every_;
-  Index leg_work_;
-  /// Without a callback, only the last.
+  Index segment_work_;
+  /// The records to produce. Without a callback, only the last one is needed.
   Range records_;
   Index window_ = 0;
   Index batch_ = 0;

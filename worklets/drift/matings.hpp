@@ -1,33 +1,35 @@
 #pragma once
 
-// The `individuals` engine. Each choice compares a uniform number with an exact fraction. Two offspring share a Philox
-// call, which gives their numbers' first digits; the few that those leave in doubt draw more.
+// The `individuals` engine. Each random choice compares a uniform number with an exact fraction. A pair of offspring
+// shares one Philox call, which gives only the leading bits of their uniform numbers. Those nearly always decide the
+// comparison; where they are ambiguous, a slow path draws further bits.
 
 #include "worklets/drift/model.hpp"
 
 namespace bitkin::drift_detail {
 
-/// At most 1.
+/// An exact probability.
 struct Fraction {
-  Wide numerator;
-  Wide denominator;
+  Uint128 numerator;
+  Uint128 denominator;
 };
 
-/// The first binary digits of a uniform number in [0, 1), and where the rest come from.
-struct Lot {
+/// A uniform number in [0, 1), of which only the leading `count` bits have been drawn. `rest` names the stream that
+/// supplies the others.
+struct LazyUniform {
   std::uint32_t digits;
   int count;
   Purpose rest;
 };
 
-/// By long division, which ends at the first digit that differs.
-BITKIN_INLINE bool is_below(Fraction const& fraction, Lot lot, PhiloxStream more) {
-  for (Wide left = fraction.numerator; left != 0;) {
-    if (lot.count == 0) lot = {more.next(), 32, lot.rest};
-    left *= 2;
-    bool const digit = left >= fraction.denominator;
-    if (digit) left -= fraction.denominator;
-    if (digit != ((lot.digits >> --lot.count & 1) != 0)) return digit;
+/// Whether uniform < fraction. Expands the fraction by long division, up to the first bit that differs.
+BITKIN_INLINE bool is_below(Fraction const& fraction, LazyUniform uniform, PhiloxStream more) {
+  for (Uint128 remainder = fraction.numerator; remainder != 0;) {
+    if (uniform.count == 0) uniform = {more.next(), 32, uniform.rest};
+    remainder *= 2;
+    bool const digit = remainder >= fraction.denominator;
+    if (digit) remainder -= fraction.denominator;
+    if (digit != ((uniform.digits >> --uniform.count & 1) != 0)) return digit;
   }
   return false;
 }
@@ -35,189 +37,196 @@ BITKIN_INLINE bool is_below(Fraction const& fraction, Lot lot, PhiloxStream more
 template <class Threshold>
 struct Thresholds {
   Threshold cloning, a_to_b, b_to_a;
-  /// Parents stand in the order AA, AB, BB.
+  /// The cumulative probabilities of a parent's genotype, in the order AA, AB, BB.
   Threshold is_aa, has_a;
 };
 
-/// An offspring's half of two Philox calls.
-struct OwnWords {
+/// One offspring's half of the pair's two Philox calls, for mating and for mutation.
+struct OffspringWords {
   std::uint32_t first, second;
   std::uint32_t first_mutation, second_mutation;
 };
 
-inline constexpr int long_lot = 24;
-inline constexpr int short_lot = 14;
+/// The leading bits drawn for the choice of a parent or a mutation (long), and for cloning (short).
+inline constexpr int long_prefix = 24;
+inline constexpr int short_prefix = 14;
 
-/// AA in the low half and AB in the high, so that one addition counts both.
-using Tally = std::uint64_t;
+/// The count of AA in the low 32 bits and that of AB in the high 32, so that one addition sums both.
+using PackedCounts = std::uint64_t;
 
-struct Born {
+struct OffspringCounts {
   std::uint32_t aa = 0;
   std::uint32_t ab = 0;
 
-  BITKIN_INLINE Tally tally() const { return Tally{ab} << 32 | aa; }
+  BITKIN_INLINE PackedCounts packed() const { return PackedCounts{ab} << 32 | aa; }
 };
 
-/// Adds one offspring. Truth is in a word's top bit, where a subtraction leaves it, so there is no branch or select.
+/// Adds one offspring. Booleans are held in a word's sign bit, where a subtraction leaves them, to avoid branches.
 template <bool mutates, class Threshold, class Below>
-BITKIN_INLINE void mate(Thresholds<Threshold> const& at, OwnWords const& words, Below const& below, Born& born) {
-  Lot const father{words.first >> 8, long_lot, Purpose::father_digits};
-  Lot const mother{words.second >> 8, long_lot, Purpose::mother_digits};
-  Lot const cloning{(words.first & 0xFF) << 6 | (words.second & 0xFF) >> 2, short_lot, Purpose::cloning_digits};
+BITKIN_INLINE void mate(Thresholds<Threshold> const& at, OffspringWords const& words, Below const& below,
+                        OffspringCounts& offspring) {
+  LazyUniform const father{words.first >> 8, long_prefix, Purpose::father_digits};
+  LazyUniform const mother{words.second >> 8, long_prefix, Purpose::mother_digits};
+  LazyUniform const cloning{(words.first & 0xFF) << 6 | (words.second & 0xFF) >> 2, short_prefix,
+                            Purpose::cloning_digits};
   std::uint32_t const is_clone = below(at.cloning, cloning);
   std::uint32_t const father_is_aa = below(at.is_aa, father);
-  // True for allele A. A heterozygote passes it on if a bit says so; its clone gets it first, and B second.
+  // True means allele A. A heterozygote transmits A on a random bit; its clone always gets A first and B second.
   std::uint32_t first = father_is_aa | (below(at.has_a, father) & (is_clone | words.second << 31));
   std::uint32_t const from_mother = below(at.is_aa, mother) | (below(at.has_a, mother) & words.second << 30);
   std::uint32_t second = (is_clone & father_is_aa) | (~is_clone & from_mother);
   if constexpr (mutates) {
-    auto const mutated = [&](std::uint32_t allele, Lot const& lot) {
-      return (allele & ~below(at.a_to_b, lot)) | (~allele & below(at.b_to_a, lot));
+    auto const mutated = [&](std::uint32_t allele, LazyUniform const& uniform) {
+      return (allele & ~below(at.a_to_b, uniform)) | (~allele & below(at.b_to_a, uniform));
     };
-    first = mutated(first, {words.first_mutation >> 8, long_lot, Purpose::first_mutation_digits});
-    second = mutated(second, {words.second_mutation >> 8, long_lot, Purpose::second_mutation_digits});
+    first = mutated(first, {words.first_mutation >> 8, long_prefix, Purpose::first_mutation_digits});
+    second = mutated(second, {words.second_mutation >> 8, long_prefix, Purpose::second_mutation_digits});
   }
-  born.aa += (first & second) >> 31;
-  born.ab += (first ^ second) >> 31;
+  offspring.aa += (first & second) >> 31;
+  offspring.ab += (first ^ second) >> 31;
 }
 
-/// How little any lot of each length lay at or above the first digits of its threshold.
-struct Nearest {
+/// The smallest unsigned difference seen between a uniform number's leading bits and those of its threshold, for each
+/// prefix length. A small difference means that the leading bits may not decide the comparison.
+struct MinGaps {
   std::uint32_t long_gap = ~0U;
   std::uint32_t short_gap = ~0U;
 };
 
-/// The matings of one brood.
+/// Draws the offspring of one cohort.
 class Matings {
  public:
-  BITKIN_INLINE Matings(Model const& model, Brood const& brood) : model_(model), brood_(brood) {
-    Weights const weights(model, brood.parents);
+  BITKIN_INLINE Matings(Model const& model, Cohort const& cohort) : model_(model), cohort_(cohort) {
+    Weights const weights(model, cohort.parents);
     fertile_ = weights.total() > 0;
-    double const scale = fertile_ ? (1 << long_lot) / weights.total() : 0;
-    digits_ = {digits_of(model.chances.cloning, short_lot), digits_of(model.chances.a_to_b, long_lot),
-               digits_of(model.chances.b_to_a, long_lot), rounded_down(weights.aa * scale),
+    double const scale = fertile_ ? (1 << long_prefix) / weights.total() : 0;
+    digits_ = {digits_of(model.fixed.cloning, short_prefix), digits_of(model.fixed.a_to_b, long_prefix),
+               digits_of(model.fixed.b_to_a, long_prefix), rounded_down(weights.aa * scale),
                rounded_down((weights.aa + weights.ab) * scale)};
-    short_doubt_ = model.chances.cloning % (certain >> short_lot) == 0 ? 0 : 1;
+    min_short_gap_ = model.fixed.cloning % (probability_one >> short_prefix) == 0 ? 0 : 1;
   }
 
-  /// If not, there are no offspring to ask for.
+  /// False if no parent has positive fitness. The offspring must not be counted then.
   BITKIN_INLINE bool fertile() const { return fertile_; }
   BITKIN_INLINE bool mutates() const { return model_.mutates(); }
-  BITKIN_INLINE Index pairs() const { return ceil_div(brood_.size, 2); }
-  /// The pairs that have a second member.
-  BITKIN_INLINE Index whole_pairs() const { return brood_.size / 2; }
+  BITKIN_INLINE Index pairs() const { return ceil_div(cohort_.size, 2); }
+  /// Excludes the last pair if the cohort's size is odd.
+  BITKIN_INLINE Index whole_pairs() const { return cohort_.size / 2; }
 
-  /// Adds a whole pair by first digits alone, which is right unless `nearest` is in doubt afterwards.
+  /// Adds a pair of offspring using the leading bits only. The result is exact unless is_ambiguous(gaps) afterwards.
   template <bool with_mutation>
-  BITKIN_INLINE void guess(Index pair, Born& born, Nearest& nearest) const {
-    auto const below = [&](std::uint32_t threshold, Lot const& lot) {
-      std::uint32_t const gap = lot.digits - threshold;
-      std::uint32_t& least = lot.count == long_lot ? nearest.long_gap : nearest.short_gap;
-      least = gap < least ? gap : least;
+  BITKIN_INLINE void add_pair_fast(Index pair, OffspringCounts& offspring, MinGaps& gaps) const {
+    auto const below = [&](std::uint32_t threshold, LazyUniform const& uniform) {
+      std::uint32_t const gap = uniform.digits - threshold;
+      std::uint32_t& min_gap = uniform.count == long_prefix ? gaps.long_gap : gaps.short_gap;
+      min_gap = gap < min_gap ? gap : min_gap;
       return gap;
     };
     PhiloxWords const own = stream(Purpose::mating, pair).next_four();
     PhiloxWords const more = with_mutation ? stream(Purpose::mutation, pair).next_four() : PhiloxWords{};
-    mate<with_mutation>(digits_, {own.a, own.b, more.a, more.b}, below, born);
-    mate<with_mutation>(digits_, {own.c, own.d, more.c, more.d}, below, born);
+    mate<with_mutation>(digits_, {own.a, own.b, more.a, more.b}, below, offspring);
+    mate<with_mutation>(digits_, {own.c, own.d, more.c, more.d}, below, offspring);
   }
 
-  BITKIN_INLINE bool in_doubt(Nearest const& nearest) const {
-    return nearest.long_gap < 2 || nearest.short_gap < short_doubt_;
+  BITKIN_INLINE bool is_ambiguous(MinGaps const& gaps) const {
+    return gaps.long_gap < 2 || gaps.short_gap < min_short_gap_;
   }
 
-  /// The offspring of every `step`-th of these pairs, exactly. The loop that nearly all pass through holds no call,
-  /// which would cost it its registers.
+  /// Counts the offspring of every `step`-th pair in `pairs` exactly. Ambiguous pairs are deferred to a second loop,
+  /// because a call in the hot loop would spill its registers.
   template <bool with_mutation>
-  BITKIN_INLINE Tally settle(Range pairs, int step) const {
+  BITKIN_INLINE PackedCounts count_offspring(Range pairs, int step) const {
     constexpr int batch_pairs = 128;
-    Tally sum = 0;
+    PackedCounts sum = 0;
     for (Index first = pairs.begin; first < pairs.end; first += Index{batch_pairs} * step) {
-      auto const whole = static_cast<int>(min(min(pairs.end, whole_pairs()) - first, Index{batch_pairs} * step));
-      Born born;
-      int first_doubt = whole;
-      int last_doubt = -1;
+      auto const length = static_cast<int>(min(min(pairs.end, whole_pairs()) - first, Index{batch_pairs} * step));
+      OffspringCounts offspring;
+      int first_deferred = length;
+      int last_deferred = -1;
       BITKIN_DO_NOT_UNROLL
-      for (int i = 0; i < whole; i += step) {
-        if (add_if_sure<with_mutation>(first + i, born)) continue;
-        first_doubt = i < first_doubt ? i : first_doubt;
-        last_doubt = i;
+      for (int i = 0; i < length; i += step) {
+        if (try_add_pair<with_mutation>(first + i, offspring)) continue;
+        first_deferred = i < first_deferred ? i : first_deferred;
+        last_deferred = i;
       }
-      sum += born.tally();
-      for (int i = first_doubt; i <= last_doubt; i += step) {
-        if (i == first_doubt || !add_if_sure<with_mutation>(first + i, born))
-          sum += by_all_digits(model_, brood_, first + i);
+      sum += offspring.packed();
+      for (int i = first_deferred; i <= last_deferred; i += step) {
+        if (i == first_deferred || !try_add_pair<with_mutation>(first + i, offspring))
+          sum += count_pair_slow(model_, cohort_, first + i);
       }
     }
     bool const has_single =
         pairs.end > whole_pairs() && pairs.size() > 0 && static_cast<int>(pairs.size() - 1) % step == 0;
-    return has_single ? sum + by_all_digits(model_, brood_, whole_pairs()) : sum;
+    return has_single ? sum + count_pair_slow(model_, cohort_, whole_pairs()) : sum;
   }
 
-  BITKIN_INLINE GenotypeCounts counts(Index aa, Index ab) const { return {aa, ab, brood_.size - aa - ab}; }
+  BITKIN_INLINE GenotypeCounts counts(Index aa, Index ab) const { return {aa, ab, cohort_.size - aa - ab}; }
 
  private:
   BITKIN_INLINE PhiloxStream stream(Purpose purpose, Index item) const {
-    return Draws{model_.seed, brood_.generation}.stream(purpose, item, brood_.replicate);
+    return Draws{model_.seed, cohort_.generation}.stream(purpose, item, cohort_.replicate);
   }
 
   template <bool with_mutation>
-  BITKIN_INLINE bool add_if_sure(Index pair, Born& born) const {
-    Born more = born;
-    Nearest nearest;
-    guess<with_mutation>(pair, more, nearest);
-    if (!in_doubt(nearest)) born = more;
-    return !in_doubt(nearest);
+  BITKIN_INLINE bool try_add_pair(Index pair, OffspringCounts& offspring) const {
+    OffspringCounts more = offspring;
+    MinGaps gaps;
+    add_pair_fast<with_mutation>(pair, more, gaps);
+    if (!is_ambiguous(gaps)) offspring = more;
+    return !is_ambiguous(gaps);
   }
 
-  static BITKIN_INLINE std::uint32_t digits_of(std::uint64_t chance, int digits) {
-    return static_cast<std::uint32_t>(chance >> (chance_digits - digits));
+  static BITKIN_INLINE std::uint32_t digits_of(std::uint64_t probability, int digits) {
+    return static_cast<std::uint32_t>(probability >> (probability_bits - digits));
   }
 
-  /// The true value is less than 2 above this. The margin is far more than rounding can be off, so no result depends on
-  /// how a back end rounds.
+  /// Returns a lower bound that is less than 2 below the true value. The margin far exceeds any rounding error, so no
+  /// result depends on how a back end rounds.
   static BITKIN_INLINE std::uint32_t rounded_down(double scaled) { return static_cast<std::uint32_t>(scaled - 1e-3); }
 
-  /// Out of line and by value: inlined, it takes the registers that the common case needs.
-  [[gnu::noinline]] static BITKIN_INLINE Tally by_all_digits(Model model, Brood brood, Index pair) {
-    Wide const aa = static_cast<Wide>(brood.parents.aa) * model.chances.aa;
-    Wide const has_a = aa + static_cast<Wide>(brood.parents.ab) * model.chances.ab;
-    Wide const all = has_a + static_cast<Wide>(brood.parents.bb) * model.chances.bb;
-    Thresholds<Fraction> const fractions{{model.chances.cloning, certain},
-                                         {model.chances.a_to_b, certain},
-                                         {model.chances.b_to_a, certain},
+  /// The slow path. It is not inlined and takes copies, so that the fast path keeps its registers.
+  [[gnu::noinline]] static BITKIN_INLINE PackedCounts count_pair_slow(Model model, Cohort cohort, Index pair) {
+    Uint128 const aa = static_cast<Uint128>(cohort.parents.aa) * model.fixed.aa;
+    Uint128 const has_a = aa + static_cast<Uint128>(cohort.parents.ab) * model.fixed.ab;
+    Uint128 const all = has_a + static_cast<Uint128>(cohort.parents.bb) * model.fixed.bb;
+    Thresholds<Fraction> const fractions{{model.fixed.cloning, probability_one},
+                                         {model.fixed.a_to_b, probability_one},
+                                         {model.fixed.b_to_a, probability_one},
                                          {aa, all},
                                          {has_a, all}};
-    Draws const draws{model.seed, brood.generation};
-    PhiloxWords const own = draws.stream(Purpose::mating, pair, brood.replicate).next_four();
-    PhiloxWords const more = draws.stream(Purpose::mutation, pair, brood.replicate).next_four();
-    Born born;
+    Draws const draws{model.seed, cohort.generation};
+    PhiloxWords const own = draws.stream(Purpose::mating, pair, cohort.replicate).next_four();
+    PhiloxWords const more = draws.stream(Purpose::mutation, pair, cohort.replicate).next_four();
+    OffspringCounts offspring;
     BITKIN_DO_NOT_UNROLL
-    for (Index one = 2 * pair; one < min(2 * pair + 2, brood.size); ++one) {
-      auto const below = [&](Fraction const& fraction, Lot const& lot) {
-        return static_cast<std::uint32_t>(is_below(fraction, lot, draws.stream(lot.rest, one, brood.replicate))) << 31;
+    for (Index child = 2 * pair; child < min(2 * pair + 2, cohort.size); ++child) {
+      auto const below = [&](Fraction const& fraction, LazyUniform const& uniform) {
+        return static_cast<std::uint32_t>(
+                   is_below(fraction, uniform, draws.stream(uniform.rest, child, cohort.replicate)))
+               << 31;
       };
-      mate<true>(fractions,
-                 one % 2 == 0 ? OwnWords{own.a, own.b, more.a, more.b} : OwnWords{own.c, own.d, more.c, more.d}, below,
-                 born);
+      mate<true>(
+          fractions,
+          child % 2 == 0 ? OffspringWords{own.a, own.b, more.a, more.b} : OffspringWords{own.c, own.d, more.c, more.d},
+          below, offspring);
     }
-    return born.tally();
+    return offspring.packed();
   }
 
   Model const& model_;
-  Brood brood_;
+  Cohort cohort_;
   Thresholds<std::uint32_t> digits_;
-  std::uint32_t short_doubt_;
+  std::uint32_t min_short_gap_;
   bool fertile_;
 };
 
-/// A Tally holds this many pairs.
-inline constexpr Index max_pairs_in_tally = Index{1} << 30;
+/// The number of pairs that PackedCounts can hold without overflow.
+inline constexpr Index max_packed_pairs = Index{1} << 30;
 
-BITKIN_INLINE Index aa_in(Tally tally) { return static_cast<std::uint32_t>(tally); }
-BITKIN_INLINE Index ab_in(Tally tally) { return static_cast<Index>(tally >> 32); }
+BITKIN_INLINE Index aa_in(PackedCounts packed) { return static_cast<std::uint32_t>(packed); }
+BITKIN_INLINE Index ab_in(PackedCounts packed) { return static_cast<Index>(packed >> 32); }
 
-/// settle(pairs, 1), on one core with its widest vectors.
-Tally tally_on_core(Matings const& matings, Range pairs);
+/// Equals matings.count_offspring(pairs, 1), on one core with the widest SIMD instructions that it has.
+PackedCounts count_on_host(Matings const& matings, Range pairs);
 
 }  // namespace bitkin::drift_detail

@@ -32,7 +32,7 @@ void check_fitness(DriftOptions const& options) {
   }
   if (best_fitness(options) == 0) throw InputError("drift: all three fitnesses are 0, so nobody can be a parent");
   for (double const fitness : options.fitness) {
-    if (fitness > 0 && chance_of(fitness / best_fitness(options)) == 0)
+    if (fitness > 0 && to_fixed_point(fitness / best_fitness(options)) == 0)
       throw InputError("drift: the fitness {:g} is under 2^-62 of the largest; make it 0 or larger", fitness);
   }
 }
@@ -83,15 +83,15 @@ double count_matings(DriftOptions const& options) {
 double neutral_heterozygosity(DriftOptions const& options) {
   check_drift_options(options);
   GenotypeCounts const start = starting_counts(options);
-  auto const share = [&](Index alleles) {
+  auto const frequency = [&](Index alleles) {
     return static_cast<double>(alleles) / static_cast<double>(2 * start.total());
   };
   double const u = options.a_to_b;
   double const v = options.b_to_a;
-  double p = share(2 * start.aa + start.ab);
-  double q = share(2 * start.bb + start.ab);
-  // The chances that two alleles differ: an individual's own two, and any two drawn with replacement.
-  double within = share(2 * start.ab);
+  double p = frequency(2 * start.aa + start.ab);
+  double q = frequency(2 * start.bb + start.ab);
+  // The probabilities that two alleles differ: those of one individual, and any two drawn with replacement.
+  double within = frequency(2 * start.ab);
   double any = 2 * p * q;
   auto const mutated = [&](double differ) {
     return (2 * p - differ) * u * (1 - u) + (2 * q - differ) * v * (1 - v) + differ * ((1 - u) * (1 - v) + u * v);
@@ -104,7 +104,7 @@ double neutral_heterozygosity(DriftOptions const& options) {
       double const flow = q * v - p * u;
       p += flow;
       q -= flow;
-      // Subnormal numbers are slow, and never reach 0.
+      // Flush to zero: subnormal arithmetic is slow, and the recurrence would never reach 0.
       if (any < 1e-300) within = any = 0;
     }
   }
@@ -114,18 +114,20 @@ double neutral_heterozygosity(DriftOptions const& options) {
 namespace drift_detail {
 
 Model model_of(DriftOptions const& options) {
-  auto const fitness = [&](int genotype) { return chance_of(options.fitness[genotype] / best_fitness(options)); };
-  Rates<std::uint64_t> const chances{chance_of(options.cloning),
-                                     chance_of(options.a_to_b),
-                                     chance_of(options.b_to_a),
-                                     fitness(0),
-                                     fitness(1),
-                                     fitness(2)};
-  auto const share = [](std::uint64_t chance) { return static_cast<double>(chance) / static_cast<double>(certain); };
-  return {options.seed,
-          chances,
-          {share(chances.cloning), share(chances.a_to_b), share(chances.b_to_a), share(chances.aa), share(chances.ab),
-           share(chances.bb)}};
+  auto const fitness = [&](int genotype) { return to_fixed_point(options.fitness[genotype] / best_fitness(options)); };
+  Rates<std::uint64_t> const fixed{to_fixed_point(options.cloning),
+                                   to_fixed_point(options.a_to_b),
+                                   to_fixed_point(options.b_to_a),
+                                   fitness(0),
+                                   fitness(1),
+                                   fitness(2)};
+  auto const real = [](std::uint64_t value) {
+    return static_cast<double>(value) / static_cast<double>(probability_one);
+  };
+  return {
+      options.seed,
+      fixed,
+      {real(fixed.cloning), real(fixed.a_to_b), real(fixed.b_to_a), real(fixed.aa), real(fixed.ab), real(fixed.bb)}};
 }
 
 std::vector<Epoch> epochs_of(DriftOptions const& options) {

@@ -1,4 +1,4 @@
-// What a run has come to: the replicates under way, and the totals of those that have ended.
+// The snapshot of the replicates in progress, and the totals of the finished ones.
 
 #include <bitkin/worklets/drift/types.hpp>
 
@@ -28,7 +28,7 @@ void DriftTotals::add(GenotypeCounts const& last) {
   auto const size = static_cast<double>(max(last.total(), 1));
   double const heterozygosity =
       static_cast<double>(2 * last.aa + last.ab) * static_cast<double>(2 * last.bb + last.ab) / (2 * size * size);
-  // Large populations differ only in late digits, which squares of the values themselves would lose.
+  // Shifting by the first value avoids cancellation: in large populations, 2pq differs only in its last digits.
   if (replicates_++ == 0) first_ = heterozygosity;
   differences_ += heterozygosity - first_;
   squares_ += (heterozygosity - first_) * (heterozygosity - first_);

@@ -24,7 +24,7 @@ struct Breeder<Space>::State {
   MapTables<Buffer> map;
   Buffer<std::uint64_t> mutation_table;
   Index generation = 0;
-  /// Of the last mating.
+  /// The size of the parents' generation and the candidates in the last call of breed().
   Index num_parents = 0;
   std::vector<int> candidates;
 
@@ -34,8 +34,8 @@ struct Breeder<Space>::State {
   }
   Draws draws() const { return {reproduction.seed, generation}; }
 
-  Matching matching(int const* list) const {
-    return {draws(), chance_of(reproduction.cloning), candidates.empty() ? nullptr : list,
+  ParentSampler sampler(int const* list) const {
+    return {draws(), to_fixed_point(reproduction.cloning), candidates.empty() ? nullptr : list,
             static_cast<std::uint32_t>(candidates.empty() ? num_parents : candidates.size())};
   }
 };
@@ -49,7 +49,7 @@ Breeder<Space>::Breeder(Space const& space, GeneticMap const& map, Reproduction 
       State{space,
             reproduction,
             map.num_sites(),
-            {buffer_of(space, tables.places), buffer_of(space, tables.guide), tables.guide_shift,
+            {buffer_of(space, tables.positions), buffer_of(space, tables.guide), tables.guide_shift,
              buffer_of(space, tables.chromosome_starts), buffer_of(space, tables.first_chromosomes)},
             buffer_of(space, RareEvents::table(reproduction.mutation))});
 }
@@ -103,7 +103,7 @@ Range Breeder<Space>::check_choice(GenotypeChoice const& choice, Haplotypes cons
 }
 
 template <class Space>
-void Breeder<Space>::found(Haplotypes const& founders, std::vector<double> const& frequencies) const {
+void Breeder<Space>::set_founders(Haplotypes const& founders, std::vector<double> const& frequencies) const {
   if (static_cast<Index>(frequencies.size()) != num_sites())
     throw InputError("Population: there are {} frequencies for {} sites", frequencies.size(), num_sites());
   Buffer<Unit> const digits = buffer_of(state_->space, digit_rows(frequencies));
@@ -118,7 +118,7 @@ struct ClearLastUnit {
 };
 
 template <class Space>
-void Breeder<Space>::found(Haplotypes const& founders, GenotypeSource const& genotypes) const {
+void Breeder<Space>::set_founders(Haplotypes const& founders, GenotypeSource const& genotypes) const {
   Space const& space = state_->space;
   if (genotypes.num_variants != num_sites())
     throw InputError("Population: the founders have {} variants, but the map {}", genotypes.num_variants, num_sites());
@@ -139,7 +139,7 @@ void Breeder<Space>::found(Haplotypes const& founders, GenotypeSource const& gen
     state_->launch("bitkin::genomes::phase", counter.calls.threads(), 1024,
                    PhaseGenotypes{counter, state_->draws(), founders});
   }
-  // The caller's rows may go once this returns.
+  // The caller may free the genotypes once this returns.
   fence(space, "bitkin::genomes::phase");
 }
 
@@ -150,20 +150,20 @@ void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offsprin
   state.candidates = candidates;
   state.num_parents = parents.individuals;
   ++state.generation;
-  Meiosis const meiosis{{state.map.places.data(), state.map.guide.data(), state.map.guide_shift,
+  Meiosis const meiosis{{state.map.positions.data(), state.map.guide.data(), state.map.guide_shift,
                          state.map.chromosome_starts.data(), state.map.first_chromosomes.data()},
                         static_cast<int>(state.sites),
                         {state.mutation_table.data()},
-                        state.matching(list.data()),
+                        state.sampler(list.data()),
                         parents,
                         offspring};
   Index const gametes = 2 * offspring.individuals;
   if constexpr (is_gpu<Space>) {
-    // Fewer teams at once would not fill the memory's queues, and more would spill registers.
+    // Fewer resident teams would not saturate the memory bandwidth, and more would spill registers.
     using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 24>>;
     Policy teams(state.space, static_cast<int>(gametes), int{MakeGameteInTeam::threads});
     teams.set_scratch_size(0, Kokkos::PerTeam(int{MakeGameteInTeam::scratch_bytes}));
-    // A warp would be mostly idle on a short genome.
+    // A short genome would leave most of a warp idle, so it gets one thread per gamete instead.
     if (meiosis.units() > 16)
       return Kokkos::parallel_for("bitkin::genomes::gamete_teams", teams, MakeGameteInTeam{meiosis});
   }
@@ -181,14 +181,14 @@ void Breeder<Space>::restore(Index generation, Index individuals) {
 template <class Space>
 std::vector<Parents> Breeder<Space>::parents_of(Index offspring) const {
   std::vector<Parents> parents(offspring);
-  Matching const matching = state_->matching(state_->candidates.data());
-  for (Index one = 0; one < offspring && state_->num_parents > 0; ++one) parents[one] = matching.parents_of(one);
+  ParentSampler const sampler = state_->sampler(state_->candidates.data());
+  for (Index i = 0; i < offspring && state_->num_parents > 0; ++i) parents[i] = sampler.parents_of(i);
   return parents;
 }
 
 template <class Space>
-void Breeder<Space>::call(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
-                          std::uint8_t* rows) const {
+void Breeder<Space>::call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
+                                    std::uint8_t* rows) const {
   Buffer<std::uint64_t> const table = buffer_of(state_->space, RareEvents::table(missing));
   CallRows<std::uint32_t> const calls{reinterpret_cast<std::uint32_t*>(rows), first.individuals + second.individuals,
                                       sites};

@@ -1,6 +1,7 @@
 #pragma once
 
-// Between haplotypes, a row each, and genotypes, a row a site. A thread transposes a block of 16 samples and 32 sites.
+// Conversions between haplotypes (one row each) and genotypes (one row per site). Each thread transposes a block of 16
+// samples by 32 sites.
 
 #include "worklets/genomes/rare_events.hpp"
 #include "worklets/genotype/variant_counts.hpp"
@@ -12,10 +13,10 @@ namespace bitkin::genome_detail {
 
 inline constexpr std::uint32_t low_bits = 0x55555555U;
 
-/// Genotypes at a range of sites.
+/// The packed genotypes of a range of sites.
 template <class Word>
 struct CallRows {
-  /// Neighbouring threads take a square of blocks, whose rows are a cache line wide on both sides.
+  /// Neighbouring threads take a square of blocks, so that both their reads and their writes cover whole cache lines.
   static constexpr Index side = 16;
 
   Word* words;
@@ -27,7 +28,7 @@ struct CallRows {
   BITKIN_INLINE Range site_words() const { return {sites.begin / 32, ceil_div(sites.end, 32)}; }
   BITKIN_INLINE Index threads() const { return round_up(sample_words(), side) * round_up(site_words().size(), side); }
 
-  /// Calls body(sample word, site word), unless the thread lies beyond an edge.
+  /// Calls body(sample word, site word), unless the thread's block lies outside the matrix.
   template <class Body>
   BITKIN_INLINE void with_block_of(Index thread, Body const& body) const {
     Index const square = thread / (side * side);
@@ -39,7 +40,7 @@ struct CallRows {
 };
 
 struct CallGenotypes {
-  /// The samples are those of the first, which may have none, and then of the second.
+  /// The samples are the individuals of `first`, which may be empty, followed by those of `second`.
   Haplotypes first;
   Haplotypes second;
   Draws draws;
@@ -86,8 +87,8 @@ struct CountAlleles {
   }
 };
 
-/// Gives each heterozygote a random phase, and each missing call two of the site's called alleles, or two 0 if it has
-/// none.
+/// Gives each heterozygote a random phase. A missing call gets two alleles drawn from the site's called alleles, or two
+/// zeros if the site has no calls.
 struct PhaseGenotypes : CountAlleles {
   Draws draws;
   Haplotypes founders;
@@ -114,8 +115,8 @@ struct PhaseGenotypes : CountAlleles {
     std::uint32_t const heterozygous = ~codes & codes >> 1 & low_bits;
     std::uint32_t const coins = stream.next();
     std::uint32_t alleles = 3 * homozygous | (heterozygous & coins) | (heterozygous & ~coins) << 1;
-    for (std::uint32_t open = 3 * missing_bits(codes); open != 0 && called_alleles > 0; open &= open - 1)
-      alleles |= stream.below(called_alleles) < static_cast<std::uint32_t>(count.alleles) ? 1U << lowest_bit(open) : 0;
+    for (std::uint32_t rest = 3 * missing_bits(codes); rest != 0 && called_alleles > 0; rest &= rest - 1)
+      alleles |= stream.below(called_alleles) < static_cast<std::uint32_t>(count.alleles) ? 1U << lowest_bit(rest) : 0;
     return alleles;
   }
 };

@@ -18,7 +18,7 @@ Index draw_between(Range range, PhiloxStream& stream) {
   return range.begin + stream.below(static_cast<std::uint32_t>(range.size()));
 }
 
-/// With a chance proportional to 1/x. Every octave has the same share of that, so no logarithm is needed.
+/// Draws x with probability proportional to 1/x. Every octave has the same mass, so rejection needs no logarithm.
 Index draw_reciprocal(Range range, PhiloxStream& stream) {
   int const octaves = bit_width((range.end - 1) / range.begin);
   for (;;) {
@@ -33,9 +33,9 @@ Index draw_reciprocal(Range range, PhiloxStream& stream) {
 std::vector<double> draw_frequencies(Index num_sites, Spectrum spectrum, double min_maf, std::uint64_t seed) {
   detail::require_between("the number of sites", num_sites, 1, genomes_max_sites);
   if (!(min_maf >= 0 && min_maf <= 0.5))
-    throw InputError("the least minor allele frequency is {:g}; expected 0 to 0.5", min_maf);
-  Index const least = max(static_cast<Index>(std::ceil(min_maf * one)), 1);
-  Range const range{least, one - least + 1};
+    throw InputError("the minimum minor allele frequency is {:g}; expected 0 to 0.5", min_maf);
+  Index const lowest = max(static_cast<Index>(std::ceil(min_maf * one)), 1);
+  Range const range{lowest, one - lowest + 1};
   std::vector<double> frequencies(num_sites);
   for (Index site = 0; site < num_sites; ++site) {
     PhiloxStream stream = Draws{seed}.stream(Purpose::frequencies, site);

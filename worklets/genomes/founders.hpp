@@ -8,14 +8,14 @@
 
 namespace bitkin::genome_detail {
 
-/// One before the binary point, for a frequency of 1, and the rest after it.
+/// Frequencies are fixed-point numbers with one bit before the binary point, so that 1 is representable.
 inline constexpr int frequency_digits = 32;
 
-/// A row of units for each digit of the frequencies, the highest first. Throws an InputError if one is not 0 to 1.
+/// Returns the frequencies as bit planes, most significant first. Throws an InputError if one is outside [0, 1].
 std::vector<Unit> digit_rows(std::vector<double> const& frequencies);
 
-/// Compares a unit's uniform numbers with its frequencies a digit at a time, so that an allele takes about 8 random
-/// bits.
+/// Draws the 128 alleles of a unit by comparing uniform numbers with the frequencies, one bit plane at a time. It stops
+/// when no ties are left, so an allele takes about 8 random bits.
 struct DrawFounders {
   Draws draws;
   Unit const* digits;
@@ -30,13 +30,13 @@ struct DrawFounders {
     std::uint32_t any_tied = 1;
     for (int digit = 1; digit < frequency_digits && any_tied != 0; ++digit) {
       PhiloxWords const drawn = stream.next_four();
-      Unit const lots{{drawn.a, drawn.b, drawn.c, drawn.d}};
+      Unit const random{{drawn.a, drawn.b, drawn.c, drawn.d}};
       Unit const frequency = digits[digit * units + unit];
       any_tied = 0;
       BITKIN_UNROLL
       for (int w = 0; w < unit_words; ++w) {
-        alleles.words[w] |= tied.words[w] & frequency.words[w] & ~lots.words[w];
-        tied.words[w] &= ~(frequency.words[w] ^ lots.words[w]);
+        alleles.words[w] |= tied.words[w] & frequency.words[w] & ~random.words[w];
+        tied.words[w] &= ~(frequency.words[w] ^ random.words[w]);
         any_tied |= tied.words[w];
       }
     }

@@ -49,12 +49,12 @@ GeneticMap GeneticMap::uniform(Index num_sites, Index num_chromosomes, double mo
 
 genome_detail::MapTables<genome_detail::HostTable> genome_detail::tables_of(GeneticMap const& map) {
   MapTables<HostTable> tables;
-  std::vector<Index>& places = tables.places;
-  places.reserve(map.num_sites());
+  std::vector<Index>& positions = tables.positions;
+  positions.reserve(map.num_sites());
   for (std::vector<double> const& sites : map.chromosomes()) {
-    Index const start = places.empty() ? 0 : places.back();
-    tables.chromosome_starts.push_back(static_cast<int>(places.size()));
-    for (double const site : sites) places.push_back(start + std::llround((site - sites.front()) * one_morgan));
+    Index const start = positions.empty() ? 0 : positions.back();
+    tables.chromosome_starts.push_back(static_cast<int>(positions.size()));
+    for (double const site : sites) positions.push_back(start + std::llround((site - sites.front()) * one_morgan));
   }
   std::vector<int>& starts = tables.chromosome_starts;
   starts.push_back(static_cast<int>(map.num_sites()));
@@ -62,10 +62,10 @@ genome_detail::MapTables<genome_detail::HostTable> genome_detail::tables_of(Gene
     tables.first_chromosomes.push_back(
         static_cast<int>(std::lower_bound(starts.begin(), starts.end(), first) - starts.begin()));
 
-  tables.guide_shift = bit_width(places.back() / ceil_div(map.num_sites(), 2));
+  tables.guide_shift = bit_width(positions.back() / ceil_div(map.num_sites(), 2));
   int site = 0;
-  for (Index step = 0; step < (places.back() >> tables.guide_shift) + 2; ++step) {
-    while (site + 1 < map.num_sites() && places[site] <= step << tables.guide_shift) ++site;
+  for (Index step = 0; step < (positions.back() >> tables.guide_shift) + 2; ++step) {
+    while (site + 1 < map.num_sites() && positions[site] <= step << tables.guide_shift) ++site;
     tables.guide.push_back(site);
   }
   return tables;

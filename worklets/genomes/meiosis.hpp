@@ -1,8 +1,8 @@
 #pragma once
 
-// A gamete follows one of its parent's two strands, and switches at each crossover, and with a chance of 1/2 at the
-// start of each chromosome. It is made in pieces that draw their own switches: each unit is copied whole from the
-// strand on which it ends, and the few units with a switch inside are mended afterwards.
+// A gamete follows one of its parent's two strands. It switches strands at each crossover, and with probability 1/2 at
+// the start of each chromosome. It is built in pieces of 4,096 sites, which draw their switches independently. Each
+// unit is copied whole from the strand on which it ends, and the few units that contain a switch are then corrected.
 
 #include "worklets/genomes/rare_events.hpp"
 
@@ -11,7 +11,7 @@
 
 namespace bitkin::genome_detail {
 
-/// A bit of one word stands for each.
+/// One bit of a 32-bit word represents each unit of a piece.
 inline constexpr int piece_units = 32;
 inline constexpr int piece_sites = piece_units * unit_sites;
 static_assert(piece_sites <= RareEvents::max_trials);
@@ -25,12 +25,12 @@ using RawTable = T const*;
 
 template <template <class> class Table>
 struct MapTables {
-  /// Of each site, with the chromosomes end to end.
-  Table<Index> places;
-  /// guide[k] is the first site past the place k << guide_shift, or the last site.
+  /// Each site's genetic position in units of 2^-32 Morgans, with the chromosomes laid end to end.
+  Table<Index> positions;
+  /// A guide table for searches: guide[k] is the first site past the position k << guide_shift, or the last site.
   Table<int> guide;
   int guide_shift = 0;
-  /// Each chromosome's first site, and then the number of sites.
+  /// Each chromosome's first site, followed by the number of sites.
   Table<int> chromosome_starts;
   /// For each piece, the first chromosome that does not start before it.
   Table<int> first_chromosomes;
@@ -38,19 +38,19 @@ struct MapTables {
 
 MapTables<HostTable> tables_of(GeneticMap const& map);
 
-/// A Poisson number of mean 1, whose probabilities are right to 2^-31.
-BITKIN_INLINE int crossovers_in_morgan(std::uint32_t lot) {
+/// Turns a uniform word into a Poisson variate of mean 1, whose probabilities are accurate to 2^-31.
+BITKIN_INLINE int crossovers_in_morgan(std::uint32_t uniform) {
   constexpr std::uint32_t none = 0x5E2D58D9;  // 2^32 / e
   int count = 0;
-  for (std::uint32_t term = none; term != 0 && lot >= term; term /= ++count) lot -= term;
+  for (std::uint32_t term = none; term != 0 && uniform >= term; term /= ++count) uniform -= term;
   return count;
 }
 
-/// Who has offspring in one generation.
-struct Matching {
+/// Draws the parents of each offspring of one generation.
+struct ParentSampler {
   Draws draws;
   std::uint64_t cloning = 0;
-  /// Null for 0, 1, ...
+  /// If null, the candidates are 0, 1, ..., num_candidates - 1.
   int const* candidates = nullptr;
   std::uint32_t num_candidates = 0;
 
@@ -60,7 +60,7 @@ struct Matching {
       std::uint32_t const candidate = stream.below(num_candidates);
       return candidates != nullptr ? candidates[candidate] : static_cast<int>(candidate);
     };
-    bool const is_clone = stream.next_64() >> (64 - chance_digits) < cloning;
+    bool const is_clone = stream.next_64() >> (64 - probability_bits) < cloning;
     int const father = choose();
     return {father, is_clone ? Parents::nobody : choose()};
   }
@@ -70,7 +70,7 @@ struct Meiosis {
   MapTables<RawTable> map;
   int sites;
   RareEvents mutations;
-  Matching matching;
+  ParentSampler sampler;
   Haplotypes parents;
   Haplotypes offspring;
 
@@ -80,10 +80,10 @@ struct Meiosis {
 
 class Gamete {
  public:
-  /// `number` is its row among the offspring's.
+  /// `number` is the gamete's row among the offspring's haplotypes.
   BITKIN_INLINE Gamete(Meiosis const& meiosis, Index number)
-      : meiosis_(meiosis), number_(number), own_(meiosis.offspring.units(number)) {
-    Parents const parents = meiosis.matching.parents_of(number / 2);
+      : meiosis_(meiosis), number_(number), output_(meiosis.offspring.units(number)) {
+    Parents const parents = meiosis.sampler.parents_of(number / 2);
     bool const is_clone = parents.mother == Parents::nobody;
     Index const parent = is_clone || number % 2 == 0 ? parents.father : parents.mother;
     first_strand_ = meiosis.parents.units(2 * parent + (is_clone ? number % 2 : 0));
@@ -97,14 +97,14 @@ class Gamete {
     return strands;
   }
 
-  /// By the lowest bit.
+  /// The lowest bit of `which` selects the strand.
   BITKIN_INLINE Unit const* strand(std::uint32_t which) const {
     return which % 2 == 0 ? first_strand_ : second_strand_;
   }
-  BITKIN_INLINE Unit* own() const { return own_; }
+  BITKIN_INLINE Unit* output() const { return output_; }
 
-  /// After the piece's units are copied.
-  BITKIN_INLINE void mend(int piece) const {
+  /// Corrects the units that contain a switch, and applies mutations. Call it after copying the piece's units.
+  BITKIN_INLINE void finish_piece(int piece) const {
     for_each_switch(piece, [&](int site) {
       if (site % unit_sites != 0) swap_before(site);
     });
@@ -116,14 +116,14 @@ class Gamete {
 
  private:
   BITKIN_INLINE PhiloxStream stream(Purpose purpose, Index part) const {
-    return meiosis_.matching.draws.stream(purpose, number_, part);
+    return meiosis_.sampler.draws.stream(purpose, number_, part);
   }
 
   BITKIN_INLINE int end_of(int piece) const {
     return static_cast<int>(min(Index{piece + 1} * piece_sites, meiosis_.sites));
   }
 
-  /// Calls visit(site), in no order, for each switch between a site of the piece and the site before it.
+  /// Calls visit(site), in no particular order, for each switch between a site of the piece and the site before it.
   template <class Visit>
   BITKIN_INLINE void for_each_switch(int piece, Visit const& visit) const {
     if (first_strand_ == second_strand_) return;
@@ -136,23 +136,23 @@ class Gamete {
       if ((coins >> chromosome % 32 & 1) != 0) visit(map.chromosome_starts[chromosome]);
     }
 
-    // Crossovers belong to whole Morgans, so that pieces which share a Morgan find the same ones.
-    Range const span{map.places[piece == 0 ? 0 : piece * piece_sites - 1], map.places[end - 1]};
+    // Crossovers are drawn per whole Morgan, so pieces that overlap the same Morgan see the same crossovers.
+    Range const span{map.positions[piece == 0 ? 0 : piece * piece_sites - 1], map.positions[end - 1]};
     for (Index morgan = span.begin >> 32; span.size() > 0 && morgan * one_morgan < span.end; ++morgan) {
-      PhiloxStream lots = stream(Purpose::crossovers, morgan);
-      for (int left = crossovers_in_morgan(lots.next()); left > 0; --left) {
-        Index const place = morgan * one_morgan + lots.next();
-        if (place >= span.begin && place < span.end) visit(first_site_past(place));
+      PhiloxStream random = stream(Purpose::crossovers, morgan);
+      for (int left = crossovers_in_morgan(random.next()); left > 0; --left) {
+        Index const position = morgan * one_morgan + random.next();
+        if (position >= span.begin && position < span.end) visit(first_site_past(position));
       }
     }
   }
 
-  BITKIN_INLINE int first_site_past(Index place) const {
+  BITKIN_INLINE int first_site_past(Index position) const {
     MapTables<RawTable> const& map = meiosis_.map;
-    int low = map.guide[place >> map.guide_shift];
-    for (int high = map.guide[(place >> map.guide_shift) + 1]; low < high;) {
+    int low = map.guide[position >> map.guide_shift];
+    for (int high = map.guide[(position >> map.guide_shift) + 1]; low < high;) {
       int const middle = low + (high - low) / 2;
-      if (map.places[middle] > place) {
+      if (map.positions[middle] > position) {
         high = middle;
       } else {
         low = middle + 1;
@@ -161,29 +161,29 @@ class Gamete {
     return low;
   }
 
-  /// Puts the sites of its unit that precede `site` on the other strand.
+  /// Switches the sites that precede `site` within its unit to the other strand.
   BITKIN_INLINE void swap_before(int site) const {
     int const at = site / unit_sites;
     Unit const first = first_strand_[at];
     Unit const second = second_strand_[at];
-    Unit mended = own_[at];
+    Unit corrected = output_[at];
     BITKIN_UNROLL
     for (int word = 0; word < unit_words; ++word) {
       int const before = site % unit_sites - 32 * word;
       std::uint32_t const mask = before >= 32 ? ~0U : before <= 0 ? 0U : (1U << before) - 1;
-      mended.words[word] ^= (first.words[word] ^ second.words[word]) & mask;
+      corrected.words[word] ^= (first.words[word] ^ second.words[word]) & mask;
     }
-    own_[at] = mended;
+    output_[at] = corrected;
   }
 
   Meiosis const& meiosis_;
   Index number_;
-  Unit* own_;
+  Unit* output_;
   Unit const* first_strand_;
   Unit const* second_strand_;
 };
 
-/// A thread makes a whole gamete.
+/// One thread makes a whole gamete.
 struct MakeGamete : Meiosis {
   BITKIN_INLINE void operator()(Index number) const {
     Gamete const gamete(*this, number);
@@ -192,13 +192,14 @@ struct MakeGamete : Meiosis {
       strands = gamete.strands_in(piece) ^ (0U - (strands >> 31));
       auto const end = static_cast<int>(min(Index{piece + 1} * piece_units, units()));
       for (int unit = piece * piece_units; unit < end; ++unit)
-        gamete.own()[unit] = gamete.strand(strands >> unit % piece_units)[unit];
-      gamete.mend(piece);
+        gamete.output()[unit] = gamete.strand(strands >> unit % piece_units)[unit];
+      gamete.finish_piece(piece);
     }
   }
 };
 
-/// A GPU's team of a warp's size makes a gamete: a thread draws and mends a piece, and copies one unit of each.
+/// On a GPU, one warp-sized team makes a gamete. Each thread draws the switches of one piece and finishes that piece,
+/// but copies one unit of every piece, so that memory accesses coalesce.
 struct MakeGameteInTeam : Meiosis {
   static constexpr int threads = piece_units;
   static constexpr int in_flight = 8;
@@ -226,11 +227,11 @@ struct MakeGameteInTeam : Meiosis {
         }
         BITKIN_UNROLL
         for (int k = 0; k < in_flight; ++k) {
-          if (unit + k * piece_units < units()) gamete.own()[unit + k * piece_units] = held[k];
+          if (unit + k * piece_units < units()) gamete.output()[unit + k * piece_units] = held[k];
         }
       }
       team.team_barrier();
-      if (has_piece) gamete.mend(first + lane);
+      if (has_piece) gamete.finish_piece(first + lane);
     }
   }
 };

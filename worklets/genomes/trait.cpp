@@ -1,10 +1,9 @@
-// Compiled without contraction, and with no function of libm that rounds, so that every machine gives the same bits.
+// This file is compiled with -ffp-contract=off and calls no inexact libm function, so all machines give the same bits.
 
 #include "core/exec/checks.hpp"
 #include "worklets/random/draws.hpp"
 
 #include <bitkin/worklets/genomes/trait.hpp>
-#include <bitkin/worklets/genomes/types.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +16,7 @@ using namespace random_detail;
 using detail::require_between;
 using detail::require_probability;
 
-/// Von Neumann's: a falling run that starts at x has an odd length with the chance exp(-x).
+/// Von Neumann's method: a decreasing run of uniform numbers that starts at x has odd length with probability exp(-x).
 double draw_exponential(PhiloxStream& stream) {
   for (int whole = 0;; ++whole) {
     std::uint32_t const first = stream.next();
@@ -27,11 +26,11 @@ double draw_exponential(PhiloxStream& stream) {
   }
 }
 
-/// An exponential number, kept with the chance exp(-(x - 1)^2 / 2), is the size of a normal one.
+/// Rejection sampling: an exponential variate x, accepted with probability exp(-(x - 1)^2 / 2), is half-normal.
 double draw_normal(PhiloxStream stream) {
   for (;;) {
-    double const size = draw_exponential(stream);
-    if (2 * draw_exponential(stream) > (size - 1) * (size - 1)) return stream.next() % 2 == 0 ? size : -size;
+    double const x = draw_exponential(stream);
+    if (2 * draw_exponential(stream) > (x - 1) * (x - 1)) return stream.next() % 2 == 0 ? x : -x;
   }
 }
 
@@ -45,7 +44,7 @@ void check_trait_options(TraitOptions const& options) {
 void AdditiveTrait::choose_effects(Index num_sites, TraitOptions const& options) {
   check_trait_options(options);
   Draws const draws{seed_};
-  // Floyd's sample.
+  // Floyd's algorithm for sampling without replacement.
   std::vector<bool> chosen(num_sites);
   for (Index last = max(num_sites - options.causal_sites, 0); last < num_sites; ++last) {
     Index const site = draws.stream(Purpose::causal_sites, last, number_).below(static_cast<std::uint32_t>(last + 1));
@@ -98,11 +97,11 @@ void AdditiveTrait::complete_model(std::vector<Index> const& scores) {
 TraitValues AdditiveTrait::values_of(std::vector<Index> const& scores, Index generation) const {
   TraitValues values;
   double const noise = std::sqrt(*model_.noise_variance);
-  for (Index one = 0; one < static_cast<Index>(scores.size()); ++one) {
+  for (Index i = 0; i < static_cast<Index>(scores.size()); ++i) {
     // Adding 0 turns -0 into 0.
-    values.genetic.push_back((static_cast<double>(scores[one]) - mean_score_) * scale_ + 0.0);
-    values.phenotype.push_back(values.genetic.back() + noise * draw_normal(Draws{seed_, generation}.stream(
-                                                                   Purpose::environment, one, number_)));
+    values.genetic.push_back((static_cast<double>(scores[i]) - mean_score_) * scale_ + 0.0);
+    values.phenotype.push_back(values.genetic.back() +
+                               noise * draw_normal(Draws{seed_, generation}.stream(Purpose::environment, i, number_)));
   }
   return values;
 }

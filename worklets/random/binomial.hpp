@@ -1,7 +1,7 @@
 #pragma once
 
-// Binomial numbers: by inversion for a small mean, else by Hörmann's transformed rejection with squeeze, BTRS ("The
-// generation of binomial random variates", 1993). Counts are doubles, which hold them exactly.
+// Binomial variates: by inversion for a small mean, otherwise by Hörmann's transformed rejection with squeeze, BTRS
+// ("The generation of binomial random variates", 1993). Counts are stored in doubles, which hold them exactly.
 
 #include "worklets/random/philox.hpp"
 
@@ -10,18 +10,18 @@
 
 namespace bitkin::random_detail {
 
-/// Strictly between 0 and 1.
+/// Returns a uniform number strictly between 0 and 1.
 BITKIN_INLINE double uniform_from(std::uint32_t high, std::uint32_t low) {
-  // As the digits of a number from 1 to 2, since a GPU is slow to convert integers.
+  // The bits become the mantissa of a double in [1, 2), since integer conversion is slow on a GPU.
   std::uint64_t const bits = std::uint64_t{0x3FF} << 52 | std::uint64_t{high} << 20 | low >> 12;
   double number = 0;
   memcpy(&number, &bits, sizeof(number));
   return number - (1 - 0x1p-53);
 }
 
-/// log(k!) less Stirling's (k + 1/2) log(k + 1) - (k + 1) + log(2 pi) / 2.
+/// log(k!) minus Stirling's approximation, (k + 1/2) log(k + 1) - (k + 1) + log(2 pi) / 2.
 BITKIN_INLINE double stirling_error(double k) {
-  // The series is good to 1e-14 from 16 on; smaller numbers step up to there.
+  // The series is accurate to 1e-14 for x >= 16. Smaller arguments are raised to 16 by the recurrence.
   double steps = 0;
   double x = k + 1;
   while (x < 16) {
@@ -34,7 +34,7 @@ BITKIN_INLINE double stirling_error(double k) {
          (1.0 / 12 - (1.0 / 360 - (1.0 / 1260 - (1.0 / 1680 - square / 1188) * square) * square) * square) * inverse;
 }
 
-/// n trials, each with a chance p of at most 1/2.
+/// The binomial distribution of n trials with a success probability p <= 1/2.
 class Binomial {
  public:
   BITKIN_INLINE Binomial(double n, double p) : n_(n), p_(p) {}
@@ -60,8 +60,9 @@ class Binomial {
     double error;
   };
 
-  /// Spares nearly all calls of log_ratio. With t = j - (n + 1) p and V = (n + 1) p q, log(P(j) / P(j - 1)) is
-  /// -t / V + (q - p) t^2 / 2V^2, and a rest under 2/3 |t / V|^3 while |t| < V / 2. This sums them from the mode to k.
+  /// A cheap estimate that avoids nearly all calls of log_ratio. With t = j - (n + 1) p and V = (n + 1) p q, log(P(j) /
+  /// P(j - 1)) is -t / V + (q - p) t^2 / 2V^2, with a remainder below 2/3 |t / V|^3 while |t| < V / 2. The estimate
+  /// sums these terms from the mode to k.
   BITKIN_INLINE Estimate estimate_log_ratio(double k) const {
     double const inverse = 1 / ((n_ + 1) * p_ * (1 - p_));
     double const steps = k - mode();
@@ -83,7 +84,7 @@ class Binomial {
     for (;;) {
       PhiloxWords const words = stream.next_four();
       double rest = uniform_from(words.a, words.b);
-      // Rounding may leave a little over when the terms have died away.
+      // If the terms underflow first, rounding has left `rest` slightly positive, and the draw is repeated.
       double k = 0;
       for (double term = none; term > 0; ++k) {
         if (rest <= term) return k;
@@ -98,9 +99,9 @@ class Binomial {
     double const b = 1.15 + 2.53 * deviation;
     double const a = -0.0873 + 0.0248 * b + 0.01 * p_;
     double const inverse_b = 1 / b;
-    double const surely = 0.92 - 4.2 * inverse_b;
+    double const squeeze = 0.92 - 4.2 * inverse_b;
     double const alpha = (2.83 + 5.1 * inverse_b) * deviation;
-    // The offset from the mode keeps digits that the mean would round away.
+    // Working relative to the mode keeps digits that adding the mean would round away.
     double const m = mode();
     double const centre = n_ * p_ + 0.5 - m;
     for (;;) {
@@ -110,15 +111,15 @@ class Binomial {
       double const edge = 0.5 - std::fabs(u);
       double const k = m + std::floor((2 * a / edge + b) * u + centre);
       if (k < 0 || k > n_) continue;
-      if (edge >= 0.07 && v <= surely) return k;
-      // A float's logarithm settles all but one trial in a thousand, and cannot underflow where the estimate is finite.
+      if (edge >= 0.07 && v <= squeeze) return k;
+      // Single precision decides all but one trial in a thousand, and cannot underflow where the estimate is finite.
       double const above = v * alpha * edge * edge;
       double const below = a + b * edge * edge;
       double const height = std::log(static_cast<float>(above) / static_cast<float>(below));
       Estimate const estimate = estimate_log_ratio(k);
-      double const doubt = estimate.error + 2e-5;
-      if (height > estimate.value + doubt) continue;
-      if (height < estimate.value - doubt || accepts(*this, k, above / below)) return k;
+      double const margin = estimate.error + 2e-5;
+      if (height > estimate.value + margin) continue;
+      if (height < estimate.value - margin || accepts(*this, k, above / below)) return k;
     }
   }
 
@@ -126,7 +127,7 @@ class Binomial {
   double p_;
 };
 
-/// How many of n trials go the first of two ways, whose weights need not add up to 1.
+/// The number of successes in n trials, where `first` and `second` are the unnormalized weights of success and failure.
 BITKIN_INLINE Index draw_binomial(Index n, double first, double second, PhiloxStream& stream) {
   double const rarer = first < second ? first : second;
   auto const count =

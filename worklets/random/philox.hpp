@@ -14,7 +14,7 @@ namespace detail {
 
 BITKIN_INLINE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 #ifdef BITKIN_ON_DEVICE
-  // nvcc spends an addition on each shifted 64-bit product.
+  // nvcc would emit an extra addition for a shifted 64-bit product.
   return __umulhi(a, b);
 #else
   return static_cast<std::uint32_t>(std::uint64_t{a} * b >> 32);
@@ -39,12 +39,12 @@ BITKIN_INLINE PhiloxWords philox(PhiloxWords counter, std::uint64_t key) {
   return counter;
 }
 
-/// The words of a counter, and then of those that follow it in `b`.
+/// The random words of successive counters, obtained by incrementing the word `b`.
 class PhiloxStream {
  public:
   BITKIN_INLINE PhiloxStream(PhiloxWords counter, std::uint64_t key) : counter_(counter), key_(key) {}
 
-  /// A whole call's words; any that are left of the last call stay for next().
+  /// Returns all four words of a new counter. Any words that next() has buffered stay available to it.
   BITKIN_INLINE PhiloxWords next_four() {
     PhiloxWords const words = philox(counter_, key_);
     ++counter_.b;
@@ -56,7 +56,7 @@ class PhiloxStream {
       words_ = next_four();
       left_ = 4;
     }
-    // Shifted, since an index would put the words in a GPU's local memory.
+    // The words are shifted, because dynamic indexing would move them to a GPU's local memory.
     std::uint32_t const word = words_.a;
     words_ = {words_.b, words_.c, words_.d, 0};
     --left_;
@@ -68,7 +68,7 @@ class PhiloxStream {
     return high << 32 | next();
   }
 
-  /// One of 0 ... bound - 1, all exactly as likely (Lemire's method).
+  /// Returns an exactly uniform integer in [0, bound), by Lemire's method.
   BITKIN_INLINE std::uint32_t below(std::uint32_t bound) {
     for (;;) {
       std::uint64_t const product = std::uint64_t{next()} * bound;

@@ -5,7 +5,7 @@
 namespace bitkin::spmv_detail {
 namespace {
 
-/// The last of `count` rising values that is not above `value`.
+/// A binary search for device code: returns the index of the last of `count` sorted values that is at most `value`.
 template <class T>
 KOKKOS_FUNCTION Index last_not_above(T const* values, Index count, Index value) {
   Index first = 0;
@@ -36,12 +36,12 @@ template <class Space, class Padded, class Scalar>
 void unpack_rows(Space const& space, Padded const& from, std::function<Coo<Scalar>(Index)> const& allocate) {
   Buffer<Index> const buffer(space, from.num_rows);
   Index* const starts = buffer.data();
-  auto const place = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
+  auto const scan = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
     if (is_final) starts[row] = offset;
     for_each_entry(from, row, [&](int, Scalar) { ++offset; });
   };
   Index num_entries = 0;
-  Kokkos::parallel_scan("bitkin::sparse::count_unpadded", range_policy(space, from.num_rows), place, num_entries);
+  Kokkos::parallel_scan("bitkin::sparse::count_unpadded", range_policy(space, from.num_rows), scan, num_entries);
   Coo<Scalar> const to = allocate(num_entries);
   auto const unpack = KOKKOS_LAMBDA(Index row) {
     Index e = starts[row];
@@ -54,7 +54,8 @@ void unpack_rows(Space const& space, Padded const& from, std::function<Coo<Scala
   Kokkos::parallel_for("bitkin::sparse::unpack", range_policy(space, from.num_rows), unpack);
 }
 
-/// Sets `order` to the entries' numbers, sorted by row and column, and the rows' offsets. Both have the same width.
+/// Writes the permutation that sorts the entries by row and column to `order`, and the row offsets to `to`. Both arrays
+/// must have the same integer width.
 template <class Space>
 void sort_entries(Space const& space, Pattern const& to, int const* rows, int* columns, Offsets order) {
   int const width = order.width();
@@ -67,7 +68,7 @@ void sort_entries(Space const& space, Pattern const& to, int const* rows, int* c
     group(space, to.num_entries, to.num_columns, columns, {order.data, width}, {column_offsets.data(), width},
           by_column.data);
   }
-  // Until the end, the result's columns serve as room for the second sort's keys.
+  // The result's column array is not filled yet, so it serves as scratch for the keys of the second sort.
   Kokkos::parallel_for(
       "bitkin::sparse::gather_rows", range_policy(space, to.num_entries),
       KOKKOS_LAMBDA(Index e) { to.columns[e] = rows[by_column[e]]; });
@@ -81,12 +82,12 @@ void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& fro
                                       Coo<Scalar> const& to) {
   Buffer<Index> const buffer(space, from.num_rows);
   Index* const starts = buffer.data();
-  auto const place = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
+  auto const scan = KOKKOS_LAMBDA(Index row, Index & offset, bool is_final) {
     if (is_final) starts[row] = offset;
     offset += max(from.row(row).size() - skipped, 0);
   };
-  Kokkos::parallel_scan("bitkin::sparse::lay_out_coo", range_policy(space, from.num_rows), place);
-  // By entries and not by rows, which may be long.
+  Kokkos::parallel_scan("bitkin::sparse::lay_out_coo", range_policy(space, from.num_rows), scan);
+  // Parallel over entries rather than rows, because a row may be very long.
   auto const fill = KOKKOS_LAMBDA(Index e) {
     Index const row = last_not_above(starts, from.num_rows, e);
     Index const source = from.offsets[row] + skipped + e - starts[row];
@@ -103,7 +104,7 @@ void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& fro
   auto const fill = KOKKOS_LAMBDA(Index row) {
     Range const entries = row < from.num_rows ? from.row(row) : Range{};
     Scalar* const slots = to.values + row;
-    // While the columns rise, each slot is written once and never read.
+    // If the row's columns are sorted, each slot is written once and never read.
     Index written = 0;
     auto const put = [&](Index offset, Scalar value) {
       bool const is_next = written < to.num_diagonals && to.offsets[written] == offset;
@@ -112,7 +113,7 @@ void Conversions<Space, Scalar>::copy(Space const& space, Csr<Scalar> const& fro
       slots[d * to.pitch] = as_entry(d < written ? slots[d * to.pitch] + value : value);
       written = max(written, d + 1);
     };
-    // Loads come in batches, since none could be moved ahead of a store.
+    // Loads are batched by hand, since the compiler cannot move them ahead of a store that might alias.
     constexpr int batch = 8;
     for (Index first = entries.begin; first < entries.end; first += batch) {
       int columns[batch];

@@ -6,14 +6,13 @@
 
 namespace bitkin::spmv_detail {
 
-/// Adds alpha A x to y by a segmented reduction, with an atomic for each segment. It is thus right for entries in any
-/// order.
+/// Adds alpha A x to y by a segmented reduction. Each segment ends in an atomic add, so entries may be in any order.
 template <class Space, class Scalar, bool cached>
 struct CooFlat {
   using Base = TeamTile<Space, Scalar>;
   struct Scratch : Base {
     int rows[Base::size];
-    /// Of each worker's last segment, which the next workers may go on with.
+    /// The row of each worker's last segment, which may continue in the following workers.
     int last_rows[Base::workers];
   };
   Coo<Scalar> a;
@@ -30,10 +29,10 @@ struct CooFlat {
     tile.template load<cached>(team, entries.begin, entries, a.values, a.columns, vectors.x);
 
     Base::for_each_worker(team, [&](int worker) {
-      int const begin = worker * Base::stretch;
+      int const begin = worker * Base::worker_items;
       int row = begin < count ? tile.rows[begin] : -1;
       Scalar sum = 0;
-      for (int i = begin; i < begin + Base::stretch && i < count; ++i) {
+      for (int i = begin; i < begin + Base::worker_items && i < count; ++i) {
         if (tile.rows[i] != row) {
           add(row, sum);
           row = tile.rows[i];

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three forms of a plan. Each is complete once it is constructed.
+// The three forms of a plan: DIA, SELL-C-sigma and merge-path CSR. Each constructor also loads the values.
 
 #include "core/array/arena.hpp"
 #include "worklets/spmv/long_rows.hpp"
@@ -53,7 +53,7 @@ class SellForm final : public PlannedMatrix<Scalar> {
 
   SellForm(Space const& space, Scalar const* values, SellLayout layout, LongRows long_rows, int team_threads)
       : space_(space), layout_(std::move(layout)), long_rows_(std::move(long_rows)) {
-    // One block, since each allocation on a GPU costs as much as several products.
+    // All arrays share one block, since each allocation on a GPU costs as much as several products.
     auto const lay_out_arrays = [&](detail::Arena& arena) {
       Index const lanes = layout_.num_steps * slice_rows;
       data_.values = arena.take<Scalar>(lanes * layout_.runs.length);
@@ -86,9 +86,9 @@ class SellForm final : public PlannedMatrix<Scalar> {
 
  private:
   void fill(Scalar const* values, SellData<Scalar> const& to) const {
-    static std::string const slices = "bitkin::spmv::fill_slices";
+    static std::string const slices = "bitkin::spmv::fill_sell";
     static std::string const pieces = "bitkin::spmv::fill_pieces";
-    for_each_row(space_, slices, layout_.places.size(),
+    for_each_row(space_, slices, layout_.row_order.size(),
                  FillLane<Scalar>{layout_.runs, layout_.slices(), values, to, is_gpu<Space>});
     for_each_warp(space_, pieces, long_rows_.pieces.size(),
                   PackPiece<Scalar>{long_rows_.pieces.data(), values, long_values_});
@@ -103,7 +103,7 @@ class SellForm final : public PlannedMatrix<Scalar> {
   Scalar* piece_sums_ = nullptr;
 };
 
-/// Kokkos's deep_copy may fence.
+/// Used instead of Kokkos::deep_copy, which may fence.
 template <class Scalar>
 struct CopyValue {
   Scalar const* from;
@@ -137,7 +137,7 @@ class MergePathForm final : public PlannedMatrix<Scalar> {
   }
 
   void load(Scalar const* values) override {
-    static std::string const label = "bitkin::spmv::fill_tiles";
+    static std::string const label = "bitkin::spmv::fill_merge_path";
     Kokkos::parallel_for(label, range_policy(space_, path_.pattern.num_entries),
                          CopyValue<Scalar>{values, values_.data()});
   }
@@ -156,7 +156,7 @@ class MergePathForm final : public PlannedMatrix<Scalar> {
   bool is_scattered_;
   MergePath path_;
   Buffer<int> first_rows_;
-  /// The tiles' carries follow the matrix's values.
+  /// Holds the matrix's values, followed by one carry per tile.
   Buffer<Scalar> values_;
 };
 

@@ -4,7 +4,7 @@
 
 namespace bitkin::spmv_detail {
 
-/// For x: through the read-only cache, if `cached`.
+/// Loads an element of x, through the GPU's read-only cache if `cached` is set.
 template <bool cached, class T>
 KOKKOS_FORCEINLINE_FUNCTION T gather(T const* value) {
 #ifdef __CUDA_ARCH__
@@ -13,7 +13,7 @@ KOKKOS_FORCEINLINE_FUNCTION T gather(T const* value) {
   return *value;
 }
 
-/// For a matrix that a warp reads in whole sectors, once: the caches drop it first, and so keep x.
+/// Loads matrix data that a warp reads once, in whole sectors. It is evicted first, so that x stays in cache.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T stream(T const* value) {
 #ifdef __CUDA_ARCH__

@@ -1,7 +1,7 @@
 #pragma once
 
-// A row that would keep one thread busy for long is cut into pieces, a warp each. Their sums are added in a fixed
-// order.
+// A row that would occupy one thread for too long is split into pieces, and one warp sums each piece. The partial sums
+// are added in a fixed order, so results are reproducible.
 
 #include "worklets/spmv/row_kernels.hpp"
 
@@ -12,7 +12,7 @@ namespace bitkin::spmv_detail {
 struct Piece {
   static constexpr Index max_entries = 512;
 
-  /// Of its first column in the pattern, and of its first value in the plan's copy.
+  /// The index of the piece's first column in the pattern, and that of its first value in the plan's copy.
   Index entry;
   Index stored;
   int row;
@@ -32,7 +32,7 @@ struct SplitRow {
   int row;
 };
 
-/// Their values are stored end to end, and their columns read from the pattern.
+/// The values of the long rows are stored contiguously; their columns are read from the pattern.
 struct LongRows {
   Index count = 0;
   Index num_entries = 0;
@@ -52,10 +52,10 @@ LongRows find_long_rows(Space const& space, Pattern const& pattern, Index longes
   found.count = Patterns<Space>::count_rows_longer(space, pattern, limit);
   Buffer<LongRow> const buffer(space, found.count);
   LongRow* const rows = buffer.data();
-  auto const list_rows = KOKKOS_LAMBDA(Index row, Index & place, bool is_final) {
+  auto const list_rows = KOKKOS_LAMBDA(Index row, Index & slot, bool is_final) {
     if (pattern.row(row).size() <= limit) return;
-    if (is_final) rows[place].row = static_cast<int>(row);
-    ++place;
+    if (is_final) rows[slot].row = static_cast<int>(row);
+    ++slot;
   };
   Kokkos::parallel_scan("bitkin::spmv::list_long_rows", range_policy(space, pattern.num_rows), list_rows);
   auto const each_long_row = range_policy(space, found.count);
@@ -74,16 +74,16 @@ LongRows find_long_rows(Space const& space, Pattern const& pattern, Index longes
   found.split_rows = {space, Patterns<Space>::count_rows_longer(space, pattern, Piece::max_entries)};
   Piece* const pieces = found.pieces.data();
   SplitRow* const split_rows = found.split_rows.data();
-  auto const list_pieces = KOKKOS_LAMBDA(Index i, Index & place, bool is_final) {
-    LongRow const own = rows[i];
-    Range const entries = pattern.row(own.row);
+  auto const list_pieces = KOKKOS_LAMBDA(Index i, Index & slot, bool is_final) {
+    LongRow const long_row = rows[i];
+    Range const entries = pattern.row(long_row.row);
     Index const count = ceil_div(entries.size(), Piece::max_entries);
-    if (is_final && count > 1) split_rows[place] = {{own.first_piece, own.first_piece + count}, own.row};
-    place += count > 1 ? 1 : 0;
+    if (is_final && count > 1) split_rows[slot] = {{long_row.first_piece, long_row.first_piece + count}, long_row.row};
+    slot += count > 1 ? 1 : 0;
     for (Index p = 0; is_final && p < count; ++p) {
       Range const piece = piece_of(entries, Piece::max_entries, p);
-      pieces[own.first_piece + p] = {piece.begin, own.stored + piece.begin - entries.begin, own.row,
-                                     static_cast<std::int16_t>(piece.size()), count == 1};
+      pieces[long_row.first_piece + p] = {piece.begin, long_row.stored + piece.begin - entries.begin, long_row.row,
+                                          static_cast<std::int16_t>(piece.size()), count == 1};
     }
   };
   Kokkos::parallel_scan("bitkin::spmv::list_pieces", each_long_row, list_pieces);
@@ -153,7 +153,7 @@ void for_each_warp(Space const& space, std::string const& label, Index count, Bo
   for_each_vector(space, label, count, warp_lanes, 128, 32, body);
 }
 
-/// Adds alpha times the long rows' products to y. `sums` has room for one of each piece.
+/// Adds alpha times the long rows' products to y. `sums` is scratch memory with one element per piece.
 template <class Space, class Scalar>
 void add_long_rows(Space const& space, LongRows const& rows, int const* columns, Scalar const* values, Scalar* sums,
                    Operands<Scalar> const& vectors) {

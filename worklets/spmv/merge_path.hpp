@@ -1,7 +1,7 @@
 #pragma once
 
-// The merge path of a CSR matrix passes each entry and each end of a row in turn (Merrill and Garland, 2016). Equal
-// lengths of it are equal work, however long or empty the rows.
+// Merge-path CSR (Merrill and Garland, 2016). The path takes one step for each entry and for each row end. It is split
+// into tiles of equal length, which are equal work however long or empty the rows are.
 
 #include "worklets/spmv/row_kernels.hpp"
 #include "worklets/spmv/team_tile.hpp"
@@ -9,18 +9,18 @@
 namespace bitkin::spmv_detail {
 
 struct MergePath {
-  /// A little under what a tile holds, so that a tile's loads can start on a cache line.
+  /// Slightly less than a tile's capacity, so that its loads can be aligned to a cache line.
   static constexpr Index tile_steps = tile_size - warp_lanes;
   Pattern pattern;
 
   KOKKOS_FUNCTION Index num_tiles() const { return ceil_div(pattern.num_entries + pattern.num_rows, tile_steps); }
 
-  /// Rows plus entries that lie before the tile. Kokkos Kernels lets a matrix leave entries unused at both ends.
+  /// The number of rows plus entries before the tile. Kokkos Kernels allows unused entries at both ends of a matrix.
   KOKKOS_FUNCTION Index steps_before(Index tile) const {
     return min(pattern.offsets[0] + tile * tile_steps, pattern.offsets[pattern.num_rows] + pattern.num_rows);
   }
 
-  /// The row in which the tile begins; num_rows past the end.
+  /// The row in which the tile begins, or num_rows for a tile past the end.
   KOKKOS_FUNCTION int first_row(Index tile) const {
     Index const steps = steps_before(tile);
     Range rows{0, pattern.num_rows};
@@ -32,22 +32,22 @@ struct MergePath {
   }
 };
 
-/// What a plan keeps, to spare a product its searches, its atomics and a pass over y.
+/// Data that a plan keeps, so that a product needs no binary searches, no atomics and no separate pass to scale y.
 template <class Scalar>
 struct TileIndex {
-  /// Of each tile, and of one past the last.
+  /// The first row of each tile, and of the tile past the last.
   int const* first_rows = nullptr;
-  /// Room for each tile's part of the row that it ends in.
+  /// Scratch memory for each tile's partial sum of the row in which it ends.
   Scalar* carries = nullptr;
-  /// Whether a CPU should ask for x ahead of time.
+  /// Whether a CPU should prefetch x.
   bool is_scattered = false;
 };
 
-/// With an index, sets y but for the carries. Without, adds alpha A x to y.
+/// With a TileIndex, this stores y except for the carries, which AddCarries adds. Without one, it adds alpha A x to y.
 template <class Space, class Scalar, bool cached>
 struct CsrMergePath {
   using Base = TeamTile<Space, Scalar>;
-  static constexpr Index lookahead = 64;
+  static constexpr Index prefetch_distance = 64;
   struct Scratch : Base {
     int found_rows[2];
   };
@@ -55,7 +55,7 @@ struct CsrMergePath {
   Operands<Scalar> vectors;
   TileIndex<Scalar> index;
 
-  /// Gives each row that has a part in the tile sum(its entries there).
+  /// For each row that overlaps the tile, outputs sum(begin, end) over the row's entries within the tile.
   template <class Team, class Sum>
   KOKKOS_FORCEINLINE_FUNCTION void sum_rows(Team const& team, Range rows, Range entries, Sum const& sum) const {
     auto const count = static_cast<int>(min(rows.end + 1, a.num_rows) - rows.begin);
@@ -91,14 +91,14 @@ struct CsrMergePath {
       Base::for_each_worker(team, [&](int worker) {
         Scalar sum = 0;
         BITKIN_UNROLL
-        for (int k = 0; k < Base::stretch; ++k) sum += tile.products[worker * Base::stretch + k];
+        for (int k = 0; k < Base::worker_items; ++k) sum += tile.products[worker * Base::worker_items + k];
         tile.sums[worker] = sum;
       });
       sum_rows(team, rows, entries, [&](Index begin, Index end) {
         return sum_in(tile, static_cast<int>(begin - first), static_cast<int>(end - first));
       });
-    } else if (index.is_scattered && entries.end + lookahead <= a.num_entries) {
-      sum_rows(team, rows, entries, [&](Index begin, Index end) { return sum_looking_ahead(begin, end); });
+    } else if (index.is_scattered && entries.end + prefetch_distance <= a.num_entries) {
+      sum_rows(team, rows, entries, [&](Index begin, Index end) { return sum_with_prefetch(begin, end); });
     } else {
       sum_rows(team, rows, entries, [&](Index begin, Index end) {
         return sum_entries<cached>(a.values, a.columns, vectors.x, begin, end, 1);
@@ -106,21 +106,22 @@ struct CsrMergePath {
     }
   }
 
-  KOKKOS_FUNCTION Scalar sum_looking_ahead(Index begin, Index end) const {
+  KOKKOS_FUNCTION Scalar sum_with_prefetch(Index begin, Index end) const {
     Scalar sum = 0;
     for (Index e = begin; e < end; ++e) {
-      prefetch(vectors.x + a.columns[e + lookahead]);
+      prefetch(vectors.x + a.columns[e + prefetch_distance]);
       sum += a.values[e] * vectors.x[a.columns[e]];
     }
     return sum;
   }
 
-  /// By whole stretches where it can.
+  /// Sums products[i, end), using the workers' partial sums wherever the range covers all of a worker's items.
   KOKKOS_FORCEINLINE_FUNCTION static Scalar sum_in(Scratch const& tile, int i, int end) {
     Scalar sum = 0;
     BITKIN_DO_NOT_UNROLL
-    for (; i < end && i % Base::stretch != 0; ++i) sum += tile.products[i];
-    for (int worker = i / Base::stretch; i + Base::stretch <= end; i += Base::stretch) sum += tile.sums[worker++];
+    for (; i < end && i % Base::worker_items != 0; ++i) sum += tile.products[i];
+    for (int worker = i / Base::worker_items; i + Base::worker_items <= end; i += Base::worker_items)
+      sum += tile.sums[worker++];
     BITKIN_DO_NOT_UNROLL
     for (; i < end; ++i) sum += tile.products[i];
     return sum;
@@ -132,7 +133,7 @@ struct CsrMergePath {
   }
 };
 
-/// The first of the tiles that end in a row adds all their carries to it, in order.
+/// Of the tiles that end in the same row, the first adds all their carries to it, in order.
 template <class Scalar>
 struct AddCarries {
   Pattern pattern;

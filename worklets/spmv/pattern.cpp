@@ -23,7 +23,7 @@ void Patterns<Space>::check_indices(Space const& space, char const* function, ch
 
 template <class Space>
 Index Patterns<Space>::check_pattern(Space const& space, char const* function, Pattern const& pattern) {
-  // A wrong row counts as longer than any can be.
+  // An invalid row gets an impossible length, so one reduction both checks the rows and finds the longest.
   auto const measure = KOKKOS_LAMBDA(Index row, Index & longest) {
     Range const entries = pattern.row(row);
     bool const is_wrong = entries.begin < 0 || entries.end < entries.begin || (row == 0 && entries.begin != 0) ||
@@ -70,7 +70,7 @@ Index Patterns<Space>::hyb_width(Space const& space, Pattern const& pattern, Ind
 
 template <class Space>
 Index Patterns<Space>::lay_out_slices(Space const& space, Pattern const& pattern, Index height, Index* slice_offsets) {
-  auto const place = KOKKOS_LAMBDA(Index slice, Index & offset, bool is_final) {
+  auto const scan = KOKKOS_LAMBDA(Index slice, Index & offset, bool is_final) {
     if (is_final) slice_offsets[slice] = offset;
     Range const rows = piece_of({0, pattern.num_rows}, height, slice);
     Index width = 0;
@@ -79,7 +79,7 @@ Index Patterns<Space>::lay_out_slices(Space const& space, Pattern const& pattern
   };
   Index slots = 0;
   Kokkos::parallel_scan("bitkin::sparse::lay_out_slices", range_policy(space, ceil_div(pattern.num_rows, height) + 1),
-                        place, slots);
+                        scan, slots);
   return slots;
 }
 
@@ -97,11 +97,11 @@ Index Patterns<Space>::find_diagonals(Space const& space, Pattern const& pattern
     Index const row = i * step;
     Range const entries = pattern.row(row);
     Range const above = i > 0 ? pattern.row(row - step) : Range{};
-    // Otherwise all rows of a stencil would queue for the same few words.
+    // Skips diagonals that the previous sampled row marks, or all rows of a stencil would contend for a few words.
     auto const is_new = [&](Index k) {
       return k >= above.size() || pattern.columns[above.begin + k] + step != pattern.columns[entries.begin + k];
     };
-    // A pass without stores, whose loads can overlap, settles most of them.
+    // This read-only pass, whose loads can overlap, shows that most rows have nothing to mark.
     bool has_new = entries.size() > above.size();
     for (Index k = 0; k < min(entries.size(), above.size()); ++k) has_new |= is_new(k);
     for (Index k = 0; has_new && k < entries.size(); ++k) {
@@ -119,9 +119,9 @@ Index Patterns<Space>::find_diagonals(Space const& space, Pattern const& pattern
       "bitkin::sparse::count_diagonals", each_word, KOKKOS_LAMBDA(Index w, Index & sum) { sum += popcount(words[w]); },
       count);
   int* const offsets = allocate(count);
-  auto const list = KOKKOS_LAMBDA(Index w, Index & place, bool is_final) {
-    for (std::uint32_t bits = words[w]; bits != 0; bits &= bits - 1, ++place) {
-      if (is_final) offsets[place] = static_cast<int>(32 * w + lowest_bit(bits) - pattern.num_rows);
+  auto const list = KOKKOS_LAMBDA(Index w, Index & slot, bool is_final) {
+    for (std::uint32_t bits = words[w]; bits != 0; bits &= bits - 1, ++slot) {
+      if (is_final) offsets[slot] = static_cast<int>(32 * w + lowest_bit(bits) - pattern.num_rows);
     }
   };
   if (offsets != nullptr) Kokkos::parallel_scan("bitkin::sparse::list_diagonals", each_word, list);

@@ -1,4 +1,4 @@
-// Which form and launch shape a plan takes.
+// Chooses a plan's form and team size.
 
 #include "worklets/spmv/forms.hpp"
 
@@ -19,60 +19,60 @@ class Planner {
   Planner(Space const& space, Csr<Scalar> const& matrix)
       : space_(space), matrix_(matrix), longest_row_(Patterns<Space>::check_pattern(space, "SpmvPlan", matrix)) {}
 
-  /// A product is bound by memory, so the form that takes the fewest bytes.
+  /// A product is limited by memory bandwidth, so this prefers the form with the fewest bytes.
   Form by_structure() const {
-    if (matrix_.num_entries == 0 || has_few_rows()) return tiles();
-    auto const [runs, slice_bytes] = best_runs();
-    // Slices also save a row's two offsets, but not the two bytes of its place.
-    Index const max_for_diagonals = slice_bytes + 2 * matrix_.num_rows;
+    if (matrix_.num_entries == 0 || has_few_rows()) return merge_path();
+    auto const [runs, sell_bytes] = best_runs();
+    // sell_bytes counts only the entries. SELL has no row offsets, but needs two bytes per row for its row order.
+    Index const max_for_diagonals = sell_bytes + 2 * matrix_.num_rows;
     if (Form form = diagonals(min(max_for_diagonals, matrix_.bytes()))) return form;
-    // Where gathering x is all the cost, slices would only add scattered stores to y.
+    // If gathering x dominates the cost, SELL's row permutation would only add scattered stores to y.
     bool const has_short_rows = is_gpu<Space> && matrix_.mean_row_length() < 4;
-    if (has_short_rows || is_scattered(space_, matrix_, sample_step())) return tiles();
-    if (Form form = slices(runs, matrix_.bytes())) return form;
-    return tiles();
+    if (has_short_rows || is_scattered(space_, matrix_, sample_step())) return merge_path();
+    if (Form form = sell(runs, matrix_.bytes())) return form;
+    return merge_path();
   }
 
-  /// Null if it would take more than `max_bytes`.
-  Form in(SpmvForm form, Index max_bytes) const {
+  /// Returns null if the form would take more than `max_bytes`.
+  Form build(SpmvForm form, Index max_bytes) const {
     if (form == SpmvForm::diagonals) return diagonals(max_bytes);
-    return form == SpmvForm::slices ? slices(best_runs().first, max_bytes) : tiles();
+    return form == SpmvForm::slices ? sell(best_runs().first, max_bytes) : merge_path();
   }
 
-  /// Only one form exists at a time, so the winner is built again.
+  /// To bound memory, only one form exists at a time, so the fastest is built again at the end.
   Form by_timing(SpmvForm only) const {
     Buffer<Scalar> const x(space_, matrix_.num_columns);
     Buffer<Scalar> const y(space_, matrix_.num_rows);
     Kokkos::deep_copy(space_, Kokkos::View<Scalar*, typename Space::memory_space>(x.data(), x.size()), Scalar{1});
     Index const max_bytes = only == SpmvForm::automatic ? matrix_.bytes() : no_limit;
     SpmvPlanSummary best;
-    double least = std::numeric_limits<double>::infinity();
+    double min_seconds = std::numeric_limits<double>::infinity();
     for (SpmvForm const kind : {SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles}) {
       if (only != SpmvForm::automatic && only != kind) continue;
-      Form const form = in(kind, max_bytes);
+      Form const form = build(kind, max_bytes);
       if (!form) continue;
-      for (int const threads : launch_shapes(form->summary)) {
+      for (int const threads : team_sizes(form->summary)) {
         form->summary.threads = threads;
         double const seconds = time(*form, {1, x.data(), 0, y.data()});
-        if (seconds < least) best = form->summary;
-        least = std::min(least, seconds);
+        if (seconds < min_seconds) best = form->summary;
+        min_seconds = std::min(min_seconds, seconds);
       }
     }
-    Form form = in(best.form, max_bytes);
+    Form form = build(best.form, max_bytes);
     form->summary.threads = best.threads;
     return form;
   }
 
  private:
-  /// One thread a row would leave most of a GPU idle, with long rows to work through; a CPU's loops would be too short.
+  /// With a few long rows, one thread per row leaves most of a GPU idle, and a CPU's vector loops are too short.
   bool has_few_rows() const { return matrix_.num_rows < (is_gpu<Space> ? 32768 : 64) && longest_row_ > 16; }
 
-  /// Odd, so that it meets every phase of most periods.
+  /// The step is odd, so that the sample does not alias with most periodic structures.
   Index sample_step() const { return matrix_.num_rows / sampled_rows | 1; }
 
-  /// The length of run that takes the fewest bytes, with those bytes, both judged from a sample of rows.
+  /// Returns the run length that takes the fewest bytes, and those bytes, both estimated from a sample of rows.
   std::pair<Runs, Index> best_runs() const {
-    // Sorting leaves about 16 slots of padding in a window for each entry that a row may have.
+    // Rows are capped because each unit of allowed length leaves about 16 slots of padding per sorted window.
     Index const longest = std::clamp<Index>(4 * (matrix_.mean_row_length() + 1), 32, longest_sliced_row);
     std::pair<Runs, Index> best{{matrix_, 1, longest}, matrix_.num_entries * Index{sizeof(Scalar) + 2}};
     if (matrix_.num_entries == 0) return best;
@@ -89,56 +89,56 @@ class Planner {
   }
 
   Form diagonals(Index max_bytes) const {
-    Index const most = max_bytes / (pitch_for(matrix_.num_rows) * Index{sizeof(Scalar)} + Index{sizeof(int)});
+    Index const max_diagonals = max_bytes / (pitch_for(matrix_.num_rows) * Index{sizeof(Scalar)} + Index{sizeof(int)});
     Buffer<int> offsets;
     auto const allocate = [&](Index count) -> int* {
       Index const slots = matrix_.num_rows * count;
       if (max_bytes == no_limit && FillError::refuses(slots, matrix_.num_entries))
         throw FillError("SpmvPlan: diagonals", slots, matrix_.num_entries);
-      return count > most ? nullptr : (offsets = {space_, count}).data();
+      return count > max_diagonals ? nullptr : (offsets = {space_, count}).data();
     };
-    // Most matrices that have too many diagonals show it at little cost.
-    bool const is_hopeless =
-        longest_row_ > most || matrix_.num_columns / 8 > max_bytes ||
-        Patterns<Space>::find_diagonals(space_, matrix_, sample_step(), [](Index) { return nullptr; }) > most;
-    if (is_hopeless || Patterns<Space>::find_diagonals(space_, matrix_, 1, allocate) > most) return nullptr;
+    // Cheap tests reject most matrices that have too many diagonals, before the full scan.
+    bool const is_too_large =
+        longest_row_ > max_diagonals || matrix_.num_columns / 8 > max_bytes ||
+        Patterns<Space>::find_diagonals(space_, matrix_, sample_step(), [](Index) { return nullptr; }) > max_diagonals;
+    if (is_too_large || Patterns<Space>::find_diagonals(space_, matrix_, 1, allocate) > max_diagonals) return nullptr;
     return std::make_unique<DiagonalForm<Space, Scalar>>(space_, matrix_, std::move(offsets));
   }
 
-  Form slices(Runs const& runs, Index max_bytes) const {
+  Form sell(Runs const& runs, Index max_bytes) const {
     SellLayout layout = lay_out_runs(space_, runs);
     if (layout.offset_bits > max_offset_bits) {
       if (max_bytes != no_limit) return nullptr;
       throw InputError(
-          "SpmvPlan: slices need the entries of any {} rows within 2^{} columns; leave the form to the plan",
+          "SpmvPlan: SELL-C-sigma needs the entries of any {} rows within 2^{} columns; leave the form to the plan",
           window_rows, max_offset_bits);
     }
     LongRows long_rows = find_long_rows(space_, matrix_, longest_row_, runs.longest_row);
     if (SellForm<Space, Scalar>::bytes_for(layout, long_rows) > max_bytes) return nullptr;
-    // Scattered columns within a band are found in a multiprocessor's cache only if it has many adjacent rows.
+    // Scattered columns within a band hit in a multiprocessor's cache only if it works on many adjacent rows.
     int const team_threads = runs.length == 1 ? 512 : 128;
     return std::make_unique<SellForm<Space, Scalar>>(space_, matrix_.values, std::move(layout), std::move(long_rows),
                                                      team_threads);
   }
 
-  Form tiles() const {
+  Form merge_path() const {
     return std::make_unique<MergePathForm<Space, Scalar>>(space_, matrix_,
                                                           is_scattered(space_, matrix_, sample_step()));
   }
 
-  std::vector<int> launch_shapes(SpmvPlanSummary const& summary) const {
+  std::vector<int> team_sizes(SpmvPlanSummary const& summary) const {
     if (!is_gpu<Space> || summary.form != SpmvForm::slices) return {summary.threads};
     return {128, 256, 512, max_team_threads};
   }
 
   double time(PlannedMatrix<Scalar> const& form, Operands<Scalar> const& vectors) const {
-    double least = std::numeric_limits<double>::infinity();
-    for (int round = 0; round < 4; ++round) {
+    double min_seconds = std::numeric_limits<double>::infinity();
+    for (int repeat = 0; repeat < 4; ++repeat) {
       Timer const timer(space_);
       form.multiply(vectors);
-      least = std::min(least, timer.seconds());
+      min_seconds = std::min(min_seconds, timer.seconds());
     }
-    return least;
+    return min_seconds;
   }
 
   Space space_;
@@ -155,7 +155,7 @@ std::unique_ptr<PlannedMatrix<Scalar>> make_plan(Space const& space, Csr<Scalar>
   Planner<Space, Scalar> const planner(space, matrix);
   auto form = options.timed                         ? planner.by_timing(options.form)
               : options.form == SpmvForm::automatic ? planner.by_structure()
-                                                    : planner.in(options.form, no_limit);
+                                                    : planner.build(options.form, no_limit);
   // The caller may drop or change the values.
   fence(space, "bitkin::spmv::plan");
   return form;
@@ -170,9 +170,9 @@ BITKIN_FOR_EACH_SPACE(BITKIN_INSTANTIATE)
 
 std::string describe(SpmvPlanSummary const& summary) {
   if (summary.form == SpmvForm::diagonals) return fmt::format("{} diagonals", summary.diagonals);
-  if (summary.form == SpmvForm::tiles) return "tiles of CSR";
+  if (summary.form == SpmvForm::tiles) return "merge-path CSR";
   std::string const form =
-      fmt::format("slices with a {}-bit offset for {}", summary.offset_bits,
+      fmt::format("SELL-C-sigma with a {}-bit offset for {}", summary.offset_bits,
                   summary.run == 1 ? "each column" : fmt::format("{} adjacent columns", summary.run));
   return summary.long_rows == 0 ? form : fmt::format("{}, and {} long rows in pieces", form, summary.long_rows);
 }

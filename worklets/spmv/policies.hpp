@@ -1,6 +1,6 @@
 #pragma once
 
-// The shapes in which the sparse kernels are launched.
+// The execution policies of the sparse kernels.
 
 #include "core/array/buffer.hpp"
 
@@ -10,11 +10,11 @@ namespace bitkin::spmv_detail {
 
 using detail::Buffer;
 
-/// A warp of an NVIDIA GPU, and the most vector lanes that every GPU back end has.
+/// The warp size of an NVIDIA GPU, which is also the largest vector length that every GPU back end supports.
 inline constexpr int warp_lanes = 32;
 
 template <class Body>
-struct EveryNth {
+struct GridStrideLoop {
   Body body;
   Index count;
   Index step;
@@ -24,13 +24,13 @@ struct EveryNth {
   }
 };
 
-/// A parallel_for whose body walks along a row of CSR. A GPU runs it with a quarter of its threads: the cache lines of
-/// all of them would not fit in its first-level caches, and each would be fetched again for every entry.
+/// A parallel_for whose body traverses a CSR row. A GPU runs it on a quarter of its threads: with all of them, the
+/// rows' cache lines would not fit in L1, and each line would be fetched again for every entry.
 template <class Space, class Body>
 void for_each_row(Space const& space, std::string const& label, Index count, Body const& body) {
   if constexpr (is_gpu<Space>) {
     Index const threads = min(count, space.concurrency() / 4);
-    Kokkos::parallel_for(label, range_policy(space, threads), EveryNth<Body>{body, count, threads});
+    Kokkos::parallel_for(label, range_policy(space, threads), GridStrideLoop<Body>{body, count, threads});
   } else {
     Kokkos::parallel_for(label, range_policy(space, count), body);
   }
@@ -55,8 +55,8 @@ struct ItemsOfTeam {
 
 inline constexpr int max_team_threads = 1024;
 
-/// Calls body(team, item) for each item: on a GPU with `lanes` threads, in teams of `team_threads`; on a CPU with one,
-/// which takes up to `host_items` at a time.
+/// Calls body(team, item) for each item. A GPU uses `lanes` vector lanes per item, in teams of `team_threads` threads.
+/// A CPU uses one thread per team, which takes up to `host_items` items at a time.
 template <class Space, class Body>
 void for_each_vector(Space const& space, std::string const& label, Index count, int lanes, int team_threads,
                      int host_items, Body const& body) {
@@ -70,7 +70,7 @@ void for_each_vector(Space const& space, std::string const& label, Index count, 
   Kokkos::parallel_for(label, teams, ItemsOfTeam<Body>{body, count, team_items});
 }
 
-/// group_by_key between raw arrays, with keys that are in range. `offsets` has num_keys + 1 elements.
+/// Runs group_by_key on raw arrays, whose keys must be in range. `offsets` has num_keys + 1 elements.
 inline void group(AnySpace const& space, Index count, Index num_keys, int* keys, group_detail::Words values,
                   group_detail::Words offsets, void* grouped) {
   GroupWorkspace workspace;

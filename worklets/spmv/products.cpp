@@ -6,7 +6,7 @@
 namespace bitkin::spmv_detail {
 namespace {
 
-/// Calls launch(cached), whose argument tells as a constant whether x goes through the read-only cache.
+/// Calls launch(cached), where `cached` is a compile-time constant that says whether x uses the read-only cache.
 template <class Space, class Launch>
 void with_cache_choice(SpmvOptions options, Launch const& launch) {
   if constexpr (is_gpu<Space>) {
@@ -68,9 +68,9 @@ void Products<Space, Scalar>::multiply(Space const& space, Dia<Scalar> const& ma
       Kokkos::parallel_for(label, range_policy(space, matrix.num_rows),
                            DiaRow<Scalar, decltype(cached)::value>{matrix, vectors});
     } else {
-      // Whole cache lines, and a block for each thread.
-      Index const share = 16 * ceil_div(max(matrix.num_rows, 1), 16 * space.concurrency());
-      Index const block_rows = min(share, DiaBlock<Scalar>::max_rows);
+      // Blocks are whole cache lines, and small enough that every thread gets one.
+      Index const thread_rows = 16 * ceil_div(max(matrix.num_rows, 1), 16 * space.concurrency());
+      Index const block_rows = min(thread_rows, DiaBlock<Scalar>::max_rows);
       Kokkos::parallel_for(label, range_policy(space, ceil_div(matrix.num_rows, block_rows)),
                            DiaBlock<Scalar>{matrix, vectors, block_rows});
     }

@@ -12,8 +12,8 @@
 
 namespace bitkin::spmv_detail {
 
-/// The sum of values[e] x[columns[e]] for e = first, first + step, ... below `end`. Four sums keep a GPU's loads in
-/// flight together, and a CPU's additions.
+/// Sums values[e] x[columns[e]] for e = first, first + step, ... below `end`. Four independent accumulators let a GPU
+/// overlap its loads, and a CPU its additions.
 template <bool cached, class Scalar>
 KOKKOS_FORCEINLINE_FUNCTION Scalar sum_entries(Scalar const* values, int const* columns, Scalar const* x, Index first,
                                                Index end, Index step) {
@@ -41,7 +41,7 @@ struct CsrScalar {
   }
 };
 
-/// CUSP's rule.
+/// The number of vector lanes per row, by CUSP's rule.
 inline int lanes_for(Index mean_row_length) {
   int lanes = 2;
   while (lanes < warp_lanes && lanes < mean_row_length) lanes *= 2;
@@ -66,7 +66,7 @@ struct CsrVector {
   template <class Space>
   void launch(Space const& space) const {
     static std::string const label = "bitkin::spmv::csr_vector";
-    // About as many entries for each turn of a host thread, whatever the rows' length.
+    // A host thread takes about the same number of entries at a time, whatever the row length.
     auto const host_rows = static_cast<int>(std::clamp<Index>(16384 / (a.mean_row_length() + 1), 1, 2048));
     for_each_vector(space, label, a.num_rows, lanes_for(a.mean_row_length()), 128, host_rows, *this);
   }
@@ -117,7 +117,7 @@ struct DiaRow {
       for (int d = 0; d < batch; ++d, slots += d <= count ? a.pitch : 0) values[d] = d < count ? stream(slots) : 0;
       BITKIN_UNROLL
       for (int d = 0; d < batch; ++d) {
-        // A column left of the matrix wraps around to one right of it.
+        // A negative column wraps around to a large unsigned one, so one comparison checks both bounds.
         unsigned const column = d < count ? static_cast<unsigned>(row) + gather<true>(a.offsets + first + d) : ~0U;
         bool const inside = column < static_cast<unsigned>(a.num_columns);
         xs[d] = inside ? gather<cached>(vectors.x + column) : 0;
@@ -132,8 +132,8 @@ struct DiaRow {
   KOKKOS_FUNCTION void operator()(Index row) const { vectors.store(row, sum(row)); }
 };
 
-/// For a CPU: a block of rows, in loops that vectorize. Padding can change a sum only by making it NaN, so only such
-/// rows are summed again with care.
+/// The CPU's DIA kernel, which handles a block of rows in vectorizable loops that multiply the padding too. Padding can
+/// change a sum only by making it NaN, so only those rows are recomputed with DiaRow, which skips it.
 template <class Scalar>
 struct DiaBlock {
   static constexpr Index max_rows = 2048;
@@ -141,12 +141,12 @@ struct DiaBlock {
   Operands<Scalar> vectors;
   Index block_rows;
 
-  /// Those of `rows` in which the diagonal is inside the matrix.
+  /// The subrange of `rows` in which diagonal d lies inside the matrix.
   Range inside(Range rows, Index d) const {
     return {max(rows.begin, -Index{a.offsets[d]}), min(rows.end, a.num_columns - a.offsets[d])};
   }
 
-  /// Adds `count` diagonals together, since one stream of loads gets only half of a core's bandwidth.
+  /// Adds `count` diagonals in one loop, since a single stream of loads reaches only half of a core's bandwidth.
   template <int count>
   void add(Index first, Range rows, Scalar* sums) const {
     Scalar const* const values = a.values + first * a.pitch;

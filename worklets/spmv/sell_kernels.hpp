@@ -5,12 +5,12 @@
 
 namespace bitkin::spmv_detail {
 
-/// Within a step: a GPU reads the lanes' values side by side, and a CPU a run's.
+/// The position of a value within a step. Adjacent values belong to adjacent lanes on a GPU, and to one run on a CPU.
 KOKKOS_FORCEINLINE_FUNCTION constexpr int slot_of(bool on_gpu, int run, int lane, int r) {
   return on_gpu ? r * warp_lanes + lane : lane * run + r;
 }
 
-/// A step holds an offset for each lane, as 16 low bits and perhaps 8 high ones, and a run of values.
+/// For each lane, a step holds a run of values and a column offset, split into 16 low bits and optionally 8 high bits.
 template <class Scalar>
 struct SellData {
   std::uint16_t* low;
@@ -58,17 +58,17 @@ struct SellProduct {
     return vectors.x + slices.windows[slice / window_slices].first;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION unsigned offset_at(Index place) const {
-    unsigned const low = stream(data.low + place);
-    return has_high ? low | unsigned{stream(data.high + place)} << 16 : low;
+  KOKKOS_FORCEINLINE_FUNCTION unsigned offset_at(Index index) const {
+    unsigned const low = stream(data.low + index);
+    return has_high ? low | unsigned{stream(data.high + index)} << 16 : low;
   }
 
-  /// In batches, all of whose loads are in flight together.
+  /// Sums one row in batches of steps, so that all loads of a batch are in flight together.
   KOKKOS_FORCEINLINE_FUNCTION Scalar sum(Index slice, int lane) const {
     constexpr int batch = 8 / run;
     Scalar const* const x = x_of(slice);
     Index const first = slices.steps[slice];
-    Index place = first * slice_rows + lane;
+    Index index = first * slice_rows + lane;
     Scalar const* slots = data.values + first * run * slice_rows + slot_of(on_gpu, run, lane, 0);
     Scalar total = 0;
     for (auto left = static_cast<int>(slices.steps[slice + 1] - first); left > 0; left -= batch) {
@@ -76,7 +76,7 @@ struct SellProduct {
       Scalar values[batch * run];
       Scalar xs[batch * run];
       BITKIN_UNROLL
-      for (int k = 0; k < batch; ++k) offsets[k] = k < left ? offset_at(place + k * slice_rows) : 0;
+      for (int k = 0; k < batch; ++k) offsets[k] = k < left ? offset_at(index + k * slice_rows) : 0;
       BITKIN_UNROLL
       for (int i = 0; i < batch * run; ++i)
         // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): a small constant once unrolled
@@ -85,7 +85,7 @@ struct SellProduct {
       for (int i = 0; i < batch * run; ++i) xs[i] = i / run < left ? gather<true>(x + offsets[i / run] + i % run) : 0;
       BITKIN_UNROLL
       for (int i = 0; i < batch * run; ++i) total += values[i] * (is_padding(values[i]) ? 0 : xs[i]);
-      place += batch * slice_rows;
+      index += batch * slice_rows;
       if (left > batch) slots += slice_rows * batch * run;
     }
     return total;
@@ -104,9 +104,9 @@ struct SellProduct {
     }
   }
 
-  /// In the order of memory and, as in DiaBlock, without regard to padding unless a sum comes out NaN.
+  /// Reads the slice in memory order. Like DiaBlock, it multiplies the padding too, and recomputes NaN rows.
   KOKKOS_FUNCTION void multiply_on_host(Index slice) const {
-    // A sum for each place in a run, which thus needs no shuffles.
+    // One accumulator per position in a run, so that the vectorized loop needs no shuffles.
     Scalar sums[slice_rows][run] = {};
     for (Index step = slices.steps[slice]; step < slices.steps[slice + 1]; ++step) {
       Scalar const* const x = x_of(slice);
@@ -133,7 +133,7 @@ void multiply_sell(Space const& space, SellLayout const& layout, SellData<Scalar
     if (layout.runs.length < run)
       return multiply_sell<Space, Scalar, run - 1>(space, layout, data, team_threads, vectors);
   }
-  static std::string const label = "bitkin::spmv::slices";
+  static std::string const label = "bitkin::spmv::sell";
   SellSlices const slices = layout.slices();
   Index const num_rows = layout.runs.pattern.num_rows;
   constexpr bool on_gpu = is_gpu<Space>;

@@ -1,8 +1,9 @@
 #pragma once
 
-// A plan's `slices` form. Within each window of rows, those of like length lie together in slices, one row a lane. A
-// row is a list of runs: a few adjacent columns, with or without an entry, under one offset from the window's first
-// column. A slice takes one step for each run of its longest row.
+// The layout of SpmvForm::slices, which is SELL-C-sigma with C = 32 and sigma = 4,096. The rows of each window of sigma
+// rows are sorted by length and grouped into slices of C, one row per lane. A row is stored as a list of runs. A run is
+// 1 to 4 adjacent columns, padded where they have no entry, that share one offset from the window's first column. A
+// slice has one step for each run of its longest row.
 
 #include "worklets/spmv/policies.hpp"
 
@@ -28,14 +29,14 @@ struct ColumnSpan {
   }
 };
 
-/// How rows are cut into runs.
+/// Splits the rows of a pattern into runs of `length` columns.
 struct Runs {
   Pattern pattern;
   int length;
-  /// Longer rows are left out.
+  /// Longer rows are left out here and handled by LongRows.
   Index longest_row;
 
-  /// Calls visit(first column, entries) for each run, whose entries have rising columns. Returns their number.
+  /// Calls visit(first column, entries) for each run, and returns the number of runs. Columns increase within a run.
   template <class Visit>
   KOKKOS_FUNCTION int for_each(Index row, Visit const& visit) const {
     Range const entries = row < pattern.num_rows ? pattern.row(row) : Range{};
@@ -44,7 +45,7 @@ struct Runs {
     for (Index e = entries.begin; e < entries.end; ++count) {
       Index const begin = e;
       int column = pattern.columns[e];
-      // A run stays within x.
+      // A run must not extend past the end of x.
       auto const first = static_cast<int>(min(column, pattern.num_columns - length));
       while (++e < entries.end && column + 1 < first + length && pattern.columns[e] > column &&
              pattern.columns[e] < first + length) {
@@ -58,31 +59,31 @@ struct Runs {
 
 struct SellSlices {
   Index count;
-  /// The first step of each slice, and the end of the last.
+  /// The first step of each slice, followed by the total number of steps.
   Index const* steps;
-  /// For each lane, its row's place in the window.
-  std::uint16_t const* places;
+  /// For each lane, the index of its row within the window.
+  std::uint16_t const* row_order;
   ColumnSpan const* windows;
 
   KOKKOS_FUNCTION Index row(Index slice, int lane) const {
-    return slice / window_slices * window_rows + places[slice * slice_rows + lane];
+    return slice / window_slices * window_rows + row_order[slice * slice_rows + lane];
   }
 };
 
 struct SellLayout {
   Runs runs;
   Buffer<Index> steps;
-  Buffer<std::uint16_t> places;
+  Buffer<std::uint16_t> row_order;
   Buffer<ColumnSpan> windows;
   Index num_steps = 0;
-  /// Of the widest window's offsets.
+  /// The number of bits that the largest column offset needs.
   int offset_bits = 0;
 
-  SellSlices slices() const { return {places.size() / slice_rows, steps.data(), places.data(), windows.data()}; }
-  Index bytes() const { return steps.bytes() + places.bytes() + windows.bytes(); }
+  SellSlices slices() const { return {row_order.size() / slice_rows, steps.data(), row_order.data(), windows.data()}; }
+  Index bytes() const { return steps.bytes() + row_order.bytes() + windows.bytes(); }
 };
 
-/// The runs in rows 0, step, 2 step, ...
+/// Counts the runs in rows 0, step, 2 step, ...
 template <class Space>
 Index count_runs(Space const& space, Runs const& runs, Index step) {
   auto const add = KOKKOS_LAMBDA(Index i, Index & sum) {
@@ -94,8 +95,8 @@ Index count_runs(Space const& space, Runs const& runs, Index step) {
   return count;
 }
 
-/// Whether most entries of those rows lie far apart, and near neither the entry before nor the one above. Each then
-/// misses the first-level cache, whatever the format.
+/// Whether most entries of rows 0, step, 2 step, ... are in rows with a wide span of columns, and are near neither the
+/// previous entry nor the one in the row above. Each load of x then misses the L1 cache, whatever the format.
 template <class Space>
 bool is_scattered(Space const& space, Pattern const& pattern, Index step) {
   auto const vote = KOKKOS_LAMBDA(Index i, Index & votes) {
@@ -136,41 +137,41 @@ SellLayout lay_out_runs(Space const& space, Runs const& runs) {
       "bitkin::spmv::clear_windows", range_policy(space, num_windows),
       KOKKOS_LAMBDA(Index w) { windows[w] = no_columns; });
 
-  // Sorted by window, then with the most runs first.
+  // The keys sort the rows by window, and then by decreasing number of runs.
   Index const window_keys = runs.longest_row + 1;
   Buffer<int> const key_buffer(space, lanes);
-  Buffer<std::uint16_t> const place_buffer(space, lanes);
+  Buffer<std::uint16_t> const row_buffer(space, lanes);
   int* const keys = key_buffer.data();
-  std::uint16_t* const places = place_buffer.data();
+  std::uint16_t* const unsorted = row_buffer.data();
   Buffer<ColumnSpan> span_buffer(space, lanes);
   ColumnSpan* const spans = span_buffer.data();
-  auto const survey = KOKKOS_LAMBDA(Index row) {
+  auto const measure_row = KOKKOS_LAMBDA(Index row) {
     ColumnSpan span = no_columns;
     int const count = runs.for_each(row, [&](int first, Range) { span.widen({first, first}); });
     keys[row] = static_cast<int>(row / window_rows * window_keys + runs.longest_row - count);
-    places[row] = static_cast<std::uint16_t>(row % window_rows);
+    unsorted[row] = static_cast<std::uint16_t>(row % window_rows);
     spans[row] = span;
   };
-  for_each_row(space, "bitkin::spmv::survey_rows", lanes, survey);
+  for_each_row(space, "bitkin::spmv::find_row_spans", lanes, measure_row);
   auto const widen_window = KOKKOS_LAMBDA(Index slice) {
     ColumnSpan span = no_columns;
     for (Index lane = 0; lane < slice_rows; ++lane) span.widen(spans[slice * slice_rows + lane]);
     Kokkos::atomic_fetch_min(&windows[slice / window_slices].first, span.first);
     Kokkos::atomic_fetch_max(&windows[slice / window_slices].last, span.last);
   };
-  Kokkos::parallel_for("bitkin::spmv::survey_windows", range_policy(space, num_slices), widen_window);
+  Kokkos::parallel_for("bitkin::spmv::find_window_spans", range_policy(space, num_slices), widen_window);
   span_buffer = {};
 
   Buffer<std::uint32_t> const key_offsets(space, num_windows * window_keys + 1);
-  group(space, lanes, num_windows * window_keys, keys, {places, 2}, {key_offsets.data(), 4}, layout.places.data());
+  group(space, lanes, num_windows * window_keys, keys, {unsorted, 2}, {key_offsets.data(), 4}, layout.row_order.data());
 
   SellSlices const slices = layout.slices();
   Index* const steps = layout.steps.data();
-  auto const place = KOKKOS_LAMBDA(Index slice, Index & step, bool is_final) {
+  auto const scan = KOKKOS_LAMBDA(Index slice, Index & step, bool is_final) {
     if (is_final) steps[slice] = step;
     if (slice < num_slices) step += runs.longest_row - keys[slices.row(slice, 0)] % window_keys;
   };
-  Kokkos::parallel_scan("bitkin::spmv::lay_out_runs", range_policy(space, num_slices + 1), place, layout.num_steps);
+  Kokkos::parallel_scan("bitkin::spmv::lay_out_runs", range_policy(space, num_slices + 1), scan, layout.num_steps);
   auto const measure = KOKKOS_LAMBDA(Index w, Index & widest) {
     widest = max(widest, Index{windows[w].last} - windows[w].first);
   };

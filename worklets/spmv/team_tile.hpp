@@ -1,7 +1,8 @@
 #pragma once
 
-// For products that give each team the same amount of work, wherever rows begin. A team reads its tile of entries side
-// by side into scratch memory, as products with x, and each of its workers then sums a stretch of those.
+// Shared by the kernels that give each team the same amount of work, regardless of row boundaries. A team reads its
+// tile of entries with coalesced loads and stores their products with x in scratch memory. Each of its workers, a
+// thread on a GPU, then sums a contiguous range of those products.
 
 #include "worklets/spmv/loads.hpp"
 #include "worklets/spmv/policies.hpp"
@@ -14,36 +15,36 @@ template <class Space, class Scalar>
 struct TeamTile {
   static constexpr int size = tile_size;
   static constexpr int workers = is_gpu<Space> ? 256 : 4;
-  /// Odd on a GPU, so that workers start in different banks.
-  static constexpr int stretch = size / workers;
+  /// This is odd on a GPU, to avoid bank conflicts in shared memory.
+  static constexpr int worker_items = size / workers;
 
   Scalar products[size];
-  /// One for each worker.
   Scalar sums[workers];
 
-  /// products[i] is that of entry first + i if that is among `entries`, and else 0.
+  /// Sets products[i] to the product of entry first + i, or to 0 if that entry lies outside `entries`.
   template <bool cached, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void load(Team const& team, Index first, Range entries, Scalar const* values,
                                         int const* columns, Scalar const* x) {
     auto const begin = static_cast<int>(entries.begin - first);
     auto const end = static_cast<int>(entries.end - first);
     for_each_worker(team, [&](int worker) {
-      int own_columns[stretch];
-      Scalar own_values[stretch];
+      int own_columns[worker_items];
+      Scalar own_values[worker_items];
       BITKIN_UNROLL
-      for (int k = 0; k < stretch; ++k) {
+      for (int k = 0; k < worker_items; ++k) {
         int const i = k * workers + worker;
         own_columns[k] = i >= begin && i < end ? stream(columns + first + i) : -1;
         own_values[k] = i >= begin && i < end ? stream(values + first + i) : 0;
       }
       BITKIN_UNROLL
-      for (int k = 0; k < stretch; ++k) own_values[k] *= own_columns[k] >= 0 ? gather<cached>(x + own_columns[k]) : 0;
+      for (int k = 0; k < worker_items; ++k)
+        own_values[k] *= own_columns[k] >= 0 ? gather<cached>(x + own_columns[k]) : 0;
       BITKIN_UNROLL
-      for (int k = 0; k < stretch; ++k) products[k * workers + worker] = own_values[k];
+      for (int k = 0; k < worker_items; ++k) products[k * workers + worker] = own_values[k];
     });
   }
 
-  /// Ends with a barrier.
+  /// Calls body(worker) for each worker, and ends with a team barrier.
   template <class Team, class Body>
   KOKKOS_FORCEINLINE_FUNCTION static void for_each_worker(Team const& team, Body const& body) {
     if constexpr (is_gpu<Space>) {
@@ -60,7 +61,7 @@ KOKKOS_FUNCTION Scratch& scratch_of(Team const& team) {
   return *static_cast<Scratch*>(team.team_shmem().get_shmem(sizeof(Scratch)));
 }
 
-/// A team for each tile, with a Kernel::Scratch.
+/// Launches one team per tile, with scratch memory for a Kernel::Scratch.
 template <class Space, class Kernel>
 void launch_tiles(Space const& space, std::string const& label, Index count, Kernel const& kernel) {
   using Scratch = typename Kernel::Scratch;

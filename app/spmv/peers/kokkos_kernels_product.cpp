@@ -21,8 +21,8 @@ std::function<void()> kokkos_kernels_product([[maybe_unused]] Space const& space
     KokkosSparse::spmv(space, handle.get(), "N", Scalar{1}, matrix, from, Scalar{0}, to);
   };
 #else
-  // With this layout the same loop comes from the headers. Debian's library would load BLAS, and start its threads,
-  // in every run of the command.
+  // LayoutStride makes the same loop compile from the headers. Linking Debian's precompiled one would load BLAS, and
+  // start its threads, in every run of the command.
   Kokkos::View<Scalar const*, Kokkos::LayoutStride, Device> const from(x, Kokkos::LayoutStride(matrix.numCols(), 1));
   Kokkos::View<Scalar*, Kokkos::LayoutStride, Device> const to(y, Kokkos::LayoutStride(matrix.numRows(), 1));
   return [=] { KokkosSparse::spmv("N", Scalar{1}, matrix, from, Scalar{0}, to); };

@@ -16,7 +16,7 @@ ReferenceProduct<Scalar>::ReferenceProduct(SparseEntries const& matrix)
     Row& row = rows_[matrix.rows[e]];
     row.sum += value * x;
     row.largest_sum = std::max(row.largest_sum, std::abs(row.sum));
-    // Where x is 0, entries at one place may still overflow as DIA adds them.
+    // |x| counts as at least 1, because duplicate entries can overflow when DIA sums them, even where x is 0.
     row.magnitude += std::abs(value) * std::max(std::abs(x), 1.0);
     row.has_nonfinite_value |= !std::isfinite(value);
     ++row.length;
@@ -24,17 +24,17 @@ ReferenceProduct<Scalar>::ReferenceProduct(SparseEntries const& matrix)
 }
 
 template <class Scalar>
-std::string ReferenceProduct<Scalar>::fault_in(std::vector<Scalar> const& y) const {
+std::string ReferenceProduct<Scalar>::find_mismatch(std::vector<Scalar> const& y) const {
   using Limits = std::numeric_limits<Scalar>;
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     Row const& row = rows_[i];
-    // The worst case in this order of summing, and errors of random sign in any other. The worst case of any order,
-    // length * magnitude, would let 0 pass for a long row.
+    // The tolerance covers worst-case rounding in this summation order, plus errors of random sign in any other order.
+    // The worst case over all orders, length * magnitude, would accept 0 as the result of a long row.
     double const allowed = Limits::epsilon() * row.largest_sum * row.length +
                            Limits::epsilon() * row.magnitude * std::sqrt(row.length) +
                            row.length * Limits::denorm_min();
     bool const may_overflow = !(row.magnitude + allowed < Limits::max());
-    // After an overflow the order of summing decides between inf, NaN and a number.
+    // After an overflow, the summation order determines whether the result is inf, NaN or finite.
     bool const is_right =
         std::isfinite(y[i]) ? !row.has_nonfinite_value && !(std::abs(y[i] - row.sum) > allowed) : may_overflow;
     if (!is_right) return fmt::format("y[{}] is {} and should be {}", i, y[i], row.sum);

@@ -6,7 +6,7 @@
 
 namespace bitkin::app {
 
-/// A x for CUSP's x[i] = (i mod 21) - 10, by a plain loop in double over the values rounded to `Scalar`.
+/// The reference A x for CUSP's x[i] = (i mod 21) - 10, summed serially in double from the values rounded to `Scalar`.
 template <class Scalar>
 class ReferenceProduct {
  public:
@@ -14,10 +14,10 @@ class ReferenceProduct {
 
   std::vector<Scalar> const& x() const { return x_; }
 
-  /// Empty unless some row of `y` is further off than rounding explains.
-  std::string fault_in(std::vector<Scalar> const& y) const;
+  /// Describes the first row of `y` whose error exceeds what rounding can explain. Returns "" if there is none.
+  std::string find_mismatch(std::vector<Scalar> const& y) const;
 
-  /// CUSP's sum((y - ref)^2) / sum(ref^2), but 0 where y is exact.
+  /// CUSP's sum((y - ref)^2) / sum(ref^2), defined as 0 if y is exact.
   double l2_error(std::vector<Scalar> const& y) const;
 
  private:

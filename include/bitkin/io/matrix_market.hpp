@@ -21,7 +21,7 @@ struct MarketFormat {
 
 struct MarketFile {
   MarketFormat format;
-  /// In the file's order, each followed by its mirror image if it has one. An array's zeros are left out.
+  /// The entries in file order, each followed by its mirror image if it has one. An array's zeros are left out.
   SparseEntries entries;
   std::vector<std::string> warnings;
 };
@@ -29,9 +29,9 @@ struct MarketFile {
 /// Reads a plain or gzipped file on up to `threads` cores (0: all). Throws an InputError that names the line at fault.
 MarketFile read_matrix_market(std::string const& path, int threads = 0);
 
-/// Writes numbers that read back exactly, through gzip if the path ends in .gz, and gives the file its name only when
-/// it is complete. Throws an InputError if the format cannot hold the matrix. Only `coordinate general` keeps the
-/// entries' order, and keeps those at one place apart.
+/// Writes numbers that read back exactly, gzipped if the path ends in .gz. The file gets its name only when it is
+/// complete. Throws an InputError if the format cannot hold the matrix. Only `coordinate general` preserves the order
+/// of the entries and keeps duplicates separate.
 void write_matrix_market(std::string const& path, SparseEntries const& matrix, MarketFormat format = {});
 
 }  // namespace bitkin::io

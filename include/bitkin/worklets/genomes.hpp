@@ -1,6 +1,6 @@
 #pragma once
 
-// Linked genomes through generations. See docs/simulation.md.
+// Forward simulation of linked genomes. See docs/simulation.md.
 
 #include <bitkin/core/genotype_matrix.hpp>
 #include <bitkin/worklets/genomes/detail/breeder.hpp>
@@ -8,47 +8,47 @@
 
 namespace bitkin {
 
-/// Diploid hermaphrodites, and the generation before them. All work goes to the execution space instance that it was
-/// made on. One seed gives the same bits on every back end. A call that throws
-/// an InputError changes nothing.
+/// A population of diploid hermaphrodites, together with their parents' generation. All work runs on the execution
+/// space instance given to the constructor. One seed gives the same bits on every back end. A call that throws an
+/// InputError changes nothing.
 template <class Space = Kokkos::DefaultExecutionSpace>
 class Population {
  public:
   using MemorySpace = typename Space::memory_space;
-  /// Rows 2i and 2i + 1 are what individual i has from its father and its mother. Site s is bit s % 32 of word s / 32,
+  /// Rows 2i and 2i + 1 are the paternal and maternal haplotypes of individual i. Site s is bit s % 32 of word s / 32,
   /// and is 1 for the counted allele. The bits after the last site are 0.
   using Haplotypes = Kokkos::View<std::uint32_t**, Kokkos::LayoutRight, MemorySpace>;
 
-  /// Founders in linkage equilibrium, from each site's frequency of the counted allele.
+  /// Draws founders in linkage equilibrium, given the frequency of the counted allele at each site.
   Population(Space const& space, GeneticMap const& map, Index size, std::vector<double> const& frequencies,
              Reproduction const& reproduction)
       : space_(space), breeder_(space, map, reproduction), current_(allocate(size)) {
-    breeder_.found(raw(current_), frequencies);
+    breeder_.set_founders(raw(current_), frequencies);
   }
 
-  /// Founders with these genotypes, in random phase. A missing call is drawn from its site's called alleles.
+  /// Takes the founders' genotypes, and phases them at random. A missing call is drawn from its site's called alleles.
   Population(Space const& space, GeneticMap const& map, GenotypeSource const& founders,
              Reproduction const& reproduction)
       : space_(space), breeder_(space, map, reproduction), current_(allocate(founders.num_samples)) {
-    breeder_.found(raw(current_), founders);
+    breeder_.set_founders(raw(current_), founders);
   }
 
   Index size() const { return raw(current_).individuals; }
   Index num_sites() const { return breeder_.num_sites(); }
-  /// 0 for the founders.
+  /// The founders are generation 0.
   Index generation() const { return breeder_.generation(); }
   Reproduction const& reproduction() const { return breeder_.reproduction(); }
 
-  /// May be written, as to set phased founders. The memory is used again two generations later.
+  /// The caller may write to the View, for example to set phased founders. Its memory is reused two generations later.
   Haplotypes const& haplotypes() const { return current_; }
 
   /// Replaces the population by `offspring` individuals, whose parents are drawn with replacement from `candidates`, or
-  /// from all if that is empty. Without candidates or a change of size, it is enqueued without allocating or fencing
-  /// from the second call on.
+  /// from everyone if that is empty. From the second call on, it neither allocates nor fences, provided that there are
+  /// no candidates and the size is unchanged.
   void advance(Index offspring, std::vector<int> const& candidates = {}) {
     breeder_.check_mating(raw(current_), offspring, candidates);
     if (offspring != raw(previous_).individuals) {
-      // First, or there would be three populations.
+      // Free the old array first, so that at most two populations exist at once.
       previous_ = {};
       previous_ = allocate(offspring);
     }
@@ -56,8 +56,8 @@ class Population {
     std::swap(current_, previous_);
   }
 
-  /// Makes this a later generation of `individuals`, whose haplotypes the caller then writes. It goes on as the
-  /// population did that they were saved from, but has no parents until it advances.
+  /// Prepares to resume a saved population: sets the generation and size, after which the caller writes the haplotypes.
+  /// It then continues as the saved population would have, but has no parents until it advances.
   void restore(Index generation, Index individuals) {
     breeder_.restore(generation, individuals);
     previous_ = {};
@@ -66,20 +66,19 @@ class Population {
     current_ = allocate(individuals);
   }
 
-  /// Of each individual; nobody for a founder.
+  /// Returns each individual's parents, which are Parents::nobody for a founder.
   std::vector<Parents> parents() const { return breeder_.parents_of(size()); }
 
-  /// Enqueued, in the space's own memory. A call is the same whichever sites are asked for with it.
+  /// Enqueues the conversion to genotypes, in the space's memory. No genotype depends on the range of sites chosen.
   GenotypeMatrix<MemorySpace> genotypes(GenotypeChoice const& choice = {}) const {
     Range const sites = breeder_.check_choice(choice, raw(previous_));
     genome_detail::Haplotypes const first = choice.with_parents ? raw(previous_) : genome_detail::Haplotypes{};
     GenotypeMatrix<MemorySpace> matrix(space_, first.individuals + size(), sites.size());
-    breeder_.call(first, raw(current_), sites, choice.missing, matrix.packed().data());
+    breeder_.call_genotypes(first, raw(current_), sites, choice.missing, matrix.packed().data());
     return matrix;
   }
 
-  /// For each individual, the sum of weights[k] times its copies of the counted allele at sites[k]. Waits for the
-  /// space.
+  /// Returns each individual's sum of weights[k] times its copies of the counted allele at sites[k]. Fences the space.
   std::vector<Index> score(std::vector<int> const& sites, std::vector<int> const& weights) const {
     return breeder_.score(raw(current_), sites, weights);
   }

@@ -1,13 +1,13 @@
 #pragma once
 
-// Products of a sparse matrix with a vector. See docs/sparse-products.md.
+// Sparse matrix-vector products (SpMV). See docs/sparse-products.md.
 
 #include <bitkin/worklets/spmv/conversions.hpp>
 
 namespace bitkin {
 
-/// y = alpha A x + beta y, for a matrix in any format. With beta = 0, y is not read; with alpha = 0, neither A nor x.
-/// Enqueued on `space` without allocating or fencing, so the matrix's indices are trusted.
+/// Computes y = alpha A x + beta y for a matrix in any format. If beta = 0, y is not read; if alpha = 0, A and x are
+/// not. The product is enqueued on `space` without allocating or fencing, so the matrix's indices are not checked.
 template <class Space, class Matrix, class X, class Y>
 void spmv(Space const& space, spmv_detail::ScalarOf<Space, Matrix> alpha, Matrix const& matrix, X const& x,
           spmv_detail::ScalarOf<Space, Matrix> beta, Y const& y, SpmvOptions options = {}) {
@@ -22,12 +22,12 @@ void spmv(Space const& space, spmv_detail::ScalarOf<Space, Matrix> alpha, Matrix
   }
 }
 
-/// A CSR matrix rearranged for many products, which give the same bits each time. It copies the values and shares the
-/// pattern, which must not change. All its work goes to the execution space instance that it was built on.
+/// A CSR matrix rearranged for repeated products, whose results are bitwise reproducible. It copies the values and
+/// shares the sparsity pattern, which must not change. All its work runs on the instance given to the constructor.
 template <class Scalar, class Space = Kokkos::DefaultExecutionSpace>
 class SpmvPlan {
  public:
-  /// Waits for `space`. Throws an InputError if an index is out of range, or the form asked for cannot hold the matrix.
+  /// Fences `space`. Throws an InputError if an index is out of range or the requested form cannot hold the matrix.
   template <class Matrix>
   SpmvPlan(Space const& space, Matrix const& matrix, SpmvPlanOptions options = {}) : space_(space) {
     static_assert(spmv_detail::is_csr<Matrix>, "SpmvPlan: the matrix must be a CrsMatrix; to_csr makes one");
@@ -37,7 +37,7 @@ class SpmvPlan {
     planned_ = spmv_detail::make_plan(space_, csr, options);
   }
 
-  /// y = alpha A x + beta y, as spmv does it. Enqueued without allocating or fencing.
+  /// Computes y = alpha A x + beta y under the same rules as spmv(), without allocating or fencing.
   template <class X, class Y>
   void apply(Scalar alpha, X const& x, Scalar beta, Y const& y) const {
     auto const vectors = spmv_detail::operands_of<Space>("SpmvPlan::apply", pattern_, alpha, x, beta, y);
@@ -45,7 +45,7 @@ class SpmvPlan {
     planned_->multiply(vectors);
   }
 
-  /// Takes new values, in the order of the matrix's own. Enqueued without allocating or fencing.
+  /// Enqueues a copy of new values, given in the order of the CSR matrix's values, without allocating or fencing.
   template <class Values>
   void load_values(Values const& values) {
     planned_->load(

@@ -7,15 +7,15 @@
 namespace bitkin::test {
 
 using Triple = std::array<Index, 3>;
-using DriftLaw = std::map<Triple, double>;
+using DriftPmf = std::map<Triple, double>;
 
-/// Every generation of one replicate of the `individuals` engine, an offspring at a time.
-std::vector<Triple> plain_course(DriftOptions const& options, Index replicate);
+/// Simulates every generation of one replicate of the `individuals` engine, one offspring at a time.
+std::vector<Triple> reference_trajectory(DriftOptions const& options, Index replicate);
 
-/// The chances of AA, AB and BB for one offspring, by listing all parents and alleles.
-std::array<double, 3> offspring_chances(DriftOptions const& options, Triple const& parents);
+/// The probabilities of AA, AB and BB for one offspring, found by enumerating all parents and alleles.
+std::array<double, 3> offspring_pmf(DriftOptions const& options, Triple const& parents);
 
-/// The chance of each outcome in the last generation. For a few organisms only.
-DriftLaw exact_law(DriftOptions const& options);
+/// The probability of each outcome in the last generation. This is feasible only for tiny populations.
+DriftPmf exact_pmf(DriftOptions const& options);
 
 }  // namespace bitkin::test

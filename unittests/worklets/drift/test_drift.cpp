@@ -27,16 +27,17 @@ DriftOptions with_all_forces(DriftOptions options) {
   return options;
 }
 
-double heterozygosity_of(DriftLaw const& law) {
+double heterozygosity_of(DriftPmf const& pmf) {
   double sum = 0;
-  for (auto const& [c, chance] : law)
-    sum += chance * static_cast<double>((2 * c[0] + c[1]) * (2 * c[2] + c[1])) / (2 * std::pow(c[0] + c[1] + c[2], 2));
+  for (auto const& [c, probability] : pmf)
+    sum += probability * static_cast<double>((2 * c[0] + c[1]) * (2 * c[2] + c[1])) /
+           (2 * std::pow(c[0] + c[1] + c[2], 2));
   return sum;
 }
 
 class Drift : public OnDefaultSpaces {
  protected:
-  /// By replicate and generation.
+  /// The counts, keyed by replicate and generation.
   using Table = std::map<std::pair<Index, Index>, Triple>;
 
   static DriftSummary run(DriftOptions const& options, DriftCallback const& on_rows = {}) {
@@ -57,74 +58,75 @@ class Drift : public OnDefaultSpaces {
     return table;
   }
 
-  static DriftLaw outcomes_of(DriftOptions options) {
+  static DriftPmf outcomes_of(DriftOptions options) {
     options.every = options.generations;
-    DriftLaw seen;
+    DriftPmf seen;
     run(options, [&](DriftRows const& rows) {
       for (Index i = 1; i < rows.size(); i += 2) ++seen[{rows.counts[i].aa, rows.counts[i].ab, rows.counts[i].bb}];
     });
     return seen;
   }
 
-  static void expect_plain(DriftOptions const& options) {
+  static void expect_reference(DriftOptions const& options) {
     Table expected;
     for (Index replicate = options.first_replicate; replicate < options.first_replicate + options.replicates;
          ++replicate) {
       Index generation = 0;
-      for (Triple const& counts : plain_course(options, replicate)) expected[{replicate, generation++}] = counts;
+      for (Triple const& counts : reference_trajectory(options, replicate))
+        expected[{replicate, generation++}] = counts;
     }
     EXPECT_TRUE(table_of(options) == expected) << options.replicates << " of " << options.organisms << " organisms";
   }
 };
 
-TEST_P(Drift, IndividualsAreThePlainOnesOnAwkwardSizes) {
+TEST_P(Drift, IndividualsMatchTheReferenceOnAwkwardSizes) {
   for (Index const size : {1, 2, 3, 31, 32, 33, 255, 257, 1023, 1025, 8192, 8193, 50001}) {
     DriftOptions options = from({size / 3, size - size / 3 - size / 5, size / 5}, 3, size < 2000 ? 19 : 2);
-    expect_plain(options);
+    expect_reference(options);
     options.first_replicate = drift_max_replicates - options.replicates;
-    expect_plain(with_all_forces(options));
+    expect_reference(with_all_forces(options));
   }
   DriftOptions changing = with_all_forces(from({5, 0, 2}, 12, 3));
   changing.schedule = {{1, 9001}, {3, 1}, {4, 700}, {9, 20}, {12, 10000}, {13, 5}};
-  expect_plain(changing);
-  expect_plain(from({20, 20, 9}, 2, 3000));
+  expect_reference(changing);
+  expect_reference(from({20, 20, 9}, 2, 3000));
 }
 
-TEST_P(Drift, IndividualsAreThePlainOnesWhereDoubtsCrowd) {
-  // So many that a few parents are in doubt, and a few threads meet two doubtful clones in one batch.
-  expect_plain(with_all_forces(from({3000001, 5000000, 4000000}, 1)));
+TEST_P(Drift, IndividualsMatchTheReferenceOnTheSlowPath) {
+  // At this size a few choices of parent are ambiguous, and a few threads see two ambiguous cloning draws in one batch.
+  expect_reference(with_all_forces(from({3000001, 5000000, 4000000}, 1)));
 }
 
-TEST_P(Drift, OneParentInATrillionDecides) {
+TEST_P(Drift, ParentChoiceIsExactAmongATrillion) {
   using namespace random_detail;
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
-    // The father of the first offspring, among 2^40.
+    // The index of the first offspring's father among 2^40 parents.
     Draws const draws{seed, 1};
     Index const father = Index{draws.stream(Purpose::mating, 0).next() >> 8} << 16 |
                          draws.stream(Purpose::father_digits, 0).next() >> 16;
     for (Index const size : {1, 9000}) {
-      auto const born_aa = [&](Index parents_aa) {
+      auto const offspring_aa = [&](Index parents_aa) {
         DriftOptions options = from({parents_aa, 0, drift_max_organisms - parents_aa}, 1);
         options.seed = seed;
         options.cloning = 1;
         options.schedule = {{1, size}};
         return run(options).mean_counts[0];
       };
-      EXPECT_EQ(born_aa(father + 1), born_aa(father) + 1);
+      EXPECT_EQ(offspring_aa(father + 1), offspring_aa(father) + 1);
     }
   }
 }
 
-TEST_P(Drift, OffspringHaveTheExactChances) {
+TEST_P(Drift, OffspringHaveTheExactProbabilities) {
   for (DriftEngine const engine : engines) {
     DriftOptions options = from({1, 2, 5}, 1, 400000, engine);
-    EXPECT_EQ(offspring_chances(options, {1, 2, 5}), (std::array{3.0 / 32, 10.0 / 32, 19.0 / 32}));
-    EXPECT_TRUE(follows(outcomes_of(options), exact_law(options)));
+    EXPECT_EQ(offspring_pmf(options, {1, 2, 5}), (std::array{3.0 / 32, 10.0 / 32, 19.0 / 32}));
+    EXPECT_TRUE(follows(outcomes_of(options), exact_pmf(options)));
     options.replicates = 1;
     options.schedule = {{1, 20000000}};
     std::array<double, 3> const counts = run(options).mean_counts;
-    EXPECT_TRUE(is_share(counts[0], 2e7, 3.0 / 32));
-    EXPECT_TRUE(is_share(counts[1], 2e7, 10.0 / 32));
+    EXPECT_TRUE(has_rate(counts[0], 2e7, 3.0 / 32));
+    EXPECT_TRUE(has_rate(counts[1], 2e7, 10.0 / 32));
   }
 }
 
@@ -147,11 +149,11 @@ TEST_P(Drift, HeterozygosityDecaysExactly) {
   }
 }
 
-TEST_P(Drift, ANewAlleleFixesWithItsShare) {
+TEST_P(Drift, FixationProbabilityIsTheInitialFrequency) {
   for (DriftEngine const engine : engines) {
     DriftSummary const summary = run(from({0, 1, 7}, 300, 60000, engine));
     EXPECT_EQ(summary.fixed + summary.lost, 60000);
-    EXPECT_TRUE(is_share(static_cast<double>(summary.fixed), 60000, 1.0 / 16));
+    EXPECT_TRUE(has_rate(static_cast<double>(summary.fixed), 60000, 1.0 / 16));
   }
 }
 
@@ -165,13 +167,13 @@ TEST_P(Drift, AFixedPopulationNeverChanges) {
   }
 }
 
-TEST_P(Drift, BothEnginesFollowTheLawOfAllForces) {
+TEST_P(Drift, BothEnginesFollowTheExactDistribution) {
   for (DriftEngine const engine : engines) {
     DriftOptions options = with_all_forces(from({1, 3, 2}, 5, 300000, engine));
     options.schedule = {{2, 3}, {4, 45}, {5, 9}};
-    EXPECT_TRUE(follows(outcomes_of(options), exact_law(options)));
+    EXPECT_TRUE(follows(outcomes_of(options), exact_pmf(options)));
     options.fitness = {2, 2, 2};
-    EXPECT_NEAR(neutral_heterozygosity(options), heterozygosity_of(exact_law(options)), 1e-12);
+    EXPECT_NEAR(neutral_heterozygosity(options), heterozygosity_of(exact_pmf(options)), 1e-12);
   }
 }
 
@@ -179,9 +181,9 @@ TEST_P(Drift, APopulationWithoutFitParentsDiesOut) {
   for (DriftEngine const engine : engines) {
     DriftOptions options = from({1, 2, 0}, 4, 50000, engine);
     options.fitness = {0, 1, 0};
-    DriftLaw const law = exact_law(options);
-    EXPECT_TRUE(follows(outcomes_of(options), law));
-    EXPECT_TRUE(is_share(static_cast<double>(run(options).extinct), 50000, law.at({})));
+    DriftPmf const pmf = exact_pmf(options);
+    EXPECT_TRUE(follows(outcomes_of(options), pmf));
+    EXPECT_TRUE(has_rate(static_cast<double>(run(options).extinct), 50000, pmf.at({})));
     options.start = {2, 0, 1};
     options.replicates = 2;
     options.schedule = {{1, 100000}};
@@ -189,12 +191,12 @@ TEST_P(Drift, APopulationWithoutFitParentsDiesOut) {
   }
 }
 
-TEST_P(Drift, LargePopulationsSpreadAsTheyShould) {
+TEST_P(Drift, LargePopulationsHaveTheExpectedVariance) {
   for (DriftEngine const engine : engines) {
     DriftOptions options = from({}, 4, 3000, engine);
     options.organisms = engine == DriftEngine::counts ? 1000000000000 : 10000;
     options.start.reset();
-    // One half less 2pq is a scaled chi-square of one degree.
+    // 1/2 - 2pq is a scaled chi-square variable with one degree of freedom.
     double const loss = 0.5 - neutral_heterozygosity(options);
     EXPECT_NEAR((0.5 - run(options).heterozygosity) / loss, 1, max_deviations * std::sqrt(2.0 / 3000));
   }
@@ -205,12 +207,12 @@ TEST_P(Drift, IndividualsCountPastFourBillion) {
   DriftOptions options = from({size - 100000, 100000, 0}, 1);
   options.cloning = 1;
   auto const [aa, ab, bb] = run(options).mean_counts;
-  EXPECT_TRUE(is_share(ab, static_cast<double>(size), 100000.0 / static_cast<double>(size)));
+  EXPECT_TRUE(has_rate(ab, static_cast<double>(size), 100000.0 / static_cast<double>(size)));
   EXPECT_EQ(aa + ab, static_cast<double>(size));
   EXPECT_EQ(bb, 0);
 }
 
-TEST_P(Drift, RowsDoNotDependOnHowTheWorkIsCut) {
+TEST_P(Drift, RowsDoNotDependOnBatchesOrThreads) {
   for (DriftEngine const engine : engines) {
     for (Index const size : {10, 9000}) {
       DriftOptions const whole = with_all_forces(from({0, size, 0}, 23, 21, engine));
@@ -232,7 +234,7 @@ TEST_P(Drift, RowsDoNotDependOnHowTheWorkIsCut) {
   }
 }
 
-TEST_P(Drift, ReplicatesGoOnFromASavedStateTogetherOrApart) {
+TEST_P(Drift, ReplicatesResumeTogetherOrSeparately) {
   for (DriftEngine const engine : engines) {
     DriftOptions options = with_all_forces(from({3, 4, 5}, 70000, 3, engine));
     options.every = 9000;
@@ -262,7 +264,7 @@ TEST_P(Drift, LongRunsReportProgress) {
   DriftOptions options = with_all_forces(from({10, 20, 11}, 70000));
   std::vector<double> shares;
   options.progress = [&](double share) { shares.push_back(share); };
-  EXPECT_EQ(run(options).mean_counts[1], plain_course(options, 0).back()[1]);
+  EXPECT_EQ(run(options).mean_counts[1], reference_trajectory(options, 0).back()[1]);
   ASSERT_GE(shares.size(), 3);
   EXPECT_TRUE(std::is_sorted(shares.begin(), shares.end()));
   EXPECT_EQ(shares.back(), 1);
@@ -275,9 +277,9 @@ TEST_P(Drift, GenerationZeroIsTheStart) {
 }
 
 TEST_P(Drift, RefusesWrongOptions) {
-  auto const expect_refused = [](char const* text, std::function<void(DriftOptions&)> const& spoil) {
+  auto const expect_refused = [](char const* text, std::function<void(DriftOptions&)> const& change) {
     DriftOptions options{DriftEngine::individuals, 8, 2};
-    spoil(options);
+    change(options);
     EXPECT_TRUE(refuses(text, [&] { run(options); })) << text;
   };
   expect_refused("organisms is 0", [](DriftOptions& o) { o.organisms = 0; });

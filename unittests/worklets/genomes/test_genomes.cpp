@@ -15,7 +15,7 @@ using namespace genome_detail;
 using Rows = std::vector<std::vector<int>>;
 using Chromosomes = std::vector<std::vector<double>>;
 
-/// A row of alleles a haplotype.
+/// Returns one row of alleles per haplotype.
 template <class Space>
 Rows alleles_of(Space const& space, Population<Space> const& population) {
   Index const words = haplotype_words(population.num_sites());
@@ -31,7 +31,7 @@ Rows alleles_of(Space const& space, Population<Space> const& population) {
   return rows;
 }
 
-/// A row of calls a sample.
+/// Returns one row of calls per sample.
 template <class Matrix>
 Rows calls_of(AnySpace const& space, Matrix const& matrix) {
   std::vector<std::uint8_t> packed(matrix.packed().size());
@@ -60,41 +60,41 @@ double count_of(Rows const& rows, int value) {
   return count;
 }
 
-/// The strand of each site of a gamete, by walking along the sites.
-std::vector<int> plain_strands(GeneticMap const& map, Draws const& draws, Index gamete) {
+/// Returns the parental strand at each site of a gamete, found by a serial walk along the sites.
+std::vector<int> reference_strands(GeneticMap const& map, Draws const& draws, Index gamete) {
   std::vector<Index> crossovers;
   for (Index morgan = 0; morgan <= static_cast<Index>(map.morgans()) + 1; ++morgan) {
-    PhiloxStream lots = draws.stream(Purpose::crossovers, gamete, morgan);
-    for (int left = crossovers_in_morgan(lots.next()); left > 0; --left)
-      crossovers.push_back(morgan * one_morgan + lots.next());
+    PhiloxStream random = draws.stream(Purpose::crossovers, gamete, morgan);
+    for (int left = crossovers_in_morgan(random.next()); left > 0; --left)
+      crossovers.push_back(morgan * one_morgan + random.next());
   }
   std::sort(crossovers.begin(), crossovers.end());
   std::vector<int> strands;
   std::size_t passed = 0;
   std::uint32_t strand = 0;
-  Index place = 0;
+  Index position = 0;
   Index chromosome = 0;
   for (std::vector<double> const& sites : map.chromosomes()) {
     strand += draws.stream(Purpose::assortment, gamete, chromosome / 32).next() >> chromosome % 32;
     ++chromosome;
-    Index const start = place;
+    Index const start = position;
     for (double const site : sites) {
-      place = start + std::llround((site - sites.front()) * one_morgan);
-      for (; passed < crossovers.size() && crossovers[passed] < place; ++passed) ++strand;
+      position = start + std::llround((site - sites.front()) * one_morgan);
+      for (; passed < crossovers.size() && crossovers[passed] < position; ++passed) ++strand;
       strands.push_back(static_cast<int>(strand % 2));
     }
   }
   return strands;
 }
 
-Rows plain_offspring(Rows const& before, std::vector<Parents> const& pedigree, GeneticMap const& map,
-                     Draws const& draws) {
+Rows reference_offspring(Rows const& before, std::vector<Parents> const& pedigree, GeneticMap const& map,
+                         Draws const& draws) {
   Rows rows;
   for (Parents const& parents : pedigree) {
     bool const is_clone = parents.mother == Parents::nobody;
     for (int side = 0; side < 2; ++side) {
       Index const parent = side == 0 || is_clone ? parents.father : parents.mother;
-      std::vector<int> row = plain_strands(map, draws, static_cast<Index>(rows.size()));
+      std::vector<int> row = reference_strands(map, draws, static_cast<Index>(rows.size()));
       for (std::size_t site = 0; site < row.size(); ++site)
         row[site] = before.at(2 * parent + (is_clone ? side : row[site]))[site];
       rows.push_back(row);
@@ -103,8 +103,8 @@ Rows plain_offspring(Rows const& before, std::vector<Parents> const& pedigree, G
   return rows;
 }
 
-/// With hot spots, and sites that share a place.
-GeneticMap rough_map(std::vector<int> const& lengths, double morgans_each) {
+/// A map with recombination hot spots, and with sites that share a position.
+GeneticMap irregular_map(std::vector<int> const& lengths, double morgans_each) {
   std::mt19937 random(lengths.front());
   Chromosomes chromosomes;
   for (int const length : lengths) {
@@ -116,14 +116,14 @@ GeneticMap rough_map(std::vector<int> const& lengths, double morgans_each) {
 }
 
 template <class Space>
-Population<Space> founded(Space const& space, GeneticMap const& map, Index size, Reproduction const& reproduction,
-                          double frequency = 0.5) {
+Population<Space> make_founders(Space const& space, GeneticMap const& map, Index size, Reproduction const& reproduction,
+                                double frequency = 0.5) {
   return {space, map, size, std::vector<double>(map.num_sites(), frequency), reproduction};
 }
 
 using Genomes = OnDefaultSpaces;
 
-TEST_P(Genomes, OffspringAreThePlainOnesOnAwkwardSizes) {
+TEST_P(Genomes, OffspringMatchTheReferenceOnAwkwardSizes) {
   std::vector<std::vector<int>> const shapes{{1},
                                              {63},
                                              {64},
@@ -138,13 +138,13 @@ TEST_P(Genomes, OffspringAreThePlainOnesOnAwkwardSizes) {
   on_space([&](auto const& space) {
     for (std::vector<int> const& lengths : shapes) {
       for (double const morgans : {0.0, 1.3, 30.0}) {
-        GeneticMap const map = rough_map(lengths, morgans);
+        GeneticMap const map = irregular_map(lengths, morgans);
         Reproduction const reproduction{0.2, 0, 5, lengths.front() % 3};
-        auto population = founded(space, map, 3, reproduction);
+        auto population = make_founders(space, map, 3, reproduction);
         for (Index const size : {7, 1, 4}) {
           Rows const before = alleles_of(space, population);
           population.advance(size);
-          Rows const expected = plain_offspring(before, population.parents(), map, {5, population.generation()});
+          Rows const expected = reference_offspring(before, population.parents(), map, {5, population.generation()});
           ASSERT_TRUE(alleles_of(space, population) == expected)
               << map.num_sites() << " sites, " << morgans << " Morgans";
         }
@@ -156,7 +156,7 @@ TEST_P(Genomes, OffspringAreThePlainOnesOnAwkwardSizes) {
 TEST_P(Genomes, RecombinantsFollowHaldane) {
   on_space([&](auto const& space) {
     GeneticMap const map({{0, 0, 0.01, 0.1, 0.5, 1.2, 3}, {0, 0.7}});
-    auto population = founded(space, map, 1, {0, 0, 3});
+    auto population = make_founders(space, map, 1, {0, 0, 3});
     std::uint32_t const strands[8] = {0, 0, 0, 0, 0x1FF};
     detail::upload_values(space, population.haplotypes().data(), strands, 8);
     population.advance(50000);
@@ -165,15 +165,15 @@ TEST_P(Genomes, RecombinantsFollowHaldane) {
       return static_cast<double>(std::count_if(gametes.begin(), gametes.end(), is_one));
     };
     auto const haldane = [](double morgans) { return (1 - std::exp(-2 * morgans)) / 2; };
-    std::vector<double> const places{0, 0, 0.01, 0.1, 0.5, 1.2, 3, 1000, 1000.7};
+    std::vector<double> const positions{0, 0, 0.01, 0.1, 0.5, 1.2, 3, 1000, 1000.7};
     for (int a = 0; a < 9; ++a) {
-      EXPECT_TRUE(is_share(recombinants([&](auto const& g) { return g[a] == 1; }), 1e5, 0.5));
+      EXPECT_TRUE(has_rate(recombinants([&](auto const& g) { return g[a] == 1; }), 1e5, 0.5));
       for (int b = a + 1; b < 9; ++b)
-        EXPECT_TRUE(
-            is_share(recombinants([&](auto const& g) { return g[a] != g[b]; }), 1e5, haldane(places[b] - places[a])))
+        EXPECT_TRUE(has_rate(recombinants([&](auto const& g) { return g[a] != g[b]; }), 1e5,
+                             haldane(positions[b] - positions[a])))
             << a << ", " << b;
     }
-    EXPECT_TRUE(is_share(recombinants([](auto const& g) { return g[0] != g[3] && g[3] != g[4]; }), 1e5,
+    EXPECT_TRUE(has_rate(recombinants([](auto const& g) { return g[0] != g[3] && g[3] != g[4]; }), 1e5,
                          haldane(0.1) * haldane(0.4)));
   });
 }
@@ -181,29 +181,29 @@ TEST_P(Genomes, RecombinantsFollowHaldane) {
 TEST_P(Genomes, ParentsAreDrawnFairlyFromTheCandidates) {
   on_space([&](auto const& space) {
     GeneticMap const map = GeneticMap::uniform(40, 2, 1);
-    auto population = founded(space, map, 9, {0.3, 0, 4});
+    auto population = make_founders(space, map, 9, {0.3, 0, 4});
     Rows const before = alleles_of(space, population);
     std::vector<int> const candidates{8, 2, 5};
     population.advance(20000, candidates);
     std::map<std::pair<int, int>, double> seen;
     for (Parents const& parents : population.parents()) ++seen[{parents.father, parents.mother}];
-    std::map<std::pair<int, int>, double> law;
+    std::map<std::pair<int, int>, double> pmf;
     for (int const father : candidates) {
-      law[{father, Parents::nobody}] = 0.3 / 3;
-      for (int const mother : candidates) law[{father, mother}] = 0.7 / 9;
+      pmf[{father, Parents::nobody}] = 0.3 / 3;
+      for (int const mother : candidates) pmf[{father, mother}] = 0.7 / 9;
     }
-    EXPECT_TRUE(follows(seen, law));
-    EXPECT_TRUE(alleles_of(space, population) == plain_offspring(before, population.parents(), map, {4, 1}));
+    EXPECT_TRUE(follows(seen, pmf));
+    EXPECT_TRUE(alleles_of(space, population) == reference_offspring(before, population.parents(), map, {4, 1}));
   });
 }
 
-TEST_P(Genomes, MutationTurnsAllelesBothWaysAtItsRate) {
+TEST_P(Genomes, MutationFlipsAllelesBothWaysAtItsRate) {
   on_space([&](auto const& space) {
     for (int const start : {0, 1}) {
       for (double const rate : {0.002, 0.3, 1.0}) {
-        auto population = founded(space, GeneticMap::uniform(4999, 3, 3), 1, {0.5, rate, 6}, start);
+        auto population = make_founders(space, GeneticMap::uniform(4999, 3, 3), 1, {0.5, rate, 6}, start);
         population.advance(100);
-        EXPECT_TRUE(is_share(count_of(alleles_of(space, population), 1 - start), 200 * 4999, rate));
+        EXPECT_TRUE(has_rate(count_of(alleles_of(space, population), 1 - start), 200 * 4999, rate));
       }
     }
   });
@@ -223,24 +223,26 @@ TEST_P(Genomes, FoundersHaveTheirFrequenciesInEquilibrium) {
         ones += rows[row][site] + rows[row + 1][site];
         pairs += rows[row][site] * rows[row][other] * rows[row + 1][site];
       }
-      EXPECT_TRUE(is_share(ones, 20000, frequencies[site]));
-      double const chance = frequencies[site] * frequencies[other] * frequencies[site];
-      EXPECT_TRUE(chance < 0.01 || is_share(pairs, 10000, chance));
+      EXPECT_TRUE(has_rate(ones, 20000, frequencies[site]));
+      double const probability = frequencies[site] * frequencies[other] * frequencies[site];
+      EXPECT_TRUE(probability < 0.01 || has_rate(pairs, 10000, probability));
     }
   });
 }
 
 TEST(Spectrum, HasItsDensity) {
   for (Spectrum const spectrum : {Spectrum::neutral, Spectrum::uniform}) {
-    for (int const least : {2, 40}) {
+    for (int const min_percent : {2, 40}) {
       std::map<int, double> seen;
-      for (double const p : draw_frequencies(100000, spectrum, least / 100.0, 2)) ++seen[static_cast<int>(100 * p)];
-      std::map<int, double> law;
-      for (int cell = least; cell < 100 - least; ++cell) {
-        law[cell] = spectrum == Spectrum::uniform ? 1.0 / (100 - 2 * least)
-                                                  : std::log((cell + 1.0) / cell) / std::log((100.0 - least) / least);
+      for (double const p : draw_frequencies(100000, spectrum, min_percent / 100.0, 2))
+        ++seen[static_cast<int>(100 * p)];
+      std::map<int, double> pmf;
+      for (int cell = min_percent; cell < 100 - min_percent; ++cell) {
+        pmf[cell] = spectrum == Spectrum::uniform
+                        ? 1.0 / (100 - 2 * min_percent)
+                        : std::log((cell + 1.0) / cell) / std::log((100.0 - min_percent) / min_percent);
       }
-      EXPECT_TRUE(follows(seen, law));
+      EXPECT_TRUE(follows(seen, pmf));
     }
   }
 }
@@ -248,7 +250,7 @@ TEST(Spectrum, HasItsDensity) {
 TEST_P(Genomes, GenotypesAreSumsOfHaplotypes) {
   on_space([&](auto const& space) {
     for (auto const& [size, sites] : {std::pair{1, 1}, {15, 63}, {16, 64}, {17, 65}, {257, 515}}) {
-      auto population = founded(space, GeneticMap::uniform(sites, 1, 1), size + 2, {0, 0, 8});
+      auto population = make_founders(space, GeneticMap::uniform(sites, 1, 1), size + 2, {0, 0, 8});
       Rows both = sums_of_pairs(alleles_of(space, population));
       population.advance(size);
       Rows const offspring = sums_of_pairs(alleles_of(space, population));
@@ -256,13 +258,13 @@ TEST_P(Genomes, GenotypesAreSumsOfHaplotypes) {
       EXPECT_TRUE(calls_of(space, population.genotypes()) == offspring);
       EXPECT_TRUE(calls_of(space, population.genotypes({0, true})) == both);
 
-      Rows holed = calls_of(space, population.genotypes({0.1}));
-      EXPECT_TRUE(is_share(count_of(holed, missing_call), size * sites, 0.1));
+      Rows with_missing = calls_of(space, population.genotypes({0.1}));
+      EXPECT_TRUE(has_rate(count_of(with_missing, missing_call), size * sites, 0.1));
       Rows const part = calls_of(space, population.genotypes({0.1, false, {sites / 3, sites - sites / 4}}));
       for (int one = 0; one < size; ++one) {
-        EXPECT_TRUE(std::equal(part[one].begin(), part[one].end(), holed[one].begin() + sites / 3));
+        EXPECT_TRUE(std::equal(part[one].begin(), part[one].end(), with_missing[one].begin() + sites / 3));
         for (int site = 0; site < sites; ++site)
-          ASSERT_TRUE(holed[one][site] == missing_call || holed[one][site] == offspring[one][site]);
+          ASSERT_TRUE(with_missing[one][site] == missing_call || with_missing[one][site] == offspring[one][site]);
       }
     }
   });
@@ -271,7 +273,7 @@ TEST_P(Genomes, GenotypesAreSumsOfHaplotypes) {
 TEST_P(Genomes, FoundersFromGenotypesKeepThemInRandomPhase) {
   on_space([&](auto const& space) {
     GeneticMap const map = GeneticMap::uniform(161, 2, 1);
-    auto const given = founded(space, map, 1003, {}, 0.2).genotypes({0.25});
+    auto const given = make_founders(space, map, 1003, {}, 0.2).genotypes({0.25});
     Rows const calls = calls_of(space, given);
     Rows const alleles = alleles_of(space, Population(space, map, given.source(), {0, 0, 9}));
     double filled = 0;
@@ -284,8 +286,8 @@ TEST_P(Genomes, FoundersFromGenotypesKeepThemInRandomPhase) {
         from_father += calls[one][site] == 1 ? alleles[2 * one][site] : 0;
       }
     }
-    EXPECT_TRUE(is_share(filled, 2 * count_of(calls, missing_call), 0.2));
-    EXPECT_TRUE(is_share(from_father, count_of(calls, 1), 0.5));
+    EXPECT_TRUE(has_rate(filled, 2 * count_of(calls, missing_call), 0.2));
+    EXPECT_TRUE(has_rate(from_father, count_of(calls, 1), 0.5));
 
     std::vector<std::uint8_t> bytes(given.packed().size());
     detail::download_values(space, bytes.data(), given.packed().data(), static_cast<Index>(bytes.size()));
@@ -299,7 +301,7 @@ TEST_P(Genomes, FoundersFromGenotypesKeepThemInRandomPhase) {
 
 TEST_P(Genomes, ParentAndChildHaveAKinshipOfAQuarter) {
   on_space([&](auto const& space) {
-    auto population = founded(space, GeneticMap::uniform(30000, 20, 20), 20, {0.2, 0, 10}, 0.3);
+    auto population = make_founders(space, GeneticMap::uniform(30000, 20, 20), 20, {0.2, 0, 10}, 0.3);
     population.advance(20);
     Kokkos::View<double**, Kokkos::HostSpace> const kinship("test::view", 40, 40);
     grm(space, population.genotypes({0.01, true}), kinship, GrmOptions(GrmMethod::king));
@@ -315,9 +317,9 @@ TEST_P(Genomes, ParentAndChildHaveAKinshipOfAQuarter) {
   });
 }
 
-TEST_P(Genomes, SelectionGainsWhatTheBreedersEquationSays) {
+TEST_P(Genomes, SelectionResponseFollowsTheBreedersEquation) {
   on_space([&](auto const& space) {
-    auto population = founded(space, GeneticMap::uniform(300, 20, 20), 20000, {0, 0, 11}, 0.4);
+    auto population = make_founders(space, GeneticMap::uniform(300, 20, 20), 20000, {0, 0, 11}, 0.4);
     AdditiveTrait const trait(population, {0.3, 200});
     TraitValues const values = trait.measure(population);
     ASSERT_EQ(trait.sites().size(), 200);
@@ -336,7 +338,7 @@ TEST_P(Genomes, SelectionGainsWhatTheBreedersEquationSays) {
     EXPECT_NEAR(covariance, 0, 0.1) << "a second trait is not independent";
 
     population.advance(20000, select_best(values.phenotype, 0.2));
-    // The best fifth of a normal law lie 1.3998 above its mean.
+    // The top 20% of a standard normal distribution has a mean of 1.3998.
     EXPECT_NEAR(moments_of(trait.measure(population).genetic).mean, 0.3 * 1.3998, 0.04);
   });
 }
@@ -348,19 +350,20 @@ TEST(Selection, KeepsTheHighestAndAtLeastOne) {
   EXPECT_TRUE(refuses("not a number", [] { select_best({1, NAN}, 1); }));
 }
 
-TEST_P(Genomes, RefusesWrongArgumentsAndStaysAsItWas) {
+TEST_P(Genomes, RefusesWrongArgumentsWithoutChangingState) {
   EXPECT_TRUE(refuses("site 1 before site 0", [] { GeneticMap(Chromosomes{{0.2, 0.1}}); }));
   EXPECT_TRUE(refuses("has no sites", [] { GeneticMap(Chromosomes{{0}, {}}); }));
   EXPECT_TRUE(refuses("chromosomes is 4", [] { GeneticMap::uniform(3, 4, 1); }));
   EXPECT_TRUE(refuses("-1 Morgans", [] { GeneticMap::uniform(3, 1, -1); }));
   on_space([&](auto const& space) {
     GeneticMap const map = GeneticMap::uniform(10, 1, 1);
-    EXPECT_TRUE(refuses("individuals is 0", [&] { founded(space, map, 0, {}); }));
-    EXPECT_TRUE(refuses("cloning rate is 2", [&] { founded(space, map, 1, {2}); }));
-    EXPECT_TRUE(refuses("frequency is 1.5", [&] { founded(space, map, 1, {}, 1.5); }));
+    EXPECT_TRUE(refuses("individuals is 0", [&] { make_founders(space, map, 0, {}); }));
+    EXPECT_TRUE(refuses("cloning rate is 2", [&] { make_founders(space, map, 1, {2}); }));
+    EXPECT_TRUE(refuses("frequency is 1.5", [&] { make_founders(space, map, 1, {}, 1.5); }));
     EXPECT_TRUE(refuses("2 frequencies for 10", [&] { Population(space, map, 1, {0.5, 0.5}, {}); }));
-    EXPECT_TRUE(refuses("need at least", [&] { founded(space, GeneticMap::uniform(1 << 20, 1, 1), 1 << 29, {}); }));
-    auto population = founded(space, map, 4, {});
+    EXPECT_TRUE(
+        refuses("need at least", [&] { make_founders(space, GeneticMap::uniform(1 << 20, 1, 1), 1 << 29, {}); }));
+    auto population = make_founders(space, map, 4, {});
     Rows const before = alleles_of(space, population);
     EXPECT_TRUE(refuses("offspring is -3", [&] { population.advance(-3); }));
     EXPECT_TRUE(refuses("candidate is 4", [&] { population.advance(2, {0, 4}); }));

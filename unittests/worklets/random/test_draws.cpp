@@ -34,7 +34,7 @@ TEST(Philox, BelowHasNoBias) {
   EXPECT_TRUE(follows(seen, {{0, 1.0 / 3}, {1, 1.0 / 3}, {2, 1.0 / 3}}));
 }
 
-TEST(Philox, EveryPartOfAKeyCounts) {
+TEST(Philox, EveryPartOfTheCounterChangesTheStream) {
   std::set<std::uint64_t> firsts;
   for (std::uint64_t const seed : {0ULL, 1ULL, 1ULL << 32})
     for (Index const generation : {Index{0}, Index{1}, Index{1} << 31})
@@ -45,20 +45,20 @@ TEST(Philox, EveryPartOfAKeyCounts) {
   EXPECT_EQ(firsts.size(), 3 * 3 * 3 * 4 * 3);
 }
 
-TEST(Lots, AreComparedToTheirLastNeededDigit) {
+TEST(LazyUniforms, CompareExactlyWithFractions) {
   for (Index item = 0; item < 200; ++item) {
-    Lot const lot{static_cast<std::uint32_t>(item * 82), 14, Purpose::cloning_digits};
-    Wide const digits = Wide{lot.digits} << 64 | stream_of(item).next_64();
-    Wide const one = Wide{1} << 78;
-    EXPECT_FALSE(is_below({digits, one}, lot, stream_of(item)));
-    EXPECT_TRUE(is_below({digits + 1, one}, lot, stream_of(item)));
-    EXPECT_FALSE(is_below({3 * digits - 1, 3 * one}, lot, stream_of(item)));
-    EXPECT_FALSE(is_below({0, 5}, lot, stream_of(item)));
-    EXPECT_TRUE(is_below({5, 5}, lot, stream_of(item)));
+    LazyUniform const uniform{static_cast<std::uint32_t>(item * 82), 14, Purpose::cloning_digits};
+    Uint128 const digits = Uint128{uniform.digits} << 64 | stream_of(item).next_64();
+    Uint128 const one = Uint128{1} << 78;
+    EXPECT_FALSE(is_below({digits, one}, uniform, stream_of(item)));
+    EXPECT_TRUE(is_below({digits + 1, one}, uniform, stream_of(item)));
+    EXPECT_FALSE(is_below({3 * digits - 1, 3 * one}, uniform, stream_of(item)));
+    EXPECT_FALSE(is_below({0, 5}, uniform, stream_of(item)));
+    EXPECT_TRUE(is_below({5, 5}, uniform, stream_of(item)));
   }
 }
 
-/// P(k) / P(mode), by the ratio of neighbours, for each k that is not vanishingly rare.
+/// Returns P(k) / P(mode) from the ratios of neighbouring terms, for each k whose probability is not negligible.
 std::map<Index, long double> binomial_ratios(double n, double p) {
   auto const mode = static_cast<Index>((n + 1) * p);
   auto const step = [&](Index k) { return (static_cast<long double>(n) - k) / (k + 1) * p / (1.0L - p); };
@@ -72,19 +72,19 @@ constexpr std::pair<double, double> binomials[] = {{1, 0.5},      {7, 0.1},     
                                                    {101, 0.1},    {1000, 0.3},   {1e4, 0.5},  {1e6, 0.01},
                                                    {1e12, 9e-12}, {1e12, 2e-11}, {1e12, 1e-6}};
 
-TEST(Binomial, FollowsItsLaw) {
+TEST(Binomial, FollowsItsDistribution) {
   for (auto const& [n, p] : binomials) {
     std::map<Index, long double> const ratios = binomial_ratios(n, p);
     long double total = 0;
     for (auto const& one : ratios) total += one.second;
-    std::map<Index, double> law;
-    for (auto const& [k, ratio] : ratios) law[k] = static_cast<double>(ratio / total);
+    std::map<Index, double> pmf;
+    for (auto const& [k, ratio] : ratios) pmf[k] = static_cast<double>(ratio / total);
     std::map<Index, double> seen;
     for (Index item = 0; item < 300000; ++item) {
       PhiloxStream stream = stream_of(item);
       ++seen[static_cast<Index>(Binomial(n, p).draw(stream))];
     }
-    EXPECT_TRUE(follows(seen, law)) << n << " trials at " << p;
+    EXPECT_TRUE(follows(seen, pmf)) << n << " trials at " << p;
   }
 }
 
@@ -102,9 +102,9 @@ TEST(Binomial, RejectsByTheTrueRatio) {
 }
 
 TEST(Binomial, IsNormalAtATrillionTrials) {
-  std::map<int, double> law;
+  std::map<int, double> pmf;
   for (int cell = -60; cell < 60; ++cell)
-    law[cell] = (std::erf((cell + 1) * 0.1 * M_SQRT1_2) - std::erf(cell * 0.1 * M_SQRT1_2)) / 2;
+    pmf[cell] = (std::erf((cell + 1) * 0.1 * M_SQRT1_2) - std::erf(cell * 0.1 * M_SQRT1_2)) / 2;
   std::map<int, double> seen;
   double odd = 0;
   for (Index item = 0; item < 300000; ++item) {
@@ -113,8 +113,8 @@ TEST(Binomial, IsNormalAtATrillionTrials) {
     ++seen[static_cast<int>(std::floor((static_cast<double>(k) - 8e11) / 4e4))];
     odd += static_cast<double>(k % 2);
   }
-  EXPECT_TRUE(follows(seen, law));
-  EXPECT_TRUE(is_share(odd, 300000, 0.5));
+  EXPECT_TRUE(follows(seen, pmf));
+  EXPECT_TRUE(has_rate(odd, 300000, 0.5));
 }
 
 TEST(Crossovers, ArePoissonInAMorgan) {
@@ -132,7 +132,7 @@ struct MarkHits {
   BITKIN_INLINE void operator()(int trial) const { hits += 1 << trial; }
 };
 
-TEST(RareEvents, HitEveryTrialAlikeAndIndependently) {
+TEST(RareEvents, AreIndependentAndEquallyLikely) {
   for (double const rate : {0.02, 0.6}) {
     std::vector<std::uint64_t> const table = genome_detail::RareEvents::table(rate);
     std::map<int, double> seen;
@@ -141,12 +141,12 @@ TEST(RareEvents, HitEveryTrialAlikeAndIndependently) {
       genome_detail::RareEvents{table.data()}.draw(5, stream_of(item), MarkHits{hits});
       ++seen[hits];
     }
-    std::map<int, double> law;
+    std::map<int, double> pmf;
     for (int hits = 0; hits < 32; ++hits) {
       int const count = popcount(static_cast<std::uint32_t>(hits));
-      law[hits] = std::pow(rate, count) * std::pow(1 - rate, 5 - count);
+      pmf[hits] = std::pow(rate, count) * std::pow(1 - rate, 5 - count);
     }
-    EXPECT_TRUE(follows(seen, law)) << rate;
+    EXPECT_TRUE(follows(seen, pmf)) << rate;
   }
 }
 

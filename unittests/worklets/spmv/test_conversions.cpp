@@ -84,8 +84,8 @@ TEST_P(SparseConversions, FillIsRefusedOverAMillionSlotsAndThreeForEachEntry) {
   });
 }
 
-TEST_P(SparseConversions, HybIsAsWideAsCuspsRuleSays) {
-  // `long_rows` of 7 entries among rows of 2.
+TEST_P(SparseConversions, HybWidthFollowsCuspsRule) {
+  // The matrix has `long_rows` rows of 7 entries; the other rows have 2.
   for (auto const& [rows, long_rows, width] :
        {std::tuple(4095, 4095, 0), {4096, 4096, 7}, {5000, 4095, 2}, {15000, 4999, 2}, {15000, 5000, 7}}) {
     Ints lengths(rows, 2);

@@ -42,7 +42,7 @@ void unless_refused(std::function<void()> const& work) {
   }
 }
 
-/// Every kernel and form that takes the matrix.
+/// Returns a product for every kernel and plan form that accepts the matrix.
 template <class Scalar, class Offset, class Space>
 Products products_for(Space const& space, SparseEntries const& entries) {
   auto const csr = users_csr<Scalar, Offset>(space, entries);
@@ -72,7 +72,7 @@ Products products_for(Space const& space, SparseEntries const& entries) {
   return products;
 }
 
-Numbers whole_numbers(Index size, unsigned seed) {
+Numbers random_integers(Index size, unsigned seed) {
   std::mt19937 random(seed);
   Numbers numbers(size);
   for (double& number : numbers) number = static_cast<int>(random() % 7) - 3;
@@ -89,7 +89,7 @@ testing::AssertionResult same(Numbers const& found, Numbers const& expected) {
 
 void expect_product(Products const& products, SparseEntries const& a, double alpha, Numbers const& x, double beta,
                     Numbers const& y) {
-  Numbers const expected = plain_product(alpha, a, x, beta, y);
+  Numbers const expected = reference_product(alpha, a, x, beta, y);
   for (auto const& [name, product] : products) EXPECT_TRUE(same(product(alpha, x, beta, y), expected)) << name;
 }
 
@@ -109,26 +109,26 @@ class Spmv : public OnDefaultSpaces {
   }
 };
 
-TEST_P(Spmv, EveryKernelEqualsAPlainLoop) {
+TEST_P(Spmv, EveryKernelMatchesTheReference) {
   for (auto const& sample : sparse_samples()) {
     SCOPED_TRACE(sample.name);
     SparseEntries const& a = sample.entries;
-    Numbers const x = whole_numbers(a.num_columns, 1);
+    Numbers const x = random_integers(a.num_columns, 1);
     for_each_precision(a, [&](Products const& products) {
       expect_product(products, a, 1, x, 0, Numbers(a.num_rows, not_a_number));
-      expect_product(products, a, -2, x, 3, whole_numbers(a.num_rows, 2));
+      expect_product(products, a, -2, x, 3, random_integers(a.num_rows, 2));
     });
   }
 }
 
-TEST_P(Spmv, OnlyEntriesMeetAnInfiniteX) {
+TEST_P(Spmv, PaddingIgnoresNonFiniteX) {
   for (char const* name :
        {"random 33", "dense 3", "stencil", "tall diagonals", "blocks of 3", "families", "power law"}) {
     SCOPED_TRACE(name);
-    // Without duplicates, which DIA adds first; the explicit zeros must give NaN.
+    // Duplicates are merged, because DIA sums them before multiplying. Explicit zeros must give NaN.
     SparseEntries a{sparse_sample(name).num_rows, sparse_sample(name).num_columns};
     for (auto const& [row, column, value] : sorted_triples(sparse_sample(name), true)) a.add(row, column, value);
-    Numbers x = whole_numbers(a.num_columns, 3);
+    Numbers x = random_integers(a.num_columns, 3);
     for (Index i = 0; i < a.num_columns; i += 97) x[i] = inf;
     x.back() = not_a_number;
     for_each_precision(a, [&](Products const& products) { expect_product(products, a, 1, x, 0, Numbers(a.num_rows)); });
@@ -139,7 +139,7 @@ TEST_P(Spmv, AlphaOfZeroOnlyScalesY) {
   SparseEntries const& a = sparse_sample("dense 33");
   for_each_precision(a, [&](Products const& products) {
     EXPECT_EQ(products.size(), 20U);
-    for (double const beta : {1, -2}) expect_product(products, a, 0, Numbers(33, inf), beta, whole_numbers(33, 4));
+    for (double const beta : {1, -2}) expect_product(products, a, 0, Numbers(33, inf), beta, random_integers(33, 4));
     expect_product(products, a, 0, Numbers(33, inf), 0, Numbers(33, not_a_number));
   });
 }
@@ -153,7 +153,8 @@ TEST_P(Spmv, CooMayBeInAnyOrder) {
     auto const apply = [space, coo = upload(space, a)](double alpha, auto x, double beta, auto y) {
       spmv(space, alpha, coo, x, beta, y);
     };
-    expect_product({{"coo", on_views<double>(space, apply)}}, a, 2, whole_numbers(8000, 1), 1, whole_numbers(9000, 2));
+    expect_product({{"coo", on_views<double>(space, apply)}}, a, 2, random_integers(8000, 1), 1,
+                   random_integers(9000, 2));
   });
 }
 
@@ -195,9 +196,10 @@ TEST_P(Spmv, RefusesVectorsThatDoNotFit) {
 
 TEST_P(Spmv, PlanFollowsTheStructure) {
   EXPECT_EQ(describe(summary_for(sparse_sample("stencil"))), "5 diagonals");
-  EXPECT_EQ(describe(summary_for(sparse_sample("families"))), "slices with a 24-bit offset for 4 adjacent columns");
-  EXPECT_EQ(describe(summary_for(sparse_sample("scattered"))), "tiles of CSR");
-  EXPECT_EQ(describe(summary_for(sparse_sample("dense 33"))), "tiles of CSR");
+  EXPECT_EQ(describe(summary_for(sparse_sample("families"))),
+            "SELL-C-sigma with a 24-bit offset for 4 adjacent columns");
+  EXPECT_EQ(describe(summary_for(sparse_sample("scattered"))), "merge-path CSR");
+  EXPECT_EQ(describe(summary_for(sparse_sample("dense 33"))), "merge-path CSR");
   for (int const run : {2, 3, 4})
     EXPECT_EQ(summary_for(sparse_sample(fmt::format("blocks of {}", run)), {SpmvForm::slices}).run, run);
   EXPECT_EQ(summary_for(sparse_sample("blocks of 2"), {SpmvForm::slices}).offset_bits, 16);
@@ -211,14 +213,14 @@ TEST_P(Spmv, PlanTakesNoMoreThanACopyOfTheMatrix) {
   }
 }
 
-TEST_P(Spmv, TimingRefusesNothingThatTheStructureAllows) {
-  // One diagonal, which is the least memory but over CUSP's limit on fill.
+TEST_P(Spmv, TimedPlanIgnoresTheFillLimit) {
+  // DIA takes the least memory for this single diagonal, although it exceeds CUSP's limit on fill.
   SparseEntries a{1 << 20, 1 << 20};
   for (int row = 0; row < a.num_rows; row += 4) a.add(row, row, 1);
   EXPECT_LE(summary_for(a, {SpmvForm::automatic, true}).bytes, 8 * a.size() + 4 * (a.num_rows + 1));
 }
 
-TEST_P(Spmv, OffsetsOfSlicesHoldTheirLargestValues) {
+TEST_P(Spmv, SellOffsetsHoldTheirLargestValues) {
   for (int const reach : {65535, 65536, (1 << 24) - 1}) {
     SparseEntries a{1, Index{reach} + 8};
     a.add(0, 7, 2);
@@ -249,14 +251,14 @@ TEST_P(Spmv, PlanKeepsItsValuesUntilNewOnesAreLoaded) {
                                    {"stencil", SpmvForm::automatic}}) {
     SparseEntries a = sparse_sample(name);
     SpmvPlanOptions const options{form, true};
-    Numbers const x = whole_numbers(a.num_columns, 1);
+    Numbers const x = random_integers(a.num_columns, 1);
     on_space([&](auto const& space) {
       auto csr = users_csr<float>(space, a);
       auto const plan = std::make_shared<SpmvPlan<float, std::decay_t<decltype(space)>>>(space, csr, options);
       Kokkos::deep_copy(csr.values, 99);
       csr = {};
       expect_product({{"before", by_plan(space, plan)}}, a, 1, x, 0, Numbers(a.num_rows));
-      a.values = whole_numbers(a.size(), 7);
+      a.values = random_integers(a.size(), 7);
       auto const values = view_on<float>(space, a.values);
       plan->load_values(values);
       expect_product({{"after", by_plan(space, plan)}}, a, 1, x, 0, Numbers(a.num_rows));
@@ -267,21 +269,21 @@ TEST_P(Spmv, PlanKeepsItsValuesUntilNewOnesAreLoaded) {
 TEST_P(Spmv, PlanGivesTheSameBitsEachTime) {
   SparseEntries a = sparse_sample("power law");
   for (Index e = 0; e < a.size(); ++e) a.values[e] = std::sin(e);
-  Numbers const x = whole_numbers(a.num_columns, 1);
+  Numbers const x = random_integers(a.num_columns, 1);
   for (SpmvForm const form : {SpmvForm::slices, SpmvForm::tiles}) {
     on_space([&](auto const& space) {
-      auto const afresh = [&] {
+      auto const with_new_plan = [&] {
         using Plan = SpmvPlan<float, std::decay_t<decltype(space)>>;
         auto const plan = std::make_shared<Plan>(space, users_csr<float>(space, a), SpmvPlanOptions{form});
         return by_plan(space, plan)(1, x, 0, Numbers(a.num_rows));
       };
-      Numbers const first = afresh();
-      for (int round = 0; round < 5; ++round) EXPECT_TRUE(same(afresh(), first));
+      Numbers const first = with_new_plan();
+      for (int round = 0; round < 5; ++round) EXPECT_TRUE(same(with_new_plan(), first));
     });
   }
 }
 
-/// Views, blocks from bitkin's pools, and its blocks of host memory.
+/// Counts the allocations of Views, of blocks from bitkin's pools, and of its aligned host memory.
 Index allocations_during(std::function<void()> const& work) {
   static Index views = 0;
   auto const so_far = [] {

@@ -11,7 +11,7 @@ namespace bitkin {
 
 class AnySpace;
 
-/// The diploids of each genotype at one locus. All are 0 once a population has died out.
+/// The number of individuals of each genotype at one locus. All are 0 once a population has gone extinct.
 struct GenotypeCounts {
   Index aa = 0;
   Index ab = 0;
@@ -27,7 +27,7 @@ struct DriftRow {
   GenotypeCounts counts;
 };
 
-/// Recorded generations, replicate by replicate. Record k is of generation k * every, or of the last.
+/// A batch of recorded generations, ordered by replicate. Record k holds generation min(k * every, last_generation).
 struct DriftRows {
   Range replicates;
   Range records;
@@ -36,7 +36,7 @@ struct DriftRows {
   GenotypeCounts const* counts = nullptr;
 
   Index size() const { return replicates.size() * records.size(); }
-  /// Whether the last record is that of the last generation.
+  /// Whether these rows include the final generation.
   bool reach_the_end() const { return size() > 0 && (records.end - 1) * every >= last_generation; }
 
   DriftRow operator[](Index row) const {
@@ -47,11 +47,11 @@ struct DriftRows {
 
 enum class DriftEngine {
   individuals,  ///< Draws every mating. One seed gives the same counts on every back end.
-  counts,       ///< Draws a generation as two binomials, in a time that does not grow with the population.
+  counts,       ///< Draws each generation as two binomials, in time independent of the population size.
 };
 
 inline constexpr Index drift_max_organisms = Index{1} << 40;
-/// Each is one word of a Philox counter.
+/// The generation and the replicate each occupy one 32-bit word of the Philox counter.
 inline constexpr Index drift_max_generations = (Index{1} << 32) - 1;
 inline constexpr Index drift_max_replicates = Index{1} << 32;
 
@@ -61,17 +61,17 @@ struct SizeChange {
   Index organisms = 0;
 };
 
-/// Replicates that are under way, at the end of a generation.
+/// A snapshot of the replicates in progress, taken at the end of a generation.
 struct DriftState {
   Range replicates;
   Index generation = 0;
-  /// Of each replicate.
+  /// The current counts of each replicate.
   std::vector<GenotypeCounts> latest;
-  /// What has been recorded but not yet passed to the callback, as in DriftRows.
+  /// The rows that have been recorded but not yet passed to the callback, laid out as in DriftRows.
   Range records;
   std::vector<GenotypeCounts> rows;
 
-  /// That of its replicates which lie in this range.
+  /// Returns the state of only those replicates that lie in `others`.
   DriftState within(Range others) const;
 };
 
@@ -80,55 +80,55 @@ struct DriftOptions {
   Index organisms = Index{1} << 20;
   Index generations = 10000;
   Index replicates = 1;
-  /// The number of the first replicate. A replicate's course depends on its number, and not on the others.
+  /// The number of the first replicate. A replicate's trajectory depends on its number, not on the other replicates.
   Index first_replicate = 0;
-  /// The chance that an offspring is a copy of one parent.
+  /// The probability that an offspring is a copy of one parent.
   double cloning = 0.5;
-  /// Generation 0, which adds up to `organisms`. By default a quarter, a half and a quarter.
+  /// The counts of generation 0, which must add up to `organisms`. The default proportions are 1/4, 1/2 and 1/4.
   std::optional<GenotypeCounts> start;
-  /// Of AA, AB and BB: a parent is chosen in proportion to it.
+  /// The fitnesses of AA, AB and BB. Parents are chosen with probability proportional to their fitness.
   std::array<double, 3> fitness{1, 1, 1};
-  /// The chance that an allele changes on its way to an offspring, also to a clone.
+  /// The mutation probabilities per transmitted allele. They apply to clones too.
   double a_to_b = 0;
   double b_to_a = 0;
-  /// By rising generation, from 1.
+  /// Changes of population size, in increasing order of generation, from generation 1.
   std::vector<SizeChange> schedule;
   std::uint64_t seed = 0;
-  /// Generation 0, each multiple of this and the last are recorded.
+  /// Generation 0, every multiple of this interval and the last generation are recorded.
   Index every = 1;
 
-  /// Cores of a host space; 0 for all.
+  /// The maximum number of host threads; 0 uses all threads of the execution space.
   int threads = 0;
-  /// The most rows that are held at once, at 24 bytes each.
+  /// The maximum number of rows held in memory at once, at 24 bytes each.
   Index buffered_rows = Index{1} << 22;
-  /// Called with the share that is done, on the calling thread.
+  /// Called on the calling thread with the fraction of the work that is done.
   std::function<void(double)> progress;
-  /// Asked between generations, several times a second. If it is true, `on_state` gets the replicates under way; the
-  /// callback has had all earlier ones. Both run on the calling thread.
+  /// Polled between generations, several times a second. If it returns true, `on_state` receives the replicates in
+  /// progress; the row callback has already received all earlier ones. Both run on the calling thread.
   std::function<bool()> wants_state;
   std::function<void(DriftState const&)> on_state;
-  /// To go on from a state of a call with the same model and callback. Its replicates must be exactly this call's.
+  /// A state to resume, saved by a call with the same model and callback. It must hold exactly this call's replicates.
   std::optional<DriftState> resumed;
 };
 
-/// The last generation, over all replicates.
+/// Statistics of the last generation over all replicates.
 struct DriftSummary {
-  /// Of AA, AB and BB.
+  /// The mean counts of AA, AB and BB.
   std::array<double, 3> mean_counts{};
   /// The mean of 2pq, and its standard error, which is 0 for one replicate.
   double heterozygosity = 0;
   double standard_error = 0;
-  /// Replicates that have only A, only B, and nobody because no parent had any fitness.
+  /// The numbers of replicates in which A is fixed, A is lost, and the population died out for lack of fit parents.
   Index fixed = 0;
   Index lost = 0;
   Index extinct = 0;
 };
 
-/// Sums up the replicates' last generations. Added in order, their sums do not depend on batches or threads.
+/// Sums the replicates' last generations. If they are added in order, batches and threads do not affect the result.
 class DriftTotals {
  public:
   void add(GenotypeCounts const& last);
-  /// The last rows of the replicates that end here.
+  /// Adds the final generation of each replicate, if `rows` reach it.
   void add(DriftRows const& rows);
   void add(DriftTotals const& later);
 
@@ -140,7 +140,7 @@ class DriftTotals {
   Index fixed_ = 0;
   Index lost_ = 0;
   Index extinct_ = 0;
-  /// Of 2pq: the first value, and the sums of the others' differences from it and of their squares.
+  /// The first replicate's 2pq, the sum of the deviations of 2pq from it, and the sum of their squares.
   double first_ = 0;
   double differences_ = 0;
   double squares_ = 0;
@@ -148,20 +148,19 @@ class DriftTotals {
 
 using DriftCallback = std::function<void(DriftRows const&)>;
 
-/// Runs the replicates on `space`, and returns when they are done.
-/// `on_rows` gets the recorded generations in order, on the calling thread; the rows are valid during the call.
-/// Throws an InputError before it starts if an option is wrong.
+/// Runs the replicates on `space` and waits for them. Throws an InputError before starting if an option is invalid.
+/// `on_rows` receives the recorded generations in order, on the calling thread; the rows are valid only in that call.
 DriftSummary drift(AnySpace const& space, DriftOptions const& options, DriftCallback const& on_rows = {});
 
-/// Throws the InputError that drift would.
+/// Throws the InputError that drift() would throw for these options.
 void check_drift_options(DriftOptions const& options);
 
 GenotypeCounts starting_counts(DriftOptions const& options);
 
-/// The offspring of all generations and replicates.
+/// The total number of offspring over all generations and replicates.
 double count_matings(DriftOptions const& options);
 
-/// The exact expectation of 2pq in the last generation, were all fitnesses equal.
+/// The exact expectation of 2pq in the last generation, assuming that all fitnesses are equal.
 double neutral_heterozygosity(DriftOptions const& options);
 
 }  // namespace bitkin

@@ -8,23 +8,23 @@ namespace bitkin {
 
 struct TraitOptions {
   double heritability = 0.5;
-  /// All sites, if there are fewer.
+  /// If the genome has fewer sites than this, all are causal.
   Index causal_sites = 1000;
   /// Traits of one population are independent if their numbers differ.
   std::uint32_t number = 0;
 };
 
-/// Throws the InputError that AdditiveTrait would.
+/// Throws the InputError that AdditiveTrait would throw for these options.
 void check_trait_options(TraitOptions const& options);
 
-/// Of each individual.
+/// Each vector has one value per individual.
 struct TraitValues {
   std::vector<double> genetic;
   std::vector<double> phenotype;
 };
 
-/// Normal effects at random sites, plus normal noise. In the population that it is made from, the genetic values have
-/// mean 0 and the heritability as their variance, unless they do not vary; the noise has the rest of a variance of 1.
+/// An additive trait with normal effects at random sites, plus normal noise of variance 1 - h^2. In the population that
+/// it is constructed from, the genetic values have mean 0 and variance h^2, unless they do not vary at all.
 class AdditiveTrait {
  public:
   template <class Population>
@@ -34,7 +34,7 @@ class AdditiveTrait {
     calibrate(population.score(model_.sites, weights_), options.heritability);
   }
 
-  /// A trait with given effects, such as the model() of another. What the model leaves open is set in this population.
+  /// Uses given effects, such as another trait's model(). An unset intercept or noise is fitted to `population`.
   template <class Population>
   AdditiveTrait(Population const& population, TraitModel model, std::uint32_t number = 0)
       : seed_(population.reproduction().seed), number_(number), model_(std::move(model)) {
@@ -42,17 +42,17 @@ class AdditiveTrait {
     complete_model(population.score(model_.sites, weights_));
   }
 
-  /// Waits for the population's space. The noise depends on the generation and the individual alone.
+  /// Fences the population's space. The noise depends only on the seed, the trait, the generation and the individual.
   template <class Population>
   TraitValues measure(Population const& population) const {
     return values_of(population.score(model_.sites, weights_), population.generation());
   }
 
-  /// Rising.
+  /// The causal sites, in increasing order.
   std::vector<int> const& sites() const { return model_.sites; }
-  /// What a copy of the counted allele at sites()[k] adds.
+  /// The effect of one copy of the counted allele at sites()[k].
   double effect(Index k) const { return model_.effects[k]; }
-  /// With nothing left open.
+  /// The intercept and the noise variance are always set.
   TraitModel const& model() const { return model_; }
 
  private:
@@ -65,18 +65,18 @@ class AdditiveTrait {
   std::uint64_t seed_;
   std::uint32_t number_;
   TraitModel model_;
-  /// Integers, so that their sums are the same on every back end.
+  /// The effects scaled to integers, so that their sums are the same on every back end.
   std::vector<int> weights_;
   double mean_score_ = 0;
   double scale_ = 0;
 };
 
-/// Truncation selection: the `share` of individuals with the highest values, at least one, by rising index.
+/// Truncation selection: returns the sorted indices of the highest `share` of the values, and at least one.
 std::vector<int> select_best(std::vector<double> const& values, double share);
 
 struct Moments {
   double mean = 0;
-  /// Divided by the number of values.
+  /// The divisor is n, not n - 1.
   double variance = 0;
 };
 

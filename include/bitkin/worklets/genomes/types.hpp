@@ -9,24 +9,24 @@ namespace bitkin {
 
 inline constexpr Index genomes_max_individuals = Index{1} << 29;
 inline constexpr Index genomes_max_sites = Index{1} << 30;
-/// Of all chromosomes together. Every gamete draws a crossover a Morgan.
+/// The limit on the total map length. Each gamete draws one crossover per Morgan on average.
 inline constexpr double genomes_max_morgans = 10000;
 
-/// 32-bit words in a haplotype's row: whole 16-byte units, which one instruction copies.
+/// The number of 32-bit words in a haplotype. It is padded to 16-byte units, which one instruction can copy.
 inline Index haplotype_words(Index num_sites) { return 4 * ceil_div(num_sites, 128); }
 
-/// Where the sites lie. Chromosomes assort freely, and crossovers do not interfere.
+/// The genetic positions of the sites. Chromosomes assort independently, and crossovers do not interfere.
 class GeneticMap {
  public:
-  /// Each chromosome's sites in Morgans, which must not fall. Throws an InputError.
+  /// Takes each chromosome's site positions in Morgans. Throws an InputError unless they are valid and sorted.
   explicit GeneticMap(std::vector<std::vector<double>> chromosomes);
 
-  /// Chromosomes of one length, `morgans` in all, with sites at both ends and evenly between.
+  /// Makes chromosomes of equal length, `morgans` in total, with evenly spaced sites that include both ends.
   static GeneticMap uniform(Index num_sites, Index num_chromosomes, double morgans);
 
   std::vector<std::vector<double>> const& chromosomes() const { return chromosomes_; }
   Index num_sites() const { return num_sites_; }
-  /// From each chromosome's first site to its last.
+  /// The total length, measuring each chromosome from its first site to its last.
   double morgans() const { return morgans_; }
 
  private:
@@ -36,12 +36,12 @@ class GeneticMap {
 };
 
 struct Reproduction {
-  /// The chance that an offspring is a copy of one parent.
+  /// The probability that an offspring is a copy of one parent.
   double cloning = 0;
-  /// The chance that a site's allele turns into the other on its way to an offspring, also to a clone.
+  /// The probability per site and haplotype that the transmitted allele flips. It applies to clones too.
   double mutation = 0;
   std::uint64_t seed = 0;
-  /// Cores of a host space; 0 for all.
+  /// The maximum number of host threads; 0 uses all threads of the execution space.
   int threads = 0;
 };
 
@@ -50,37 +50,36 @@ enum class Spectrum {
   uniform,
 };
 
-/// A frequency for each site, from `min_maf` to 1 - `min_maf`. The neutral spectrum starts no lower than 2^-31.
+/// Draws each site's frequency between `min_maf` and 1 - `min_maf`. The neutral spectrum starts no lower than 2^-31.
 std::vector<double> draw_frequencies(Index num_sites, Spectrum spectrum, double min_maf, std::uint64_t seed);
 
-/// Individuals of the generation before, from 0. Both are the same after selfing.
+/// Zero-based indices into the previous generation. They are equal after selfing.
 struct Parents {
   static constexpr int nobody = -1;
 
   int father = nobody;
-  /// Nobody for a clone.
+  /// A clone's mother is `nobody`.
   int mother = nobody;
 };
 
 struct GenotypeChoice {
-  /// The chance that a call is missing.
+  /// The probability that a call is missing.
   double missing = 0;
-  /// The generation before comes first, as further samples.
+  /// Whether to put the previous generation first, as additional samples.
   bool with_parents = false;
-  /// An end past the last site means the last.
+  /// The end is clamped to the number of sites.
   Range sites{0, genomes_max_sites};
 };
 
-/// A phenotype is the intercept, plus each effect times the copies of the counted allele at its site, plus normal
-/// noise.
+/// phenotype = intercept + sum over k of effects[k] * (copies of the counted allele at sites[k]) + normal noise
 struct TraitModel {
   std::vector<int> sites;
   std::vector<double> effects;
-  /// Without one, the genetic values have mean 0.
+  /// If absent, it is chosen so that the genetic values have mean 0.
   std::optional<double> intercept;
-  /// Without one, it follows from the heritability.
+  /// If absent, it is derived from the heritability.
   std::optional<double> noise_variance;
-  /// In the population for which the noise was set.
+  /// The heritability in the population to which the noise variance was fitted.
   double heritability = 0.5;
 };
 

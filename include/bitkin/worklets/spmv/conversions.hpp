@@ -1,7 +1,7 @@
 #pragma once
 
-// From any sparse format to any other, in parallel, into new Views in the memory of `space`. Each waits for `space` to
-// learn sizes, and throws an InputError if an index is out of range.
+// Parallel conversions between any two sparse formats, into new Views in the memory of `space`. Each one fences `space`
+// to learn the sizes, and throws an InputError if an index is out of range.
 
 #include <bitkin/core/detail/assoc/grouping.hpp>
 #include <bitkin/worklets/spmv/detail/views.hpp>
@@ -28,7 +28,7 @@ CooMatrix<Scalar, typename Space::memory_space> new_coo(Space const& space, Shap
   return coo;
 }
 
-/// The entries of a matrix that is not CSR, in any order.
+/// Returns the entries of a non-CSR matrix as COO, in any order.
 template <class Space, class Scalar, class MemorySpace>
 auto entries_in(Space const& /*space*/, CooMatrix<Scalar, MemorySpace> const& matrix) {
   return matrix;
@@ -73,19 +73,19 @@ inline void require_fill(char const* format, Index slots, Index entries) {
 
 }  // namespace spmv_detail
 
-/// Each row is sorted by column. Entries at one place stay apart.
+/// Sorts each row by column. Duplicate entries are not merged.
 template <class Offset = int, class Space, class Matrix>
 auto to_csr(Space const& space, Matrix const& matrix) -> CsrMatrix<spmv_detail::ScalarOf<Space, Matrix>, Space, Offset>;
 
 namespace spmv_detail {
 
-/// Returns convert(csr, length of its longest row) for the matrix as CSR, which is checked.
+/// Converts the matrix to CSR if necessary, checks it, and returns convert(csr, length of the longest row).
 template <class Space, class Matrix, class Convert>
 auto through_csr(Space const& space, char const* function, Matrix const& matrix, Convert const& convert) {
   if constexpr (is_csr<Matrix>) {
     auto const csr = raw<Space>(function, matrix);
     auto result = convert(csr, Patterns<Space>::check_pattern(space, function, csr));
-    // The caller may drop the matrix.
+    // The caller may free the matrix once this returns.
     fence(space, "bitkin::sparse::convert");
     return result;
   } else {
@@ -95,7 +95,7 @@ auto through_csr(Space const& space, char const* function, Matrix const& matrix,
 
 }  // namespace spmv_detail
 
-/// Sorted by row.
+/// The entries of the result are sorted by row.
 template <class Space, class Matrix>
 auto to_coo(Space const& space, Matrix const& matrix) {
   return spmv_detail::through_csr(space, "to_coo", matrix,
@@ -131,7 +131,7 @@ auto to_csr(Space const& space, Matrix const& matrix)
   }
 }
 
-/// Offsets rise, and entries at one place are added. Throws a FillError for too many diagonals.
+/// Orders the diagonals by offset, and sums duplicate entries. Throws a FillError if there are too many diagonals.
 template <class Space, class Matrix>
 auto to_dia(Space const& space, Matrix const& matrix) {
   using namespace spmv_detail;
@@ -168,7 +168,7 @@ auto to_hyb(Space const& space, Matrix const& matrix) {
   });
 }
 
-/// A slice has no more rows than the matrix. Throws a FillError as to_ell does.
+/// The slice height is clamped to the number of rows. Throws a FillError as to_ell does.
 template <class Space, class Matrix>
 auto to_sliced_ell(Space const& space, Matrix const& matrix, int slice_height = 32) {
   using namespace spmv_detail;
@@ -187,7 +187,7 @@ auto to_sliced_ell(Space const& space, Matrix const& matrix, int slice_height = 
   });
 }
 
-/// The entries in their own order, in the memory of `space`, with their values rounded to `Scalar`.
+/// Copies the entries to the memory of `space` in their given order, rounding the values to `Scalar`.
 template <class Scalar = double, class Space>
 CooMatrix<Scalar, typename Space::memory_space> upload(Space const& space, SparseEntries const& entries) {
   using namespace spmv_detail;
@@ -207,7 +207,7 @@ CooMatrix<Scalar, typename Space::memory_space> upload(Space const& space, Spars
   return coo;
 }
 
-/// The entries of a matrix in any format, on the host, sorted by row.
+/// Copies the entries of a matrix in any format to the host, sorted by row.
 template <class Space, class Matrix>
 SparseEntries download(Space const& space, Matrix const& matrix) {
   auto const coo = to_coo(space, matrix);

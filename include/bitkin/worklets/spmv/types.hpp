@@ -5,11 +5,11 @@
 namespace bitkin {
 
 enum class CsrKernel {
-  /// 2 to 32 threads a row, by the mean length of a row.
+  /// Uses 2 to 32 threads per row, depending on the mean row length.
   vector,
-  /// One thread a row.
+  /// Uses one thread per row.
   scalar,
-  /// The same number of rows plus entries for each team.
+  /// Gives each team the same number of rows plus entries.
   merge_path,
 };
 
@@ -22,17 +22,17 @@ struct SpmvOptions {
 /// How a plan stores its matrix.
 enum class SpmvForm {
   automatic,
-  /// No indices at all.
+  /// DIA, which stores no column indices.
   diagonals,
-  /// Rows sorted by length in slices of 32, with a short column offset for each run of adjacent entries.
+  /// SELL-C-sigma: rows sorted by length into slices of 32, with one short offset per run of adjacent columns.
   slices,
-  /// The matrix's own pattern, cut evenly along its merge path.
+  /// Merge-path CSR: the matrix's own pattern, split into tiles of equal work.
   tiles,
 };
 
 struct SpmvPlanOptions {
   SpmvForm form = SpmvForm::automatic;
-  /// Times the forms and launch shapes and keeps the fastest, where otherwise the structure decides.
+  /// Times the forms and team sizes, and keeps the fastest. By default, the matrix's structure decides.
   bool timed = false;
 };
 
@@ -40,23 +40,23 @@ struct SpmvPlanOptions {
 struct SpmvPlanSummary {
   SpmvForm form = SpmvForm::automatic;
   Index diagonals = 0;
-  /// Of slices: the adjacent columns that share an offset, and that offset's size.
+  /// For SELL-C-sigma: the number of adjacent columns that share an offset, and the width of that offset.
   int run = 0;
   int offset_bits = 0;
-  /// Of slices: the threads of a team on a GPU, and the rows that are too long for them and are cut into pieces.
+  /// For SELL-C-sigma: the team size on a GPU, and the number of rows that are too long for a slice and are split.
   int threads = 0;
   Index long_rows = 0;
-  /// Memory of the plan's own.
+  /// The memory that the plan allocates, excluding the shared pattern.
   Index bytes = 0;
 };
 
-/// As "5 diagonals".
+/// Returns a short description, such as "5 diagonals".
 std::string describe(SpmvPlanSummary const& summary);
 
-/// A padded format would take too many slots for the entries it holds.
+/// Thrown when a padded format would need too many slots for the entries that it holds.
 class FillError : public InputError {
  public:
-  /// CUSP's rule, in its arithmetic.
+  /// CUSP's limit on fill, evaluated in single precision as CUSP does.
   static bool refuses(Index slots, Index entries) {
     auto const size = static_cast<float>(slots);
     return size > 1e6F && size / static_cast<float>(max(entries, 1)) > 3.0F;

@@ -7,11 +7,12 @@ namespace bitkin::genome_detail {
 inline constexpr int unit_words = 4;
 inline constexpr int unit_sites = 32 * unit_words;
 
+/// 128 adjacent sites of a haplotype, which one instruction loads or stores.
 struct alignas(16) Unit {
   std::uint32_t words[unit_words];
 };
 
-/// Two rows an individual, the father's gamete first. Site s is bit s % 32 of word s / 32, and padding is 0.
+/// Two rows per individual, the paternal one first. Site s is bit s % 32 of word s / 32, and padding bits are 0.
 struct Haplotypes {
   std::uint32_t* words = nullptr;
   Index individuals = 0;

@@ -9,8 +9,8 @@
 
 namespace bitkin::genome_detail {
 
-/// All of a Population but its Views, which the library compiles for each execution space. Its functions are
-/// Population's.
+/// The implementation of Population, on raw pointers instead of Views. The library compiles it for each execution
+/// space. Its functions are documented in Population.
 template <class Space>
 class Breeder {
  public:
@@ -23,19 +23,20 @@ class Breeder {
   Index generation() const;
   Reproduction const& reproduction() const;
 
-  /// Throws unless haplotypes of so many individuals can be allocated.
+  /// Throws unless the haplotypes of this many individuals fit in memory.
   void check_size(Index individuals) const;
   void check_mating(Haplotypes const& parents, Index offspring, std::vector<int> const& candidates) const;
-  /// The sites that exist among those chosen.
+  /// Validates the choice, and returns its range of sites clamped to the genome.
   Range check_choice(GenotypeChoice const& choice, Haplotypes const& parents) const;
 
-  void found(Haplotypes const& founders, std::vector<double> const& frequencies) const;
-  void found(Haplotypes const& founders, GenotypeSource const& genotypes) const;
+  void set_founders(Haplotypes const& founders, std::vector<double> const& frequencies) const;
+  void set_founders(Haplotypes const& founders, GenotypeSource const& genotypes) const;
   void breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates);
   void restore(Index generation, Index individuals);
 
   std::vector<Parents> parents_of(Index offspring) const;
-  void call(Haplotypes const& first, Haplotypes const& second, Range sites, double missing, std::uint8_t* rows) const;
+  void call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
+                      std::uint8_t* rows) const;
   std::vector<Index> score(Haplotypes const& population, std::vector<int> const& sites,
                            std::vector<int> const& weights) const;
 

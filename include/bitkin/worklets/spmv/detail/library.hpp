@@ -1,7 +1,7 @@
 #pragma once
 
-// The kernels behind the public templates. The library compiles them for float and double on each execution space.
-// Unless it returns a count, a function only enqueues its work.
+// The kernels behind the public templates. The library compiles them for float and double on each execution space. A
+// function that neither returns a count nor checks indices only enqueues its work.
 
 #include <bitkin/core/detail/kokkos_bridge.hpp>
 #include <bitkin/worklets/spmv/detail/raw.hpp>
@@ -16,7 +16,7 @@ template <class Space, class Scalar>
 struct Products {
   using Vectors = Operands<Scalar>;
 
-  /// y = beta y
+  /// Computes y = beta y.
   static void scale(Space const& space, Index num_rows, Vectors const& vectors);
   static void multiply(Space const& space, Coo<Scalar> const& matrix, Vectors const& vectors, SpmvOptions options);
   static void multiply(Space const& space, Csr<Scalar> const& matrix, Vectors const& vectors, SpmvOptions options);
@@ -24,27 +24,27 @@ struct Products {
   static void multiply(Space const& space, Ell<Scalar> const& matrix, Vectors const& vectors, SpmvOptions options);
 };
 
-/// What conversions and plans need to know about a pattern.
+/// The queries on a sparsity pattern that conversions and plans need.
 template <class Space>
 struct Patterns {
-  /// Throws an InputError that names `function` and the first entry whose `kind` of index is not below `limit`.
+  /// Throws an InputError naming `function` and the first index outside [0, limit). `kind` is "row" or "column".
   static void check_indices(Space const& space, char const* function, char const* kind, int const* indices, Index count,
                             Index limit);
-  /// The same for offsets and columns. Returns the longest row's length.
+  /// Checks the row offsets and the columns likewise. Returns the length of the longest row.
   static Index check_pattern(Space const& space, char const* function, Pattern const& pattern);
 
-  /// The entries that follow the first `skipped` of their row.
+  /// Counts the entries that remain after skipping the first `skipped` of each row.
   static Index count_entries_beyond(Space const& space, Pattern const& pattern, Index skipped);
   static Index count_rows_longer(Space const& space, Pattern const& pattern, Index length);
 
   /// The width of HYB's ELL part, by CUSP's rule.
   static Index hyb_width(Space const& space, Pattern const& pattern, Index longest_row);
 
-  /// Sets a sliced ELL matrix's offsets, and returns its slots.
+  /// Writes the slice offsets of a sliced ELL matrix, and returns its number of slots.
   static Index lay_out_slices(Space const& space, Pattern const& pattern, Index height, Index* slice_offsets);
 
-  /// Counts the diagonals that rows 0, step, 2 step, ... occupy, and writes their offsets, rising, to room(count)
-  /// unless that is null.
+  /// Counts the diagonals that rows 0, step, 2 step, ... occupy. Writes their offsets in increasing order to
+  /// allocate(count), unless that returns null.
   static Index find_diagonals(Space const& space, Pattern const& pattern, Index step,
                               std::function<int*(Index)> const& allocate);
 };
@@ -52,20 +52,20 @@ struct Patterns {
 template <class Space, class Scalar>
 struct Conversions {
   static void copy(Space const& space, Csr<Scalar> const& from, Index skipped, Coo<Scalar> const& to);
-  /// `to` has its offsets.
+  /// The diagonal offsets of `to` must already be set.
   static void copy(Space const& space, Csr<Scalar> const& from, Dia<Scalar> const& to);
-  /// As many of each row's first entries as it has slots.
+  /// Copies the first entries of each row, as many as `to` has slots for.
   static void copy(Space const& space, Csr<Scalar> const& from, Ell<Scalar> const& to);
-  /// Checks the indices, and sorts by row and column. Entries at one place keep their order.
+  /// Checks the indices, and sorts by row and column. Duplicate entries keep their order.
   static void copy(Space const& space, Coo<Scalar> const& from, Csr<Scalar> const& to);
 
-  /// Writes the entries, row by row, to the start of room(count).
+  /// unpack() writes the entries, row by row, to the start of allocate(count).
   using Allocate = std::function<Coo<Scalar>(Index)>;
   static void unpack(Space const& space, Dia<Scalar> const& from, Allocate const& allocate);
   static void unpack(Space const& space, Ell<Scalar> const& from, Allocate const& allocate);
 };
 
-/// A matrix in one of a plan's forms. It reads the pattern that it was made from for as long as it lives.
+/// A matrix in one of a plan's forms. The pattern that it was built from must outlive it.
 template <class Scalar>
 class PlannedMatrix {
  public:
@@ -74,7 +74,7 @@ class PlannedMatrix {
   virtual void load(Scalar const* values) = 0;
   virtual void multiply(Operands<Scalar> const& vectors) const = 0;
 
-  /// A product obeys its `threads`.
+  /// multiply() uses summary.threads as its team size, so the planner can change it to time alternatives.
   SpmvPlanSummary summary;
 };
 

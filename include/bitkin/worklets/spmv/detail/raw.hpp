@@ -1,6 +1,6 @@
 #pragma once
 
-// The sparse formats as pointers, so that their kernels are compiled once, in the library, for float and double.
+// The sparse formats as raw pointers, so that their kernels are compiled once, in the library, for float and double.
 
 #include <bitkin/core/index.hpp>
 
@@ -9,7 +9,7 @@
 
 namespace bitkin::spmv_detail {
 
-/// Integers of 32 or 64 bits. The choice costs one predictable branch a row.
+/// Row offsets of 32 or 64 bits. Choosing the width at run time costs one predictable branch per row.
 struct Offsets {
   void* data = nullptr;
   bool wide = false;
@@ -66,7 +66,7 @@ struct Dia : Shape {
   Scalar* values = nullptr;
 };
 
-/// Plain, or sliced if it has slice_offsets. A row's slots lie `pitch` apart.
+/// ELL, or sliced ELL if slice_offsets is set. The slots of a row are `pitch` elements apart.
 template <class Scalar>
 struct Ell : Shape {
   Index pitch = 0;
@@ -75,7 +75,7 @@ struct Ell : Shape {
   int* columns = nullptr;
   Scalar* values = nullptr;
 
-  /// From the row's first slot to some place after its last.
+  /// Returns the row's first slot and an upper bound on its slots, to be traversed in steps of `pitch`.
   BITKIN_INLINE Range slots(Index row) const {
     if (slice_offsets == nullptr) return {row, width * pitch};
     auto const slice = static_cast<unsigned>(row) / static_cast<unsigned>(pitch);
@@ -83,10 +83,10 @@ struct Ell : Shape {
   }
 };
 
-/// Rounded up so that a warp's loads are aligned, unless that would multiply the memory.
+/// Rounds up so that a warp's loads are aligned, except for tiny matrices, whose memory that would multiply.
 inline Index pitch_for(Index num_rows) { return num_rows < 32 ? num_rows : round_up(num_rows, 32); }
 
-/// Where a format has no index to mark its padding with, that is +0.0.
+/// Formats that have no column index per slot mark padding with the value +0.0.
 template <class Scalar>
 BITKIN_INLINE bool is_padding(Scalar value) {
   std::conditional_t<sizeof(Scalar) == 4, std::uint32_t, std::uint64_t> bits = 0;
@@ -94,13 +94,13 @@ BITKIN_INLINE bool is_padding(Scalar value) {
   return bits == 0;
 }
 
-/// The same number, but never padding: an explicit zero times inf must still be NaN.
+/// Stores an explicit zero as -0.0 to distinguish it from padding, because zero times inf must still give NaN.
 template <class Scalar>
 BITKIN_INLINE Scalar as_entry(Scalar value) {
   return is_padding(value) ? -value : value;
 }
 
-/// Of y = alpha A x + beta y.
+/// The scalars and vectors of y = alpha A x + beta y.
 template <class Scalar>
 struct Operands {
   Scalar alpha;

@@ -1,6 +1,6 @@
 #pragma once
 
-// From Views to the library's pointers, with every check of types and shapes on the way.
+// Converts Views to the library's raw pointers, and checks their types and shapes.
 
 #include <bitkin/core/sparse_entries.hpp>
 #include <bitkin/core/sparse_formats.hpp>
@@ -34,7 +34,7 @@ Shape shape_of(char const* function, Index num_rows, Index num_columns) {
   return {num_rows, num_columns};
 }
 
-/// Of a column-major View that must have at least the matrix's rows.
+/// Returns the leading dimension of a column-major View, which must have at least the matrix's rows.
 template <class View>
 Index pitch_of(char const* function, View const& view, Index num_rows) {
   if (view.extent(1) > 0 && static_cast<Index>(view.extent(0)) < num_rows) {

@@ -4,22 +4,22 @@
 
 namespace bitkin::drift_detail {
 
-/// Generations of one size for a batch of replicates, in the memory of the space that runs them.
-struct Leg {
+/// Consecutive generations of constant size for a batch of replicates. The pointers are in the space's memory.
+struct Segment {
   Model model;
   Epoch epoch;
   Range replicates;
-  /// Of each replicate: the parents before the leg, and the last generation after it.
+  /// Each replicate's current counts: the parents on entry, and the segment's last generation on exit.
   GenotypeCounts* latest;
 
-  /// As in DriftRows.
+  /// The output rows, laid out as in DriftRows.
   Range records;
   std::uint32_t every;
   Index last_generation;
   GenotypeCounts* rows;
 
-  /// `slot` counts the batch's replicates from 0.
-  BITKIN_INLINE Brood brood(Index slot, Index generation, GenotypeCounts const& parents) const {
+  /// `slot` is the replicate's index within the batch.
+  BITKIN_INLINE Cohort cohort(Index slot, Index generation, GenotypeCounts const& parents) const {
     return {parents, epoch.organisms, generation, replicates.begin + slot};
   }
 
@@ -32,18 +32,18 @@ struct Leg {
   }
 };
 
-/// A thread takes a replicate through the whole leg.
+/// One thread runs one replicate through the whole segment.
 template <class Engine>
 struct RunReplicate {
-  Leg leg;
+  Segment segment;
 
   BITKIN_INLINE void operator()(Index slot) const {
-    GenotypeCounts counts = leg.latest[slot];
-    for (Index generation = leg.epoch.generations.begin; generation < leg.epoch.generations.end; ++generation) {
-      counts = Engine::breed(leg.model, leg.brood(slot, generation, counts));
-      leg.record(slot, generation, counts);
+    GenotypeCounts counts = segment.latest[slot];
+    for (Index generation = segment.epoch.generations.begin; generation < segment.epoch.generations.end; ++generation) {
+      counts = Engine::breed(segment.model, segment.cohort(slot, generation, counts));
+      segment.record(slot, generation, counts);
     }
-    leg.latest[slot] = counts;
+    segment.latest[slot] = counts;
   }
 };
 
