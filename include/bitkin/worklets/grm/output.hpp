@@ -72,7 +72,10 @@ struct GrmOutput {
 /// from top to bottom and left to right, with whole diagonal tiles. For a square, other tiles are followed by their
 /// transposes.
 inline GrmOutput grm_tiles(GrmLayout layout, std::function<void(GrmTile const&)> callback) {
-  return {layout, nullptr, false, 0, false, std::move(callback)};
+  GrmOutput output;
+  output.layout = layout;
+  output.callback = std::move(callback);
+  return output;
 }
 
 /// Delivers only the entries of at least `cutoff`, diagonal included. They are selected on the computing device.

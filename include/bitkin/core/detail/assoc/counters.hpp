@@ -114,19 +114,29 @@ class TeamCounters {
         team.team_scratch(level).get_shmem_aligned(sizeof(detail::CountErrors) + num_keys * sizeof(unsigned), 8));
     if (errors == nullptr) Kokkos::abort("bitkin::TeamCounters: the team lacks scratch_bytes(num_keys) of scratch");
     counts_ = {reinterpret_cast<unsigned*>(errors + 1), num_keys, errors};
+    is_one_thread_ = !is_gpu<typename Member::execution_space> && team.team_size() == 1;
     detail::for_team(team, num_keys + 1, [&](Index key) {
       if (key == num_keys) *errors = {};
       if (key < num_keys) counts_.of_key[key] = 0;
     });
   }
 
-  KOKKOS_FUNCTION void count(Index key, Index amount = 1) const { counts_.add(key, amount); }
+  KOKKOS_FUNCTION void count(Index key, Index amount = 1) const {
+    // A team on a CPU is usually one thread, for which an atomic would cost several times as much as the addition.
+    bool const is_known_key = static_cast<std::uint64_t>(key) < static_cast<std::uint64_t>(counts_.num_keys);
+    if (is_one_thread_ && is_known_key && static_cast<std::uint64_t>(amount) <= UINT32_MAX - counts_.of_key[key]) {
+      counts_.of_key[key] += static_cast<unsigned>(amount);
+    } else {
+      counts_.add(key, amount);
+    }
+  }
 
   /// For bitkin's own use.
   KOKKOS_FUNCTION detail::Counts<unsigned> const& counts() const { return counts_; }
 
  private:
   detail::Counts<unsigned> counts_{};
+  bool is_one_thread_ = false;
 };
 
 }  // namespace bitkin
