@@ -185,7 +185,8 @@ class Gamete {
 
 /// One thread makes a whole gamete.
 struct MakeGamete : Meiosis {
-  BITKIN_INLINE void operator()(Index number) const {
+  // GCC would otherwise leave calls in the loop over pieces, which cost a tenth of the speed.
+  [[gnu::flatten]] BITKIN_INLINE void operator()(Index number) const {
     Gamete const gamete(*this, number);
     std::uint32_t strands = 0;
     for (int piece = 0; piece < pieces(); ++piece) {

@@ -164,7 +164,8 @@ void end_offsets(Space const& space, Job const& job, Index first, Index size) {
 template <class Space>
 std::vector<ChunkPass> plan_passes(Space const& space, Job const& job, detail::Arena& arena) {
   constexpr bool on_host = can_access<Space, Kokkos::HostSpace>;
-  Index const chunks = max(min(space.concurrency(), job.count / 2048), 1);
+  // A second core pays for its barriers only with many pairs to move.
+  Index const chunks = max(min(space.concurrency(), job.count / (on_host ? 32768 : 2048)), 1);
   // A single pass needs a histogram of at most a byte per pair. With no keys to move, a core's cache copes with 16
   // bits.
   bool const is_single = on_host && job.key_bits() <= 16 && chunks << job.key_bits() <= job.count / 8;
