@@ -16,7 +16,8 @@ has_threaded_kokkos() {
 # with source entries derived from the system's binary ones, so this needs no root and changes nothing in /etc.
 fetch_kokkos_sources() {
   [[ ! -d $kokkos_sources ]] || return 0
-  local apt=$build/kokkos/apt list parts file
+  command -v apt-config >/dev/null || return 1
+  local apt=$build/kokkos/apt list='' parts='' file
   rm -rf "$apt"
   mkdir -p "$apt"/{parts,lists/partial,unpacked}
   eval "$(apt-config shell list Dir::Etc::SourceList/f parts Dir::Etc::SourceParts/d)"

@@ -144,7 +144,10 @@ GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> cons
       compactor->compact(reinterpret_cast<std::uint8_t const*>(row), rows + (variant - wanted.begin) * pitch);
     });
   };
-  return {count, source.num_variants, nullptr, false, read, source.frequencies};
+  // The founders' frequencies may come from samples that are no longer there.
+  auto const frequencies =
+      source.frequencies ? std::make_shared<AlleleFrequencies>(AlleleFrequencies{source.frequencies->given}) : nullptr;
+  return {count, source.num_variants, nullptr, false, read, frequencies};
 }
 
 GenotypeSource joined(std::vector<GenotypeSource> parts) {

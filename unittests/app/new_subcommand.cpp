@@ -14,7 +14,9 @@ Subcommand add_missing(CLI::App& app, BatchJob& /*job*/) {
   add_input_flags(*parser, *input);
   return {parser, Subcommand::Kind::plain, [input](CommonFlags const& common) {
             Reporter reporter(common);
-            io::FilteredData const data = read_input(reporter, *input, {}, common.threads);
+            FrequencyRules rules;
+            rules.are_used = false;
+            io::FilteredData const data = read_input(reporter, *input, rules, common.threads);
             std::vector<Index> const missing = count_missing_by_sample(data.genotypes, common.threads);
             for (std::size_t s = 0; s < missing.size(); ++s)
               print(fmt::format("{}\t{}\n", data.samples[s].individual, missing[s]));

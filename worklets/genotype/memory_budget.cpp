@@ -10,7 +10,8 @@ namespace bitkin::genotype_detail {
 
 Index memory_budget(DeviceChoice const& choice, DeviceOptions const& options, Index needed, Index wanted) {
   // A CPU gains almost nothing from more than 1 GiB or eight times its minimum, whichever is larger.
-  if (!choice.on_device && options.host_memory > 0) return min(max(1024 * mebibyte, 8 * needed), options.host_memory);
+  if (!choice.on_device && options.host_memory > 0)
+    return min(min(max(1024 * mebibyte, 8 * needed), options.host_memory), usable_memory());
   if (!choice.on_device) return min(max(1024 * mebibyte, 2 * needed), usable_memory());
   if (options.device_memory > 0) return options.device_memory;
   // Kokkos has no portable way to ask a device for its free memory.

@@ -11,7 +11,7 @@ namespace bitkin {
 /// The variants with these indices, which must be strictly increasing.
 GenotypeSource with_variants(GenotypeSource const& source, std::vector<std::int32_t> variants);
 
-/// The samples that are true in `kept`.
+/// The samples that are true in `kept`. If any is left out, only the given frequencies are passed on.
 GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> const& kept);
 
 /// Concatenates the variants of the parts, which must have the same samples.

@@ -61,5 +61,14 @@ TEST(GenotypeSubsets, RefuseWhatDoesNotFit) {
   EXPECT_TRUE(refuses("another 3", [&] { joined({cohort.in_memory(), Cohort(3, 1, 0, 1).in_memory()}); }));
 }
 
+TEST(Subsets, KeepOnlyGivenFrequenciesWhenSamplesAreLeftOut) {
+  Cohort const cohort(3, 2, 0, 9);
+  GenotypeSource source = cohort.in_memory();
+  source.frequencies = std::make_shared<AlleleFrequencies>(AlleleFrequencies{{0.1, 0.2}, {0.3, 0.4}});
+  GenotypeSource const subset = with_samples(source, {true, false, true});
+  EXPECT_EQ(subset.frequencies->given, source.frequencies->given);
+  EXPECT_TRUE(subset.frequencies->of_founders.empty());
+}
+
 }  // namespace
 }  // namespace bitkin::test
