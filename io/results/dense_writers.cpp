@@ -1,5 +1,6 @@
 #include "io/results/matrix_writers.hpp"
 #include "io/text/pieces.hpp"
+#include "io/text/write_number.hpp"
 
 #include <algorithm>
 #include <future>
@@ -51,12 +52,16 @@ void write_values(OutputFile const& file, Index header_bytes, Range positions, S
 template <class Write>
 void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int threads, Write const& write) {
   auto const format = [&](Range positions, std::string& text) {
+    text.resize(positions.size() * number_room);
+    char* to = text.data();
     for_each_run(shape, tile, positions, [&](Index row, Range columns) {
-      for (Index column = columns.begin; column < columns.end; ++column) {
-        append_number(text, tile(row, column), digits);
-        text += column + 1 == shape.length(row) ? '\n' : '\t';
+      double const* const values = &tile(row, columns.begin);
+      for (Index c = 0; c < columns.size(); ++c) {
+        to = write_number(to, values[c], digits);
+        *to++ = columns.begin + c + 1 == shape.length(row) ? '\n' : '\t';
       }
     });
+    text.resize(to - text.data());
   };
   write_text_pieces(positions_of(shape, tile), values_per_piece, threads, format, write);
 }

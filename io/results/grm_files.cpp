@@ -1,4 +1,5 @@
 #include "io/results/matrix_writers.hpp"
+#include "io/text/write_number.hpp"
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/io/grm_files.hpp>
@@ -212,11 +213,7 @@ double GrmFileSet::cutoff() const {
 }
 
 int GrmFileSet::digits() const {
-  constexpr int int32_digits = 10;
-  constexpr int gcta_digits = 8;
-  return method_ == GrmMethod::raw             ? int32_digits
-         : format_.format == GrmFormat::sparse ? gcta_digits
-                                               : detail::plink2_digits;
+  return method_ == GrmMethod::raw ? max_digits : format_.format == GrmFormat::sparse ? gcta_digits : plink2_digits;
 }
 
 GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFormat const& format,

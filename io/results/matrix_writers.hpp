@@ -6,25 +6,7 @@
 #include <bitkin/io/write_queue.hpp>
 #include <bitkin/worklets/grm/output.hpp>
 
-#include <charconv>
-#include <cmath>
-
 namespace bitkin::io::detail {
-
-inline constexpr int plink2_digits = 6;
-
-/// Like printf's %g. With plink2_digits, a decimal tie rounds to even as in plink2, even though the nearest double is
-/// slightly to one side of it. Ratios of counts are often such ties.
-inline void append_number(std::string& text, double value, int digits) {
-  if (digits == plink2_digits && std::abs(value) > 1e-12 && std::abs(value) < 1e5) {
-    double scale = 10;
-    while (std::abs(value) * scale < 1e5) scale *= 10;
-    double const tie = std::floor(value * scale) + 0.5;
-    if (std::abs(value * scale - tie) < 5e-9) value = std::nearbyint(tie) / scale;
-  }
-  char buffer[32];
-  text.append(buffer, std::to_chars(buffer, std::end(buffer), value, std::chars_format::general, digits).ptr);
-}
 
 inline bool has_families(std::vector<SampleId> const& samples) {
   return samples.empty() || !samples.front().family.empty();

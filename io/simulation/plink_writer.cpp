@@ -1,7 +1,5 @@
 #include "io/simulation/plink_writer.hpp"
 
-#include "io/results/matrix_writers.hpp"
-
 #include <bitkin/core/genotype_codes.hpp>
 
 #include <cstring>
@@ -11,11 +9,7 @@ namespace {
 
 constexpr std::string_view bed_magic = "\x6C\x1B\x01";
 
-std::string number_text(double value) {
-  std::string text;
-  detail::append_number(text, value, 10);
-  return text;
-}
+std::string number_text(double value) { return fmt::format("{:.10g}", value); }
 
 /// Collects tab-separated lines, and appends them to a file in large pieces.
 class Lines {
