@@ -4,7 +4,6 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(bitkin VERSION ${version} DESCRIPTION "Linear algebra on packed genotypes" LANGUAGES CXX)
 
 set(BITKIN_CUDA AUTO CACHE STRING "Compile the tensor-core kernels: ON, OFF, or AUTO for whenever nvcc is found")
-set(BITKIN_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "Targets of the CUDA files other than the wgmma one")
 set(BITKIN_MPI AUTO CACHE STRING "Let the command share work among MPI ranks: ON, OFF, or AUTO for whenever MPI is found")
 option(BITKIN_BUILD_COMMAND "Build the bitkin command" ${PROJECT_IS_TOP_LEVEL})
 option(BITKIN_BUILD_TESTS "Build the tests, benchmarks and examples, and with them the command" ${PROJECT_IS_TOP_LEVEL})

@@ -10,10 +10,11 @@ add_executable(unit_tests
   core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
   worklets/drift/reference.cpp worklets/drift/test_drift.cpp worklets/genomes/test_genomes.cpp
   worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
+  worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
   worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
   worklets/genotype/test_genotype_layer.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
-  io/test_chromosomes.cpp io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
+  io/test_chromosomes.cpp io/test_write_number.cpp io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
   app/test_reference_product.cpp app/test_work_ranges.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin_app GTest::gtest)

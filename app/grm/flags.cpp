@@ -101,7 +101,8 @@ std::string GrmFlags::format_name() const {
 GrmOptions GrmFlags::options(CommonFlags const& common) const {
   GrmOptions result = tuning;
   result.method = method();
-  result.survey = true;
+  // A search for pairs has its own survey, without the lowest entry if that saves time.
+  result.survey = !format().lists_pairs();
   result.panel_seconds = batch.checkpoint_every;
   static_cast<DeviceOptions&>(result) = device.options(common);
   return result;

@@ -171,8 +171,10 @@ void report_result(Reporter& reporter, GrmFlags const& flags, io::FilteredData c
   if (flags.method() == GrmMethod::king && survey.least < -2) {
     reporter.warn("some kinships are far below 0, because KING is not meant for inbred samples; --method gcta is.");
   }
-  reporter.note("Diagonal: {}. Off the diagonal: {}.", range_text(min_value, max_value),
-                range_text(survey.least, survey.most));
+  std::string const others = !std::isnan(survey.least)             ? range_text(survey.least, survey.most)
+                             : survey.most >= output.pairs->cutoff ? fmt::format("up to {:.4g}", survey.most)
+                                                                   : "below the cutoff";
+  reporter.note("Diagonal: {}. Off the diagonal: {}.", range_text(min_value, max_value), others);
   Index const pairs = triangle_size(rows.end - 1) - triangle_size(rows.begin - 1);
   if (!output.pairs || pairs == 0) return;
   reporter.note("Kept {} of {} pairs ({}){}", survey.pairs_kept, pairs,

@@ -40,7 +40,7 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
   Bytes const dosages = allocate(Memory::device, side * depth);
   Bytes const result = allocate(Memory::device, side * side * 4);
   auto* const x = reinterpret_cast<std::int8_t*>(dosages.get());
-  unpack<<<depth / 128, 128>>>(bench.source_in(Memory::device, 0).rows, bench.samples, bench.variants, depth, x);
+  unpack<<<depth / 128, 128>>>(bench.source_in(Memory::device, {}).rows, bench.samples, bench.variants, depth, x);
   cuda::check(cudaDeviceSynchronize(), "unpacking for cuBLAS");
   auto const handle = make_handle();
 
@@ -58,7 +58,7 @@ Trial cublas_triangle(GrmBench& bench, Index band) {
   auto const verify = [&bench, result, side] {
     std::vector<std::int32_t> sums(side * side);
     copy_bytes(sums.data(), result.get(), side * side * 4);
-    bench.cohort(0).check(GrmMethod::raw, [&](Index i, Index j) { return sums[max(i, j) * side + min(i, j)]; });
+    bench.cohort({}).check(GrmMethod::raw, [&](Index i, Index j) { return sums[max(i, j) * side + min(i, j)]; });
   };
   return {run, verify, {}};
 }
@@ -95,7 +95,7 @@ Trial cublas_syrk(GrmBench& bench, double missing_rate) {
   Index const chunk = min(bench.variants, round_up((Index{1} << 30) / stride, 128));
   Bytes const z = allocate(Memory::device, stride * chunk * 8);
   Bytes const result = allocate(Memory::device, stride * samples * 8);
-  GenotypeSource const source = bench.source_in(Memory::device, missing_rate);
+  GenotypeSource const source = bench.source_in(Memory::device, {missing_rate});
   auto const handle = make_handle();
   auto const min_ms = std::make_shared<double>(HUGE_VAL);
 
@@ -119,7 +119,7 @@ Trial cublas_syrk(GrmBench& bench, double missing_rate) {
   auto const verify = [&bench, result, stride, missing_rate] {
     std::vector<double> sums(stride * bench.samples);
     copy_bytes(sums.data(), result.get(), stride * bench.samples * 8);
-    bench.cohort(missing_rate).check_standardized_sums([&](Index i, Index j) {
+    bench.cohort({missing_rate}).check_standardized_sums([&](Index i, Index j) {
       return sums[max(i, j) * stride + min(i, j)];
     });
   };
@@ -130,9 +130,9 @@ Trial cublas_syrk(GrmBench& bench, double missing_rate) {
 
 /// Only the PCIe transfers: uploads the genotypes, then downloads as many bytes as a triangle has.
 Trial pcie_alone(GrmBench& bench, Index bits) {
-  Index const up = bench.cohort(0).bytes();
+  Index const up = bench.cohort({}).bytes();
   Index const down = triangle_size(bench.samples) * bits / 8;
-  std::uint8_t const* const rows = bench.source_in(Memory::pinned, 0).rows;
+  std::uint8_t const* const rows = bench.source_in(Memory::pinned, {}).rows;
   Bytes const device = allocate(Memory::device, max(up, down));
   Bytes const back = allocate(Memory::pinned, down);
   auto const run = [=] {

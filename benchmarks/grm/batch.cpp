@@ -30,7 +30,7 @@ struct Size {
 
 struct Input {
   explicit Input(Size size)
-      : cohort(size.samples, size.variants, 0.01), relatives(cohort.plant_relatives()), files(cohort) {}
+      : cohort(size.samples, size.variants, {0.01}), relatives(cohort.plant_relatives()), files(cohort) {}
 
   Cohort cohort;
   std::vector<GrmPair> relatives;
@@ -144,6 +144,7 @@ class BatchCases {
 
   void add_targets() {
     add("sparse", is_full_ ? Size{100'000, 100'000} : small(), "--format sparse", check_sparse, 0, 8000);
+    if (is_full_) add("sparse", {500'000, 100'000}, "--format sparse", check_sparse, 0, 25000);
     Size const size = is_full_ ? Size{50'000, 100'000} : small();
     std::string const limits = "--device-memory 4096 ";
     add("dense/computing_alone", size, limits + "--format sparse --cutoff 9", check_no_pairs, 4096);
@@ -165,7 +166,7 @@ class BatchCases {
       add("variants", {wide.samples, wide.variants * tenths / 10}, flags, check_kinship, memory);
     for (Index const tenths : {10, 32, 100}) {
       add("samples", {base.samples * tenths / 10, base.variants}, flags, check_kinship, memory,
-          tenths == 100 ? 45000 : 0);
+          tenths == 100 ? 10000 : 0);
     }
   }
 
@@ -262,8 +263,8 @@ void conclude_batch(Cases const& cases) {
     double const both = ms_of("dense/both" + kind);
     if (computing == 0 || writing == 0 || both == 0) continue;
     double const ratio = both / std::max(computing, writing);
-    fmt::print("batch/dense/both{} takes {:.3g} times the slower of its halves  target 1.3: {}\n", kind, ratio,
-               ratio <= 1.3 ? "met" : "missed");
+    fmt::print("batch/dense/both{} takes {:.3g} times the slower of its halves  target 1.2: {}\n", kind, ratio,
+               ratio <= 1.2 ? "met" : "missed");
   }
   if (ms_of("ranks/1") > 0 && ms_of("ranks/2") > 0) {
     double const ratio = ms_of("ranks/1") / ms_of("ranks/2");

@@ -32,15 +32,15 @@ struct GrmBench {
   /// Targets apply only to the default size on a GPU.
   double target(double ms) const { return samples == 10000 && variants == 1000000 && plan.gpu >= 0 ? ms : 0; }
 
-  Cohort& cohort(double missing_rate);
-  GenotypeSource source_in(Memory memory, double missing_rate);
+  Cohort& cohort(CohortShape const& shape);
+  GenotypeSource source_in(Memory memory, CohortShape const& shape);
 
   /// Times grm from genotypes in one kind of memory to a result in the same kind.
-  Trial product(GrmOptions const& chosen, Memory memory, Result result, double missing_rate = 0);
+  Trial product(GrmOptions const& chosen, Memory memory, Result result, CohortShape const& shape = {});
 
  private:
-  std::map<double, Cohort> cohorts_;
-  std::map<std::pair<Memory, double>, Bytes> copies_;
+  std::map<CohortShape, Cohort> cohorts_;
+  std::map<std::pair<Memory, CohortShape>, Bytes> copies_;
 };
 
 struct SweepAxes {

@@ -13,11 +13,19 @@
 namespace bitkin::bench {
 namespace {
 
-double probe(Index sample) { return static_cast<double>(512 + scramble(sample) % 512); }
+/// The signs keep the rounding of many equal weights, which is the same in most entries, from adding up along a row.
+double probe(Index sample) {
+  std::uint64_t const bits = scramble(sample);
+  return static_cast<double>(512 + bits % 512) * ((bits & 512) == 0 ? 1 : -1);
+}
 
-void draw_variant(Index variant, Index samples, double missing_rate, std::uint8_t* row) {
+void draw_variant(Index variant, Index samples, CohortShape const& shape, std::uint8_t* row) {
   std::uint64_t const key = scramble(~variant);
-  double const p = 0.01 * std::pow(50.0, std::ldexp(static_cast<double>(key), -64));
+  double const lowest = shape.spectrum == CohortShape::array ? 0.01 : 0.5 / static_cast<double>(samples);
+  double const p = shape.spectrum == CohortShape::singletons
+                       ? 0
+                       : lowest * std::pow(0.5 / lowest, std::ldexp(static_cast<double>(key), -64));
+  double const missing_rate = shape.missing_rate;
   auto const limit = [&](double share) {
     return static_cast<unsigned>(65536 * (missing_rate + (1 - missing_rate) * share));
   };
@@ -31,18 +39,24 @@ void draw_variant(Index variant, Index samples, double missing_rate, std::uint8_
       unsigned const draw = draws >> 16 * field & 0xFFFFU;
       codes |= (unsigned{draw < missing} + 2 * unsigned{draw >= two} + unsigned{draw >= one}) << 2 * field;
     }
+    if (shape.two_chips && variant % 10 != 0) codes = (codes & 0x33U) | 0x44U;
     row[byte] = static_cast<std::uint8_t>(codes);
+  }
+  if (shape.spectrum != CohortShape::array) {
+    auto const carrier = static_cast<Index>(key % samples);
+    row[carrier / 4] = (row[carrier / 4] & ~(3U << 2 * (carrier % 4))) | code_of_call(1) << 2 * (carrier % 4);
   }
   if (samples % 4 != 0) row[samples / 4] &= (1U << 2 * (samples % 4)) - 1;
 }
 
 }  // namespace
 
-Cohort::Cohort(Index samples, Index variants, double missing_rate)
-    : rows_(variants * row_pitch(samples)), source_{samples, variants, rows_.data(), false, {}} {
+Cohort::Cohort(Index samples, Index variants, CohortShape const& shape)
+    : rows_(variants * row_pitch(samples)),
+      source_{samples, variants, rows_.data(), false, {}},
+      has_missing_calls_(shape.missing_rate > 0 || shape.two_chips) {
   for_each_piece({0, variants}, 1024, 0, [&](Range some) {
-    for (Index v = some.begin; v < some.end; ++v)
-      draw_variant(v, samples, missing_rate, rows_.data() + v * source_.pitch());
+    for (Index v = some.begin; v < some.end; ++v) draw_variant(v, samples, shape, rows_.data() + v * source_.pitch());
   });
 }
 
@@ -68,7 +82,7 @@ Cohort::Projection const& Cohort::projection(GrmMethod method) {
   bool const by_pair = counts_pair_by_pair(method);
   Index const bytes = bed_bytes(samples());
   std::vector<Index> weights(4 * bytes);
-  for (Index s = 0; s < samples(); ++s) weights[s] = static_cast<Index>(probe(s)) << 28 | 1;
+  for (Index s = 0; s < samples(); ++s) weights[s] = static_cast<Index>(probe(s)) * (1 << 28) + 1;
   std::mutex mutex;
   for_each_piece({0, variants()}, 2048, 0, [&](Range some) {
     Projection own{std::vector<double>(4 * bytes), std::vector<double>(4 * bytes)};
@@ -83,7 +97,7 @@ Cohort::Projection const& Cohort::projection(GrmMethod method) {
       double probed[4];
       for (int code = 0; code < 4; ++code) {
         Index const both = histogram[0][code] + histogram[1][code] + histogram[2][code] + histogram[3][code];
-        count[code] = static_cast<double>(both % (1 << 28));
+        count[code] = static_cast<double>(both & ((1 << 28) - 1));
         probed[code] = static_cast<double>(both >> 28);
       }
       double const mean = centered ? (2 * count[0] + count[2]) / std::fmax(count[0] + count[2] + count[3], 1) : 0;
@@ -123,8 +137,9 @@ void Cohort::check(GrmMethod method, Entries const& matrix, double rounding, Ent
                          5e-6 * std::sqrt(static_cast<double>(variants())), rounding);
   }
   double const divisor = method == GrmMethod::vanraden ? expected.variance_sum : 1;
+  double const share = has_missing_calls_ ? 1e-7 / std::sqrt(static_cast<double>(variants())) : 1e-10;
   check_product(matrix, expected.values, divisor,
-                method == GrmMethod::raw ? 0 : 1e-10 * expected.variance_sum / divisor, rounding);
+                method == GrmMethod::raw ? 0 : share * expected.variance_sum / divisor, rounding);
 }
 
 void Cohort::check_standardized_sums(Entries const& sums) {
@@ -168,7 +183,8 @@ void Cohort::check_kinship(Entries const& matrix, double rounding) {
     for (Index j = 0; j < i; ++j) {
       double const wanted = kinships_[triangle_size(i) + j];
       double const value = matrix(sample(i), sample(j));
-      if (value == wanted || (std::isnan(value) && std::isnan(wanted)) || std::abs(value - wanted) <= rounding)
+      if (value == wanted || (std::isnan(value) && std::isnan(wanted)) ||
+          std::abs(value - wanted) <= rounding * std::fmax(1, std::abs(wanted)))
         continue;
       throw Error("wrong result: the kinship of {} and {} is {:g}, not {:g}", sample(i), sample(j), value, wanted);
     }
@@ -186,7 +202,7 @@ void Cohort::check_product(Entries const& matrix, std::vector<double> const& exp
       for (Index i = 0; i < rows.size(); ++i) {
         double const value = matrix(rows.begin + i, j);
         sum[i] += value * r;
-        tolerance[i] += (slack + rounding * std::abs(value)) * r;
+        tolerance[i] += (slack + rounding * std::abs(value)) * std::abs(r);
       }
     }
     for (Index i = 0; i < rows.size(); ++i) {

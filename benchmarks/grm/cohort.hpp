@@ -6,15 +6,30 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace bitkin::bench {
 
-/// Unrelated samples in Hardy-Weinberg proportions, in pageable memory. Minor allele frequencies have a density
-/// proportional to 1/p between 0.01 and 0.5, as on a genotyping array. The same arguments give the same data.
+struct CohortShape {
+  /// The minor allele frequencies. The first two have a density proportional to 1/p up to 0.5: from 0.01, as on a
+  /// genotyping array, and from one copy, as in sequence data.
+  enum Spectrum { array, sequence, singletons };
+
+  double missing_rate = 0;
+  Spectrum spectrum = array;
+  /// Whether every second sample has only every tenth variant, as with two genotyping chips.
+  bool two_chips = false;
+
+  bool operator<(CohortShape const& other) const {
+    return std::tie(missing_rate, spectrum, two_chips) < std::tie(other.missing_rate, other.spectrum, other.two_chips);
+  }
+};
+
+/// Unrelated samples in Hardy-Weinberg proportions, in pageable memory. The same arguments give the same data.
 class Cohort {
  public:
-  Cohort(Index samples, Index variants, double missing_rate);
+  Cohort(Index samples, Index variants, CohortShape const& shape);
 
   GenotypeSource const& source() const { return source_; }
   Index samples() const { return source_.num_samples; }
@@ -26,7 +41,8 @@ class Cohort {
   using Entries = std::function<double(Index row, Index column)>;
 
   /// Throws unless G r = Z (Z' r) for a fixed random r, which tests every entry at the cost of two passes over the
-  /// genotypes. `raw` must agree exactly, and the others within 1e-10 plus `rounding` times each entry.
+  /// genotypes. `raw` must agree exactly, and the others within 1e-10 (with missing calls, 1e-7 / sqrt(variants)) plus
+  /// `rounding` times each entry.
   ///
   /// gcta and plink are checked on the elementwise product of G and N, within 5e-6 / sqrt(variants), and N is checked
   /// exactly in the same way. Kinship is not a matrix product, so it is recomputed for all pairs of 256 samples.
@@ -60,6 +76,7 @@ class Cohort {
 
   ZeroedArray<std::uint8_t> rows_;
   GenotypeSource source_;
+  bool has_missing_calls_;
   std::map<GrmMethod, Projection> projections_;
   /// The expected kinships of the checked samples, as a lower triangle.
   std::vector<double> kinships_;

@@ -14,7 +14,7 @@ namespace {
 class Inputs {
  public:
   Inputs(Index samples, Index variants, int threads)
-      : files_(Cohort(samples, variants, 0.01)), threads_(std::to_string(threads)) {}
+      : files_(Cohort(samples, variants, {0.01})), threads_(std::to_string(threads)) {}
 
   std::string path(char const* name) const { return files_.path(name); }
 

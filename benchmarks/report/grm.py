@@ -11,6 +11,8 @@ from .runs import Case, Part
 
 #: 1-bit AND operations per second, measured on an H200. An H100 has the same tensor cores.
 HOPPER_RATES = {"wgmma": 15_500e12, "mma": 10_300e12, "wmma": 3_850e12}
+#: The same for 8-bit operations through mma.sync.
+HOPPER_INT8_RATE = 1_280e12
 KINDS = {
     "library calls": "(device|pinned|pageable)/.*",
     "commands": "command/.*",
@@ -27,6 +29,8 @@ def _floor_on_device(part: Part, name: str) -> float | None:
     words = name.split("/")
     rate = next((HOPPER_RATES[word] for word in words if word in HOPPER_RATES), HOPPER_RATES["wgmma"])
     products = 6 if "king" in words else 3
+    if "int8" in words:
+        rate, products = HOPPER_INT8_RATE, 1
     return 1000 * products * samples * (samples + 1) * variants / rate
 
 

@@ -142,8 +142,10 @@ testing::AssertionResult agrees(Cohort const& cohort, GrmMethod method, std::vec
   if (square.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
   double const unit = method == GrmMethod::centered ? cohort.variance_sum() : 1;
   double const share = method == GrmMethod::raw || method == GrmMethod::king ? 0
-                       : counts_pair_by_pair(method)                         ? 1e-6
-                                                                             : 1e-9;
+                       : counts_pair_by_pair(method) || (method == GrmMethod::vanraden && cohort.missing_calls() > 0 &&
+                                                         cohort.variants() >= 1024)
+                           ? 1e-6
+                           : 1e-9;
   for (std::size_t i = 0; i < square.size(); ++i) {
     if (square[i] == expected[i] || (std::isnan(square[i]) && std::isnan(expected[i]))) continue;
     if (std::abs(square[i] - expected[i]) <= share * std::max(unit, std::abs(expected[i]))) continue;

@@ -50,7 +50,8 @@ class Cohort {
 inline constexpr GrmMethod all_methods[] = {GrmMethod::raw,  GrmMethod::centered, GrmMethod::vanraden,
                                             GrmMethod::gcta, GrmMethod::plink,    GrmMethod::king};
 
-/// `raw` and `king` must be exact, `gcta` and `plink` within the documented 1e-6, and the others within 1e-9.
+/// `raw` and `king` must be exact. `gcta` and `plink` must be within the documented 1e-6, as must `vanraden` if it has
+/// missing calls and enough variants for rounds. All else must be within 1e-9.
 testing::AssertionResult agrees(Cohort const& cohort, GrmMethod method, std::vector<double> const& square,
                                 std::vector<double> const& frequencies = {});
 

@@ -60,12 +60,11 @@ DeviceChoice choose_device(ArgumentCheck require, SpaceFacts const& space, Devic
   if (!needs_cpu && choice.kernel != GrmKernel::portable && gpu < 0)
     gpu = visible_gpus().gpus.empty() ? 0 : current_gpu();
   if (choice.kernel == GrmKernel::automatic) {
-    choice.kernel =
-        needs_cpu ? first_available({GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu)
-        : needs_gpu || data_on_device
-            ? first_available({GrmKernel::wgmma, GrmKernel::mma}, gpu)
-            : first_available(
-                  {GrmKernel::wgmma, GrmKernel::mma, GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu);
+    bool const has_gpu = !needs_cpu && why_unavailable(GrmKernel::mma, gpu).empty();
+    choice.kernel = has_gpu ? fastest_gpu_kernel(visible_gpus().gpus[gpu].capability)
+                    : needs_gpu || data_on_device
+                        ? GrmKernel::mma
+                        : first_available({GrmKernel::avx512, GrmKernel::avx2, GrmKernel::portable}, gpu);
   }
   if (std::string const why = why_unavailable(choice.kernel, gpu); !why.empty()) {
     throw DeviceError(options.kernel == GrmKernel::automatic

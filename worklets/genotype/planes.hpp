@@ -12,6 +12,9 @@ inline constexpr Index block_side = 256;
 
 /// Ordered so that the planes that each method needs are adjacent. x is the allele count.
 enum Plane : int {
+  /// For 8-bit tensor cores, these two hold x itself in two bits: for the even variants of a word, and for the odd.
+  even_dosage_plane,
+  odd_dosage_plane,
   missing_plane,
   carrier_plane,       ///< x >= 1
   homozygous_plane,    ///< x = 2
@@ -23,6 +26,8 @@ enum Plane : int {
 /// A plane's bits, from the low and the high bits of the codes.
 template <class Word>
 BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
+  if (plane == even_dosage_plane) return (~low & high & 0x55555555U) | (~low & ~high & 0x55555555U) << 1;
+  if (plane == odd_dosage_plane) return (~low & high & 0xAAAAAAAAU) >> 1 | (~low & ~high & 0xAAAAAAAAU);
   return plane == missing_plane        ? low & ~high
          : plane == carrier_plane      ? ~low
          : plane == homozygous_plane   ? ~low & ~high
@@ -31,13 +36,21 @@ BITKIN_INLINE Word plane_bits(int plane, Word low, Word high) {
                                        : ~low | high;
 }
 
+/// The same for a word of 32 variants, in which only those in `present` are not padding, and those in `imputed` count a
+/// missing call as heterozygous.
+BITKIN_INLINE std::uint32_t plane_bits(int plane, std::uint32_t low, std::uint32_t high, std::uint32_t present,
+                                       std::uint32_t imputed) {
+  std::uint32_t const swapped = low & ~high & imputed;
+  if (plane == missing_plane) return plane_bits(plane, low, high) & present;
+  return plane_bits(plane, (low ^ swapped) | ~present, (high ^ swapped) & present);
+}
+
 struct PlaneSet {
   int first = 0;
   int count = 0;
 };
 
 inline constexpr int max_planes = 4;
-inline constexpr PlaneSet dosage_planes{carrier_plane, 3};
 
 // A group is 8 samples, a slice is 128 variants, and a step is 8 slices. A plane is stored as [step][group][slice of
 // the step][sample of the group][128 bits]. The last two form the 128-byte matrix that wgmma, ldmatrix and WMMA all
@@ -70,6 +83,11 @@ struct Planes {
 
 /// Pads a list of variants.
 inline constexpr std::int32_t no_variant = -1;
+/// Added to an entry of a list, so that the variant's missing calls count as heterozygous.
+inline constexpr std::int32_t imputed_flag = 1 << 30;
+
+BITKIN_INLINE bool is_imputed(Index entry) { return entry >= imputed_flag; }
+BITKIN_INLINE Index variant_of(Index entry) { return is_imputed(entry) ? entry - imputed_flag : entry; }
 
 /// One chunk of variants as packed rows, and the memory for its planes.
 struct Chunk {
@@ -81,8 +99,8 @@ struct Chunk {
   /// The indices of the `num_variants` rows that the planes hold, or null for all rows in order.
   std::int32_t const* list = nullptr;
 
-  /// The row that is stored at this position of the planes, or no_variant for padding.
-  BITKIN_INLINE Index variant_at(Index position) const {
+  /// The entry of the list that is stored at this position of the planes, or no_variant for padding.
+  BITKIN_INLINE Index entry_at(Index position) const {
     return position >= num_variants ? no_variant : list == nullptr ? position : list[position];
   }
 

@@ -21,11 +21,13 @@ struct SplitIntoPlanes {
     Index const variant_word = i / words();
     std::uint32_t bits[32];
     unsigned long long missing = 0;
-    std::uint32_t valid = 0;
+    std::uint32_t present = 0;
+    std::uint32_t imputed = 0;
     for (int v = 0; v < 32; ++v) {
-      Index const variant = chunk.variant_at(32 * variant_word + v);
-      if (variant != no_variant) valid |= 1U << v;
-      bits[v] = chunk.codes(variant, word);
+      Index const entry = chunk.entry_at(32 * variant_word + v);
+      if (entry != no_variant) present |= 1U << v;
+      if (is_imputed(entry)) imputed |= 1U << v;
+      bits[v] = chunk.codes(variant_of(entry), word);
       missing += popcount(missing_bits(bits[v]));
     }
     if (missing != 0 && missing_calls != nullptr) Kokkos::atomic_add(missing_calls, missing);
@@ -34,7 +36,7 @@ struct SplitIntoPlanes {
     for (int plane = stored.first; plane < stored.first + stored.count; ++plane) {
       for (Index s = 0; s < samples_per_word; ++s) {
         chunk.planes.at(plane, word * samples_per_word + s, variant_word / slice_words)[variant_word % slice_words] =
-            valid & plane_bits(plane, bits[2 * s], bits[2 * s + 1]);
+            plane_bits(plane, bits[2 * s], bits[2 * s + 1], present, imputed);
       }
     }
   }

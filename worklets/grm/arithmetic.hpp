@@ -33,6 +33,13 @@ enum Counter : int {
 
 BITKIN_INLINE constexpr int num_counters(GrmMethod method) { return method == GrmMethod::king ? 5 : 1; }
 
+/// The calls of a sample that differ from the major homozygote. See simd/rare_kinship.hpp.
+struct ListedCalls {
+  std::int32_t missing;
+  std::int32_t heterozygous;
+  std::int32_t homozygous;
+};
+
 /// The counters, D and u for the lower triangle in a panel's `rows`. Both dimensions are padded to whole blocks.
 struct PanelSums {
   Range rows;
@@ -40,6 +47,14 @@ struct PanelSums {
   /// D and u. Only the centered methods use them.
   Fixed* missing_terms = nullptr;
   Fixed* sample_terms = nullptr;
+  /// For gcta and plink: each sample's part of the bound in diagonal_bound.hpp.
+  Fixed* heavy_squares = nullptr;
+  /// For king, or null: each sample's calls at the variants whose pairs were counted from lists of those calls.
+  ListedCalls* listed_calls = nullptr;
+  /// Whether D(j,i) has been added to D(i,j) in the lower triangle.
+  bool is_folded = false;
+  /// After screening, a bit for each cell that says whether its sums are valid. Otherwise null.
+  std::uint32_t const* candidates = nullptr;
 
   BITKIN_INLINE Index width() const { return round_up(rows.end, block_side); }
   BITKIN_INLINE Index height() const { return round_up(rows.size(), block_side); }
@@ -48,6 +63,9 @@ struct PanelSums {
   BITKIN_INLINE Index num_missing_terms() const { return height() * (width() + rows.begin); }
 
   BITKIN_INLINE Index cell(Index i, Index j) const { return (i - rows.begin) * width() + j; }
+  BITKIN_INLINE bool is_valid(Index i, Index j) const {
+    return candidates == nullptr || (candidates[cell(i, j) / 32] >> j % 32 & 1U) != 0;
+  }
   BITKIN_INLINE std::int32_t& counter(int which, Index i, Index j) const {
     return counters[which * num_cells() + cell(i, j)];
   }
@@ -60,7 +78,7 @@ struct PanelSums {
 /// A weighted C has no array of its own and is accumulated in D. This returns the addend to D(i,j) for a part of C(i,j)
 /// equal to `value` x 2^shift: half of it on the diagonal, where D counts twice, and nothing above the diagonal.
 BITKIN_INLINE Fixed weighted_addend(std::int32_t value, int shift, Index below_diagonal) {
-  static_assert(weighted_fraction_bits > weight_fraction_bits, "the half must be whole");
+  static_assert(fine_low_bit > 0, "the half must be whole");
   return below_diagonal < 0 ? 0 : static_cast<Fixed>(Index{value}) << (below_diagonal == 0 ? shift - 1 : shift);
 }
 
@@ -92,14 +110,22 @@ struct Scaling {
 
   /// N for this pair.
   BITKIN_INLINE std::int32_t count(PanelSums const& sums, Index i, Index j) const {
-    return complete + (counts_pair_by_pair(method) ? sums.counter(shared_calls, i, j) : 0);
+    if (!counts_pair_by_pair(method)) return complete;
+    std::int32_t const missing = method == GrmMethod::king ? listed(sums, i).missing + listed(sums, j).missing : 0;
+    return complete + sums.counter(shared_calls, i, j) - missing;
+  }
+
+  /// The entry of Z W Z' in fixed point, without the C of an unweighted method.
+  BITKIN_INLINE Fixed centered_sum(PanelSums const& sums, Index i, Index j) const {
+    Fixed const total = squares - sums.sample_terms[i] - sums.sample_terms[j];
+    if (!has_missing_terms) return total;
+    return total + sums.missing_terms[sums.cell(i, j)] + (sums.is_folded ? 0 : sums.missing_term(j, i));
   }
 
   BITKIN_INLINE double value(PanelSums const& sums, Index i, Index j) const {
     if (method == GrmMethod::raw) return sums.counter(dosage_products, i, j);
     if (method == GrmMethod::king) return kinship(sums, i, j);
-    Fixed total = squares - sums.sample_terms[i] - sums.sample_terms[j];
-    if (has_missing_terms) total += sums.missing_term(i, j) + sums.missing_term(j, i);
+    Fixed total = centered_sum(sums, i, j);
     if (!is_weighted(method)) {
       total += static_cast<Fixed>(sums.counter(dosage_products, i, j)) << fraction_bits;
       return static_cast<double>(static_cast<long long>(total)) / divisor;
@@ -116,17 +142,25 @@ struct Scaling {
             entry,
             count(sums, i, j),
             king ? sums.counter(both_heterozygous, i, j) : 0,
-            king ? sums.counter(opposite_homozygous, i, j) : 0};
+            king ? opposite(sums, i, j) : 0};
   }
 
  private:
+  static BITKIN_INLINE ListedCalls listed(PanelSums const& sums, Index sample) {
+    return sums.listed_calls == nullptr ? ListedCalls{} : sums.listed_calls[sample];
+  }
+
+  static BITKIN_INLINE std::int32_t opposite(PanelSums const& sums, Index i, Index j) {
+    return sums.counter(opposite_homozygous, i, j) + listed(sums, i).homozygous + listed(sums, j).homozygous;
+  }
+
   static BITKIN_INLINE double kinship(PanelSums const& sums, Index i, Index j) {
     if (i == j) return 0.5;
-    Index const of_row = sums.counter(row_heterozygous, i, j);
-    Index const of_column = sums.counter(column_heterozygous, i, j);
+    Index const of_row = sums.counter(row_heterozygous, i, j) + listed(sums, i).heterozygous;
+    Index const of_column = sums.counter(column_heterozygous, i, j) + listed(sums, j).heterozygous;
     // The sum of (x - x')^2.
-    Index const distance = 4 * Index{sums.counter(opposite_homozygous, i, j)} + of_row + of_column -
-                           2 * Index{sums.counter(both_heterozygous, i, j)};
+    Index const distance =
+        4 * Index{opposite(sums, i, j)} + of_row + of_column - 2 * Index{sums.counter(both_heterozygous, i, j)};
     Index const fewer = min(of_row, of_column);
     if (fewer == 0) return distance == 0 ? not_a_number : -infinity;
     return 0.5 - static_cast<double>(distance) / static_cast<double>(4 * fewer);

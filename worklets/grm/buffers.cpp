@@ -8,19 +8,22 @@ namespace {
 PanelSums take_sums(Task const& task, detail::Arena& arena) {
   PanelSums sums = task.widest_panel();
   sums.sample_terms = arena.take<Fixed>(sums.width());
+  sums.heavy_squares = arena.take<Fixed>(task.weighted() ? sums.width() : 0);
   sums.counters = arena.take<std::int32_t>(sums.num_cells() * num_counters(task.options.method));
   sums.missing_terms = arena.take<Fixed>(task.centered() ? sums.num_missing_terms() : 0);
   return sums;
 }
 
 std::uint8_t* take_rows(Task const& task, detail::Arena& arena) {
-  bool const needs_none = task.plan.keeps_genotypes || is_read_in_place(task.source, task.plan.on_device);
+  // Weighted methods flip alleles, which they cannot do in the caller's memory.
+  bool const needs_none =
+      task.plan.keeps_genotypes || (is_read_in_place(task.source, task.plan.on_device) && !task.weighted());
   return arena.take<std::uint8_t>(needs_none ? 0 : task.plan.chunk_variants * task.source.pitch());
 }
 
-/// The driver's host vectors: the padded variant lists of the rounds, the segment surveys, and one batch of pairs.
+/// The driver's host vectors: the heavy squares, the segment surveys, and one batch of pairs.
 Index list_bytes(Task const& task) {
-  return (task.weighted() ? 16 * task.plan.chunk_variants : 0) +
+  return (task.weighted() ? task.source.num_samples * Index{sizeof(Fixed)} : 0) +
          task.segment_capacity() * Index{sizeof(SegmentSurvey) + sizeof(std::int32_t)} +
          task.pair_capacity() * Index{sizeof(GrmPair)};
 }
@@ -33,15 +36,21 @@ PlaneBuffers::PlaneBuffers(Task const& task, detail::Arena& arena) : sums(take_s
   throttle = arena.take<ThrottleCounters>(1);
   found = arena.take<SegmentSurvey>(task.segment_capacity());
   pair_offsets = arena.take<std::int32_t>(task.segment_capacity() + 1);
-  round_variants = arena.take<std::int32_t>(task.round_variants());
-  round_runs = arena.take<Run>(task.round_variants() / (is_portable ? portable_granule : wgmma_variants));
+  RoundLimits const limits = task.round_limits();
+  list = arena.take<std::int32_t>(limits.list_entries());
+  group_sizes = arena.take<std::int32_t>(max_groups);
+  group_ends = arena.take<std::int32_t>(max_groups);
+  round_runs = arena.take<Run>(limits.round_variants / limits.costs.granule);
+  sample_calls = arena.take<SampleCalls>(task.may_screen() ? sums.width() : 0);
+  candidates = arena.take<std::uint32_t>(task.may_screen() ? sums.num_cells() / 32 : 0);
+  num_candidates = arena.take<Fixed>(1);
   kept_rows = arena.take<std::uint8_t>(task.plan.keeps_genotypes ? task.source.num_variants * task.source.pitch() : 0);
   tile = arena.take(is_portable ? task.tile_bytes() : 0);
   pairs = arena.take<GrmPair>(is_portable ? task.pair_capacity() : 0);
   Index const variants = task.plan.chunk_variants;
   for (int slot = 0; slot < task.plan.chunks_in_flight; ++slot) {
     slots.push_back({take_rows(task, arena), arena.take<std::uint32_t>(task.plane_words()),
-                     arena.take<VariantWeights>(variants), arena.take<VariantFactor>(task.weighted() ? variants : 0),
+                     arena.take<VariantWeights>(variants), arena.take<VariantFactor>(task.centered() ? variants : 0),
                      arena.take<double>(task.frequencies({}) != nullptr ? variants : 0)});
   }
 }
@@ -52,24 +61,23 @@ SimdBuffers::SimdBuffers(Task const& task, detail::Arena& arena)
   strip_bytes =
       variants * (task.options.method == GrmMethod::king ? max_planes * plane_operand_bytes : dosage_operand_bytes);
   operands = arena.take<std::uint8_t>(sums.width() / strip_samples * strip_bytes);
-  missing = arena.take<std::uint32_t>(task.centered() ? sums.width() * variants / 32 : 0);
+  gathered = arena.take<std::uint32_t>(task.centered() ? sums.width() * variants / 32 : 0);
   tile = arena.take(task.output.callback ? task.tile_bytes() : 0);
   weights = arena.take<VariantWeights>(variants);
   factors = arena.take<VariantFactor>(variants);
-  missing_tables = arena.take<TermTable>(variants);
-  sample_tables = arena.take<TermTable>(variants);
+  tables = arena.take<TermTable>(variants);
+  list = arena.take<std::int32_t>(max(task.round_limits().list_entries(), variants));
+  if (task.options.method == GrmMethod::king) sums.listed_calls = arena.take<ListedCalls>(sums.width());
   every_variant = arena.take<std::uint16_t>(variants);
 }
 
 PinnedSizes::PinnedSizes(Task const& task) {
   static_assert(max_pairs * Index{sizeof(GrmPair)} <= ring_piece_bytes, "a piece holds a batch of pairs");
-  // The rounds of a chunk list each variant about five times.
-  constexpr Index lists_in_ring = 6;
   upload = upload_ring_bytes(task.source, task.plan.chunk_variants);
   tiles = task.output.callback ? 2 * task.tile_bytes() : ring_pieces * min(task.tile_bytes(), ring_piece_bytes);
   pairs = task.pair_capacity() * Index{sizeof(GrmPair)};
-  rounds = task.weighted() ? lists_in_ring * max(task.plan.chunk_variants, 65536) * Index{sizeof(std::int32_t)} : 0;
-  factors = task.weighted() ? task.plan.chunk_variants * Index{sizeof(VariantFactor)} : 0;
+  // The offsets of the groups and the runs, for more rounds than two chunks usually have.
+  rounds = task.has_rounds() ? 32 * max_groups * Index{sizeof(std::int32_t) + sizeof(Run)} : 0;
 }
 
 Index arena_bytes(Task const& task) {
@@ -83,10 +91,10 @@ Index working_bytes(Task const& task) { return arena_bytes(task) + (task.plan.on
 Index staging_bytes(Task const& task) {
   PinnedSizes const pinned(task);
   if (uses_tensor_cores(task.plan.kernel))
-    return list_bytes(task) + max(max(pinned.upload, pinned.tiles), pinned.pairs) + pinned.rounds + pinned.factors;
+    return list_bytes(task) + max(max(pinned.upload, pinned.tiles), pinned.pairs) + pinned.rounds;
   Index const rows = task.source.rows != nullptr ? 0 : task.plan.chunk_variants * task.source.pitch();
   constexpr Index transfer_rings = 64 * mebibyte;
-  return list_bytes(task) + rows + pinned.factors + task.tile_bytes() + transfer_rings;
+  return list_bytes(task) + rows + task.tile_bytes() + transfer_rings;
 }
 
 }  // namespace bitkin::grm_detail

@@ -28,8 +28,15 @@ struct PlaneBuffers {
   ThrottleCounters* throttle;
   SegmentSurvey* found;
   std::int32_t* pair_offsets;
-  std::int32_t* round_variants;
+  /// The sorted list, and two counters for each of its groups: one for count_groups and one for sort.
+  std::int32_t* list;
+  std::int32_t* group_sizes;
+  std::int32_t* group_ends;
   Run* round_runs;
+  /// For screening.
+  SampleCalls* sample_calls;
+  std::uint32_t* candidates;
+  Fixed* num_candidates;
   std::uint8_t* kept_rows;
   /// Only the portable kernel uses these two. The others write results directly to pinned memory.
   std::byte* tile;
@@ -46,13 +53,13 @@ struct SimdBuffers {
   /// The size of the operands of one strip of samples.
   Index strip_bytes;
   std::uint8_t* operands;
-  /// For each sample, a bit mask of its missing calls in the chunk.
-  std::uint32_t* missing;
+  /// For each sample, a bit mask of the calls that are gathered.
+  std::uint32_t* gathered;
   std::byte* tile;
   VariantWeights* weights;
   VariantFactor* factors;
-  TermTable* missing_tables;
-  TermTable* sample_tables;
+  TermTable* tables;
+  std::int32_t* list;
   std::uint16_t* every_variant;
 };
 
@@ -65,7 +72,6 @@ struct PinnedSizes {
   Index tiles;
   Index pairs;
   Index rounds;
-  Index factors;
 };
 
 /// The size of the single allocation that holds the arrays of the task's kernel.

@@ -1,5 +1,6 @@
 #include "worklets/grm/engine.hpp"
 
+#include "worklets/grm/diagonal_bound.hpp"
 #include "worklets/grm/panel_scanner.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace bitkin::grm_detail {
 namespace {
@@ -54,12 +56,6 @@ double pair_limit(Task const& task, Index row, double pairs_per_second) {
 }
 
 void check_weighted(Task const& task, Totals const& totals) {
-  if (totals.weights >= max_weight_sum) {
-    throw InputError(
-        "grm: the variants are too many and too rare: their weights 1 / 2p(1 - p) add up to {:g}, and the limit is "
-        "{:g}; leave out the rarest",
-        static_cast<double>(totals.weights), static_cast<double>(max_weight_sum));
-  }
   if (task.options.method == GrmMethod::plink && totals.with_unseen_allele > 0) {
     throw InputError(
         "grm: at {} of the variants a sample has an allele whose given frequency is 0, so plink would divide by zero",
@@ -68,9 +64,8 @@ void check_weighted(Task const& task, Totals const& totals) {
 }
 
 void check_unweighted(Totals const& totals) {
-  // Rounding to fixed point changes a result by at most four units in the last place for each polymorphic variant.
   constexpr double tolerance = 1e-6;
-  if (4 * static_cast<double>(totals.polymorphic) > tolerance * static_cast<double>(totals.variances)) {
+  if (static_cast<double>(totals.rounding) > tolerance * static_cast<double>(totals.variances)) {
     throw InputError("grm: the variants are too many and too rare for an accuracy of 1e-6; leave out the rarest");
   }
 }
@@ -164,39 +159,112 @@ class Driver {
   }
 
  private:
-  void compute(Range panel) {
-    Range const variants{0, task_.source.num_variants};
-    Index const chunks = ceil_div(variants.size(), task_.plan.chunk_variants);
-    // The last chunk is multiplied in bands of `side` rows, so that one band is output while the next is computed.
-    // Weighted methods do not do this, because their rounds would have to be prepared again for each band.
-    bool const by_bands = chunks > 0 && !task_.weighted() && !task_.output.pairs;
+  Index num_chunks() const { return ceil_div(task_.source.num_variants, task_.plan.chunk_variants); }
+  Range chunk(Index number) const {
+    return piece_of({0, task_.source.num_variants}, task_.plan.chunk_variants, number);
+  }
+
+  /// Adds all chunks to the panel's sums, or with `bounds_only` to those of the first pass of screening. Returns
+  /// whether the last chunk is left to be multiplied in bands, so that one band is output while the next is computed.
+  bool add_chunks(Range panel, bool bounds_only) {
     engine_.start_panel(panel);
-    Range chunk;
-    for (Index c = 0; c < chunks; ++c) {
-      chunk = piece_of(variants, task_.plan.chunk_variants, c);
-      engine_.load(chunk);
-      if (c + 1 < chunks || !by_bands) multiply(panel, chunk);
+    products_ = (bounds_only ? screening_products_of : products_of)(task_.options.method, task_.plan.kernel);
+    totals_ = {};
+    unmeasured_ = 0;
+    for (Index c = 0; c < num_chunks(); ++c) {
+      engine_.load(chunk(c));
+      if (task_.has_rounds() && c + 1 < num_chunks()) engine_.prefetch(chunk(c + 1));
+      ChunkSteps const steps = task_.has_rounds() ? examine(panel, chunk(c), bounds_only) : ChunkSteps{};
+      GroupSizes const sizes = count_groups(engine_, steps);
+      bool const multiplies_missing = steps.expansion.multiplies_missing;
+      // Rounds do not go by bands, because they would have to be prepared again for each.
+      if (c + 1 == num_chunks() && !task_.weighted() && !multiplies_missing && !task_.output.pairs) return true;
+      if (bounds_only) engine_.screening()->add_sample_calls();
+      if (!multiplies_missing) multiply(panel);
+      run_steps(engine_, task_.round_limits(), steps, sizes);
+      report_progress(panel, chunk(c));
     }
-    Scaling const scaling = scaling_for(task_, task_.centered() ? engine_.totals() : Totals{});
+    return false;
+  }
+
+  /// Finds the panel's pairs by screening. Returns false if that leaves too many candidates.
+  bool screen(Range panel) {
+    add_chunks(panel, true);
+    Totals totals = engine_.totals();
+    // The second pass subtracts the variants that a pair lacks.
+    totals.complete += totals.incomplete;
+    Scaling const scaling = scaling_for(task_, totals);
+    Index const candidates = engine_.screening()->mark_candidates(scaling, task_.output.pairs->cutoff);
+    // A candidate takes about a thousand times as long as a pair in a product.
+    if (static_cast<double>(candidates - panel.size()) > pairs_in(panel) / 1000 && !task_.forces_screening)
+      return false;
+    for (Index c = 0; c < num_chunks(); ++c) {
+      engine_.load(chunk(c));
+      engine_.screening()->add_candidate_sums();
+    }
+    summary_.survey.least = not_a_number;
+    scanner_.visit(overlap(panel, task_.rows()), scaling);
+    return true;
+  }
+
+  void compute(Range panel) {
+    double const done_before = done_;
+    if (screens_ && screen(panel)) return;
+    // One panel with many relatives, or with loose bounds, predicts that of the others.
+    screens_ = false;
+    done_ = done_before;
+    bool const by_bands = add_chunks(panel, false);
+    Scaling const scaling = scaling_for(task_, task_.options.method == GrmMethod::raw ? Totals{} : engine_.totals());
     Index const side = engine_.writes_in_place() ? task_.source.num_samples : task_.options.tile;
     for (Index b = 0; !task_.output.pairs && b < ceil_div(panel.size(), side); ++b) {
       Range const band = piece_of(panel, side, b);
-      if (by_bands) multiply(band, chunk);
+      if (by_bands) {
+        multiply(band);
+        report_progress(band, chunk(num_chunks() - 1));
+      }
       task_.output.whole_rows ? emit_whole_rows(engine_, task_, scaling, overlap(band, task_.rows()))
                               : emit_band(engine_, task_, scaling, overlap(band, task_.rows()), side);
     }
     if (task_.segment_capacity() > 0) scanner_.visit(overlap(panel, task_.rows()), scaling);
   }
 
-  void multiply(Range rows, Range chunk) {
-    engine_.multiply(rows);
-    if (task_.weighted()) {
-      for_each_round(engine_.factors(), chunk.size(), engine_.round_shape(), task_.options.threads,
-                     [&](Round const& round) { engine_.multiply_round(round); });
+  /// Waits for the statistics of the current chunk, and chooses its steps.
+  ChunkSteps examine(Range panel, Range variants, bool bounds_only) {
+    Totals own = engine_.totals();
+    own.add(std::exchange(totals_, own), [](Fixed& now, Fixed before) { now -= before; });
+    check_diagonal(own.weights);
+    may_have_missing_ = own.missing_calls > 0;
+    own.missing_calls = own.missing_calls * task_.source.num_samples / panel.end;
+    return choose_steps(
+        engine_, task_.round_limits(),
+        {task_.source.num_samples, variants.size(), own, task_.weighted(), task_.fraction_bits(), bounds_only},
+        task_.forced_strategy);
+  }
+
+  void check_diagonal(Fixed chunk_weights) {
+    if (unmeasured_ + chunk_weights <= unmeasured_weights) {
+      unmeasured_ += chunk_weights;
+      return;
     }
-    done_ += pairs_in(rows) / pairs_in(task_.computed_rows()) * static_cast<double>(chunk.size()) /
+    std::vector<Fixed> const squares = engine_.add_heavy_squares();
+    auto const largest = std::max_element(squares.begin(), squares.end());
+    if (*largest <= max_heavy_squares) return;
+    throw InputError(
+        "grm: sample number {} has too many rare alleles: their weights 1 / 2p(1 - p) add up to more than {:.2g}; "
+        "leave out that sample or the rarest variants",
+        largest - squares.begin() + 1, static_cast<double>(max_heavy_squares));
+  }
+
+  void multiply(Range rows) {
+    engine_.multiply(products_, rows);
+    if (task_.centered() && may_have_missing_) engine_.add_missing_terms(rows);
+  }
+
+  void report_progress(Range rows, Range variants) {
+    done_ += pairs_in(rows) / pairs_in(task_.computed_rows()) * static_cast<double>(variants.size()) /
              static_cast<double>(task_.source.num_variants);
-    if (task_.options.progress) task_.options.progress(std::min(done_, 1.0));
+    reported_ = std::clamp(done_, reported_, 1.0);
+    if (task_.options.progress) task_.options.progress(reported_);
   }
 
   void finish_panel(Range panel) {
@@ -215,7 +283,18 @@ class Driver {
   Task const& task_;
   GrmSummary summary_;
   PanelScanner scanner_;
+  /// Unless the genotypes are on the device, the second pass pays only in tall panels.
+  bool screens_ = task_.may_screen() && (task_.forces_screening || task_.plan.keeps_genotypes ||
+                                         task_.source.on_device || task_.plan.panel_rows >= 8192);
+  std::vector<Product> products_;
+  /// The share of the work that is done goes back when screening is given up, but what is reported does not.
   double done_ = 0;
+  double reported_ = 0;
+  /// These two cover the panel's chunks so far.
+  Totals totals_;
+  Fixed unmeasured_ = 0;
+  /// For the current chunk.
+  bool may_have_missing_ = true;
 };
 
 }  // namespace

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "worklets/grm/product_job.hpp"
-#include "worklets/grm/rounds.hpp"
-#include "worklets/grm/segments.hpp"
+#include "worklets/grm/screen.hpp"
+#include "worklets/grm/strategy.hpp"
 
 #include <bitkin/core/genotype_source.hpp>
 
 #include <optional>
+
+namespace bitkin {
+class AnySpace;
+}
 
 namespace bitkin::grm_detail {
 
@@ -23,6 +27,9 @@ struct Task {
   GrmOutput const& output;
   GrmOptions const& options;
   GrmPlan plan;
+  /// Tests set these to reach every way of computing with small inputs.
+  std::optional<Strategy> forced_strategy{};
+  bool forces_screening = false;
 
   bool centered() const { return is_centered(options.method); }
   bool weighted() const { return is_weighted(options.method); }
@@ -35,25 +42,49 @@ struct Task {
   }
   /// `chunk_frequencies` is a copy of the chunk's given frequencies that kernels can read, or null.
   Weighting weighting(double const* chunk_frequencies) const {
-    return {options.method, fraction_bits(), source.num_samples, chunk_frequencies};
+    // At these limits, gathering a variant's calls costs as much as the three or four rounds that it saves.
+    KernelCosts const costs = costs_of(plan.kernel, source.num_samples);
+    double const calls_per_product = static_cast<double>(source.num_samples) / costs.gather;
+    return {options.method,
+            fraction_bits(),
+            source.num_samples,
+            chunk_frequencies,
+            has_rounds(),
+            static_cast<Index>(3.5 * (costs.dosages - 1) * calls_per_product),
+            static_cast<Index>(4 * calls_per_product)};
   }
 
+  /// With few variants, rounds would not pay for an unweighted method, and its results can keep all their bits.
+  bool has_rounds() const { return weighted() || (centered() && source.num_variants >= step_variants); }
+
+  /// Whether the search for pairs is large enough for screening, and its cutoff clear of the slack in the bounds.
+  bool may_screen() const {
+    if (!output.pairs || !counts_pair_by_pair(options.method) || options.survey || uses_simd(plan.kernel)) return false;
+    return forces_screening || (plan.on_device && output.pairs->cutoff >= 0.02 && source.num_samples >= 16384 &&
+                                source.num_variants >= 16384);
+  }
+
+  PlaneSet planes() const { return planes_of(options.method, plan.kernel); }
   /// The number of planes allocated for a chunk by the portable and tensor-core kernels. Rounds reuse that memory.
-  int plane_capacity() const { return weighted() ? max_planes : planes_of(options.method).count; }
+  int plane_capacity() const { return weighted() ? max_planes : planes().count; }
   Index plane_words() const { return plane_capacity() * widest_panel().width() * plan.chunk_variants / 32; }
-  /// The most variants in a round: as many as fit into the planes, so that padding seldom causes an extra round.
-  Index round_variants() const {
-    return weighted() ? plan.chunk_variants / step_variants * plane_capacity() / dosage_planes.count * step_variants
-                      : 0;
+
+  /// A round has as many variants as fit into the planes, so that padding seldom causes an extra round.
+  RoundLimits round_limits() const {
+    if (!has_rounds()) return {costs_of(plan.kernel, source.num_samples)};
+    Index const steps = plan.chunk_variants / step_variants;
+    Index const round_steps =
+        uses_simd(plan.kernel) ? steps : steps * plane_capacity() / planes_of(all_dosages, plan.kernel).count;
+    return {costs_of(plan.kernel, source.num_samples), plan.chunk_variants, round_steps * step_variants};
   }
 
   /// The chunk of these variants, whose planes cover the samples up to the last row of `panel`.
-  Chunk chunk(std::uint8_t const* packed, Range variants, std::uint32_t* planes, PanelSums const& panel) const {
+  Chunk chunk(std::uint8_t const* packed, Range variants, std::uint32_t* words, PanelSums const& panel) const {
     return {packed,
             source.pitch(),
             source.num_samples,
             variants.size(),
-            {planes, panel.width(), ceil_div(variants.size(), step_variants), planes_of(options.method)}};
+            {words, panel.width(), ceil_div(variants.size(), step_variants), planes()}};
   }
 
   bool with_counts() const { return output.callback ? output.tiles_have_counts : output.counts != nullptr; }
@@ -104,9 +135,9 @@ struct Task {
   void deliver(Block const& tile, void const* data) const;
 };
 
-/// A back end. For each panel, run() calls start_panel; then load, multiply and any multiply_round for each chunk; then
-/// emit, survey and select. Calls may be asynchronous, but take effect in order.
-class Engine {
+/// A back end. For each panel, run() calls start_panel; then load, multiply, add_missing_terms and run_steps for each
+/// chunk; then emit, survey and select. Calls may be asynchronous, but take effect in order.
+class Engine : public RoundEngine {
  public:
   Engine() = default;
   Engine(Engine const&) = delete;
@@ -117,15 +148,16 @@ class Engine {
   virtual void start_panel(Range rows) = 0;
   /// Makes these variants the current chunk, and adds them to the totals and to u.
   virtual void load(Range variants) = 0;
-  /// Adds the current chunk to D and to the counters of products_of(method), for these rows of the panel.
-  virtual void multiply(Range rows) = 0;
-
-  /// Waits for the factors of the current chunk. They stay valid in host memory until the next chunk is loaded.
-  virtual VariantFactor const* factors() = 0;
-  virtual RoundShape round_shape() const = 0;
-  /// Multiplies a round for the whole panel. It overwrites the chunk's planes, so multiply cannot be called after it.
-  virtual void multiply_round(Round const& round) = 0;
-
+  /// A hint that these variants will be loaded next.
+  virtual void prefetch(Range /*variants*/) {}
+  /// Adds the current chunk to the counters of these products, for these rows of the panel.
+  virtual void multiply(std::vector<Product> const& products, Range rows) = 0;
+  /// Gathers the terms of the current chunk's missing calls into D, for these rows of the panel.
+  virtual void add_missing_terms(Range rows) = 0;
+  /// Adds the current chunk to PanelSums::heavy_squares, and waits for a copy of them.
+  virtual std::vector<Fixed> add_heavy_squares() = 0;
+  /// Not null if the task may screen.
+  virtual ScreeningEngine* screening() { return nullptr; }
   /// Waits for the totals of the loaded chunks. Missing calls are counted in the samples up to the panel's last row.
   virtual Totals totals() = 0;
   /// Whether emit writes directly to the caller's memory, and so takes blocks of any size.
@@ -144,6 +176,9 @@ class Engine {
 
 /// Throws if the totals leave the result undefined, or its accuracy in doubt.
 Scaling scaling_for(Task const& task, Totals const& totals);
+
+/// Makes the engine of the task's kernel, and runs it.
+GrmSummary compute(AnySpace const& space, Task const& task);
 
 GrmSummary run(Engine& engine, Task const& task);
 

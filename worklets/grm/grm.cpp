@@ -35,6 +35,8 @@ std::unique_ptr<Engine> make_engine(AnySpace const& space, Task const& task) {
   });
 }
 
+}  // namespace
+
 GrmSummary compute(AnySpace const& space, Task const& task) {
   ScopedRegion const region("bitkin::grm");
   if (task.rows().size() == 0) return {task.plan, 0, 0, 0, {}, task.rows()};
@@ -42,7 +44,6 @@ GrmSummary compute(AnySpace const& space, Task const& task) {
   return run(*make_engine(space, task), task);
 }
 
-}  // namespace
 }  // namespace grm_detail
 
 GrmPlan plan_grm(AnySpace const& space, GenotypeSource const& genotypes, GrmOutput const& output,

@@ -11,12 +11,12 @@ namespace {
 constexpr Index max_rows_for_pairs = 16384;
 
 /// A GPU rewrites all of C for each chunk, which favours long chunks, but when chunks are streamed no transfer overlaps
-/// the product of the last one. On a CPU a chunk should stay in the last-level cache. Weighted methods need fewer
-/// rounds with longer chunks.
+/// the product of the last one. On a CPU a chunk should stay in the last-level cache. Rounds have less padding in
+/// longer chunks.
 Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMethod method) {
   Index const samples = max(source.num_samples, 1);
   if (!uses_tensor_cores(plan.kernel))
-    return std::clamp<Index>(is_weighted(method) ? 200'000'000 / samples : 0, 16384, 65536);
+    return std::clamp<Index>(is_centered(method) ? 200'000'000 / samples : 0, 16384, 65536);
   if (plan.keeps_genotypes) return 262144;
   constexpr Index streamed = 65536;
   if (!source.on_device && !is_weighted(method)) return streamed;
@@ -105,7 +105,6 @@ GrmPlan fitted_into_memory(Task task) {
   Index const all_rows = round_up(task.computed_rows().size(), block_side);
   Index const max_rows = max_panel_rows(task);
   choose_chunks(task.plan, source, task.options);
-  Index const streamed_chunks = bytes_of_chunks(task);
   Index const min_sums = bytes_of_sums(task, min(block_side, all_rows));
   Index const genotypes = source.num_variants * source.pitch();
   Index const wanted = bytes_with(task, max_rows) + (max_rows < all_rows ? genotypes : 0);
@@ -113,7 +112,7 @@ GrmPlan fitted_into_memory(Task task) {
   fit_chunks(task, budget);
   bool const takes_several_passes = max_rows < all_rows || bytes_with(task, all_rows) > budget;
   if (takes_several_passes && uses_tensor_cores(task.plan.kernel) && !source.on_device &&
-      genotypes <= min(budget / 5 * 2, budget - 2 * min_sums - streamed_chunks)) {
+      genotypes <= min(budget / 5 * 2, budget - 2 * min_sums - bytes_of_chunks(task))) {
     task.plan.keeps_genotypes = true;
     choose_chunks(task.plan, source, task.options);
     fit_chunks(task, budget);

@@ -6,11 +6,6 @@
 
 namespace bitkin::grm_detail {
 
-/// A chunk with the memory for the weights of its variants.
-struct WeightedChunk : Chunk {
-  VariantWeights* weights = nullptr;
-};
-
 /// The top left corner of a block of the result, and the steps of variants that one unit of work adds to it.
 struct WorkUnit {
   Index row;
@@ -28,15 +23,17 @@ struct ProductJob {
   /// Each of the last `split_blocks` blocks is split into `pieces` ranges of steps, to occupy idle multiprocessors.
   Index split_blocks = 0;
   Index pieces = 1;
-  Product product = dosage_product;
+  Product product;
   /// These three are copied from a Round. If `runs` is null, all factors are 1.
   Run const* runs = nullptr;
   int num_runs = 0;
   int shift = 0;
+  /// Whether the counter holds nothing yet, so that results are stored instead of added. No block may then be split.
+  bool overwrites = false;
 
   /// `device_runs` is a copy of the round's runs that kernels can read.
-  void set_round(Round const& round, Run const* device_runs) {
-    product = round.product();
+  void set_round(Round const& round, GrmKernel kernel, Run const* device_runs) {
+    product = square_of(round.plane, kernel);
     runs = device_runs;
     num_runs = round.num_runs;
     shift = round.shift;
@@ -53,7 +50,6 @@ struct ProductJob {
   ///
   /// A second set would not fit into the registers. So the accumulators are divided by a run's factor before the run
   /// and multiplied by it afterwards, modulo 2^32, where every odd number has an inverse. The final result fits.
-  /// it multiplied again, modulo 2^32, where every odd number has an inverse. The result itself fits.
   template <int Granule = step_variants, class Scale, class Add>
   BITKIN_INLINE void walk(Range steps, Scale const& scale, Add const& add) const {
     auto const begin = static_cast<int>(steps.begin * (step_variants / Granule));

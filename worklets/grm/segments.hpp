@@ -60,6 +60,7 @@ struct SegmentReader {
     Range const columns = segments.columns(segment);
     SegmentSurvey found;
     for (Index column = columns.begin + first; column < columns.end; column += stride) {
+      if (!sums.is_valid(row, column)) continue;
       double const value = scaling.value(sums, row, column);
       std::int32_t const count = scaling.count(sums, row, column);
       found.kept += selection.keeps(value, count) ? 1 : 0;
@@ -80,6 +81,7 @@ struct SegmentReader {
     Index const row = segments.row(segment);
     Range const columns = segments.columns(segment);
     for (Index column = columns.begin; column < columns.end; ++column) {
+      if (!sums.is_valid(row, column)) continue;
       double const value = scaling.value(sums, row, column);
       if (selection.keeps(value, scaling.count(sums, row, column))) *to++ = scaling.pair(sums, row, column, value);
     }

@@ -33,7 +33,7 @@ std::size_t shape_index(std::string const& name);
 
 /// The fastest in bench_grm's sweep on Hopper is 128x128/64x64. Turing recovers AND from XOR, which takes more
 /// registers, and its mma kernel spills them with any warp tile above 32x32.
-inline std::size_t default_shape(int compute_capability) { return compute_capability < 80 ? 3 : 5; }
+constexpr std::size_t default_shape(int compute_capability) { return compute_capability < 80 ? 3 : 5; }
 
 /// The number of variants in a word of the portable kernel, and so the granule of its runs.
 inline constexpr int portable_granule = 64;

@@ -2,6 +2,7 @@
 #include <bitkin/worklets/grm/summary.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bitkin {
 
@@ -23,7 +24,7 @@ void GrmSummary::append(GrmSummary const& later) {
     if (has_calls && examples.size() < GrmSurvey::max_examples) examples.push_back(pair);
   }
   survey.diagonal.insert(survey.diagonal.end(), more.diagonal.begin(), more.diagonal.end());
-  survey.least = std::min(survey.least, more.least);
+  survey.least = std::isnan(more.least) ? more.least : std::min(survey.least, more.least);
   survey.most = std::max(survey.most, more.most);
   survey.pairs_kept += more.pairs_kept;
 

@@ -6,6 +6,7 @@
 #include <bitkin/worklets/grm.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace bitkin::test {
 namespace {
@@ -59,7 +60,7 @@ TEST_F(Gpu, AccumulatorsWrapAroundInTheTensorCores) {
   // Between runs the accumulators take any 32-bit value, so about one in ten million wraps around during a run.
   Cohort const cohort(2000, 100000, 0, 34);
   std::vector<double> const expected = square_on_cpu(cohort, GrmMethod::gcta);
-  for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::mma, GrmKernel::wgmma}) {
+  for (GrmKernel const kernel : {GrmKernel::int8, GrmKernel::wmma, GrmKernel::mma, GrmKernel::wgmma}) {
     if (!why_unavailable(kernel).empty()) continue;
     EXPECT_TRUE(same_bytes(square_of(cohort.in_memory(), options_for(GrmMethod::gcta, kernel)), expected))
         << name_of(kernel);
@@ -138,6 +139,31 @@ TEST_F(Gpu, StagesShorterChunksWhenHostMemoryIsTight) {
   }
 }
 
+TEST_F(Gpu, SearchesLargePanelsWithoutZeroingThem) {
+  Cohort const cohort(12100, 300, 0.02, 36);
+  auto const pairs_of = [&](GrmOptions const& options) {
+    std::vector<std::tuple<int, int, double, int>> found;
+    auto const take = [&](GrmPair const* pairs, Index count) {
+      for (Index p = 0; p < count; ++p)
+        found.emplace_back(pairs[p].row, pairs[p].column, pairs[p].value, pairs[p].count);
+    };
+    grm(Kokkos::DefaultExecutionSpace(), cohort.in_memory(), grm_pairs(0.15, take), options);
+    return found;
+  };
+  GrmOptions options(GrmMethod::king);
+  options.device = GrmDevice::cpu;
+  auto const expected = pairs_of(options);
+  EXPECT_GT(expected.size(), 2U * 12100);
+  options.device = GrmDevice::gpu;
+  options.workspace.emplace();
+  // Each kernel finds the sums of the previous one in the workspace.
+  for (GrmKernel const kernel : {GrmKernel::wmma, GrmKernel::int8, GrmKernel::mma, GrmKernel::wgmma}) {
+    options.kernel = kernel;
+    if (!why_unavailable(kernel).empty()) continue;
+    EXPECT_TRUE(pairs_of(options) == expected) << name_of(kernel);
+  }
+}
+
 TEST_F(Gpu, KeepsTheGenotypesForLaterPanels) {
   Cohort const cohort(2500, 5003, 0.01, 34);
   for (GrmMethod const method : all_methods) {
@@ -148,6 +174,11 @@ TEST_F(Gpu, KeepsTheGenotypesForLaterPanels) {
     EXPECT_TRUE(same_bytes(square_of(cohort.streamed(), options, &summary), square_on_cpu(cohort, method)));
     EXPECT_TRUE(summary.plan.keeps_genotypes) << static_cast<int>(method);
     EXPECT_GT(summary.plan.panels, 1);
+    // Later passes find the alleles flipped, which given frequencies do not show.
+    options.frequencies.assign(cohort.variants(), 0.7);
+    std::vector<double> const kept = square_of(cohort.streamed(), options);
+    options.device = GrmDevice::cpu;
+    EXPECT_TRUE(same_bytes(kept, square_of(cohort.streamed(), options)));
   }
 }
 

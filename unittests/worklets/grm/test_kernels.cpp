@@ -1,4 +1,5 @@
 #include "unittests/support/grm_reference.hpp"
+#include "worklets/genotype/device_choice.hpp"
 
 #include <bitkin/worklets/grm.hpp>
 
@@ -99,6 +100,16 @@ TEST_P(Kernel, HoldsItsAccuracyOnSingletonsOfEitherAllele) {
   expect_every_method(cohort);
 }
 
+TEST_P(Kernel, CountsKinshipAtRareVariantsOfEitherAllele) {
+  // Most variants have a few calls of each kind, all among the same samples, so that every combination occurs.
+  Cohort cohort(530, 700, 0.01, 16);
+  std::mt19937 random(17);
+  for (Index v = 0; v < 600; ++v) {
+    for (Index s = 0; s < 530; ++s) cohort.set(s, v, s % 44 == 1 ? static_cast<int>(random() % 4) - 1 : 2 * (v % 2));
+  }
+  expect_method(cohort, GrmMethod::king);
+}
+
 TEST_P(Kernel, RefusesToDivideWithoutAPolymorphicVariant) {
   Cohort cohort(4, 2, 0, 10);
   for (int i = 0; i < 8; ++i) cohort.set(i / 2, i % 2, 2 * (i % 2));
@@ -183,6 +194,13 @@ TEST_P(Kernel, PropagatesTheCallersExceptionsAndRecovers) {
 }
 
 }  // namespace
+
+TEST(Kernels, BlackwellDefaultsToEightBits) {
+  EXPECT_EQ(genotype_detail::fastest_gpu_kernel(89), GrmKernel::mma);
+  EXPECT_EQ(genotype_detail::fastest_gpu_kernel(90), GrmKernel::wgmma);
+  EXPECT_EQ(genotype_detail::fastest_gpu_kernel(100), GrmKernel::int8);
+  EXPECT_EQ(genotype_detail::fastest_gpu_kernel(120), GrmKernel::int8);
+}
 
 INSTANTIATE_TEST_SUITE_P(Grm, Kernel, testing::ValuesIn(grm_kernels()),
                          [](auto const& kernel) { return kernel.param.name; });

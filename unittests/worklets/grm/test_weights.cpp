@@ -1,4 +1,4 @@
-// gcta and plink: their accuracy on hard data, given frequencies, and the rounds that carry the weights.
+// gcta and plink: their accuracy on hard data, given frequencies, and the range of their sums.
 
 #include "unittests/support/grm_reference.hpp"
 #include "worklets/grm/engine.hpp"
@@ -60,116 +60,61 @@ TEST_P(Kernel, RefusesUnusableFrequencies) {
   EXPECT_TRUE(refuses("at 1 of the variants", [&] { with(GrmMethod::plink, 1, 0.5); }));
   EXPECT_TRUE(refuses("variant 1 is 1.5", [&] { with(GrmMethod::vanraden, 1.5, 0.5); }));
   EXPECT_TRUE(refuses("variant 1 is 1e-09", [&] { with(GrmMethod::gcta, 1e-9, 0.5); }));
-  EXPECT_TRUE(refuses("too many and too rare", [&] { with(GrmMethod::gcta, 0.5, 2e-8); }));
   GrmOptions short_list = options(GrmMethod::gcta);
   short_list.frequencies = {0.5};
   EXPECT_TRUE(refuses("1 frequencies for 9000", [&] { square_of(cohort.in_memory(), short_list); }));
 }
 
-TEST(Rounds, AddUpToEachWeightWithinTheirLimits) {
-  std::mt19937_64 random(7);
-  for (int trial = 0; trial < 24; ++trial) {
-    Index const count = trial < 20 ? static_cast<Index>(random() % 3000) : 1200000;
-    RoundShape const shape{trial % 2 == 0 ? 1024 : 2, trial % 4 < 2 ? 400 : 1, trial < 20 ? 2048 : 1 << 21};
-    std::vector<VariantFactor> factors(count);
-    for (VariantFactor& factor : factors) {
-      Fixed const top = Fixed{1} << (23 + (trial % 3 == 0 ? 0 : random() % 24));
-      factor = {random() % 10 == 0 ? 0 : (top + random() % top) | 1, random() % 2};
-    }
-    std::vector<Index> sums(count);
-    std::vector<Fixed> counted(count);
-    for_each_round(factors.data(), count, shape, trial % 3, [&](Round const& round) {
-      ASSERT_LE(round.size(), shape.capacity);
-      Index position = 0;
-      Index factor_sum = 0;
-      for (auto const* run = round.runs; run != round.runs + round.num_runs; ++run) {
-        ASSERT_GT(run->end, position);
-        ASSERT_EQ(run->end % shape.granule, 0);
-        ASSERT_EQ(run->inverse * run->factor, 1U);
-        for (; position < run->end; ++position, factor_sum += std::abs(run->factor)) {
-          Index const v = round.variants[position];
-          if (v != no_variant && round.shift == 0) counted[v] += run->factor;
-          if (v != no_variant && round.shift != 0) sums[v] += run->factor * (Index{1} << round.shift);
-        }
-      }
-      ASSERT_LE(factor_sum, max_factor_sum);
-    });
-    for (Index v = 0; v < count; ++v) {
-      ASSERT_EQ(static_cast<Fixed>(sums[v]),
-                Fixed{factors[v].weight} << (weighted_fraction_bits - weight_fraction_bits));
-      ASSERT_EQ(counted[v], Fixed{factors[v].incomplete});
+/// Each variant has one carrier, and a given frequency that makes its weight 2.5e7.
+Cohort with_singletons(Index variants, Index carriers) {
+  Cohort cohort(40, variants, 0, 123);
+  for (Index v = 0; v < variants; ++v) {
+    for (Index s = 0; s < 40; ++s)
+      cohort.set(s, v, s == 39 - v % carriers ? 1 : s == v % 7 ? missing_call : 2 * (v % 2));
+  }
+  return cohort;
+}
+
+std::vector<double> singleton_frequencies(Index variants) {
+  std::vector<double> frequencies(variants, 2e-8);
+  for (Index v = 1; v < variants; v += 2) frequencies[v] = 1 - 2e-8;
+  return frequencies;
+}
+
+TEST_P(Kernel, TakesWeightsWhoseSumIsFarBeyondItsFixedPoint) {
+  // The weights add up to 3.5e12, as do those of 35 million singletons among 100,000 samples.
+  expect_method(with_singletons(140000, 30), GrmMethod::gcta, singleton_frequencies(140000));
+}
+
+TEST_P(Kernel, RefusesASampleWhoseOwnSumWouldOverflow) {
+  GrmOptions given = options(GrmMethod::gcta);
+  given.frequencies = singleton_frequencies(24000);
+  EXPECT_TRUE(refuses("sample number 40 has too many rare alleles",
+                      [&] { square_of(with_singletons(24000, 1).in_memory(), given); }));
+  expect_method(with_singletons(10000, 1), GrmMethod::gcta, singleton_frequencies(10000));
+}
+
+TEST(Weighting, RoundsEachTermWithinItsBound) {
+  std::mt19937 random(124);
+  for (int trial = 0; trial < 40000; ++trial) {
+    bool const weighted = trial % 2 == 0;
+    int const bits = weighted ? weighted_fraction_bits : 32 + static_cast<int>(random() % 10);
+    double const minor = 0.5 * std::pow(4e-8, std::pow(std::ldexp(static_cast<double>(random()), -32), 2));
+    double const p = random() % 2 == 0 ? minor : 1 - minor;
+    VariantStatistics const rounded =
+        Weighting{weighted ? GrmMethod::gcta : GrmMethod::vanraden, bits, 100, &p, true}.of(
+            0, {50, static_cast<int>(random() % 2), 50});
+    long double const f = 2 * (rounded.is_flipped ? 1.0L - p : p);
+    long double const w = std::ldexp(weighted ? 2 / (f * (2 - f)) : 1, bits);
+    double const bound = weighted ? std::ldexp(9e-7, bits) : static_cast<double>(rounded.totals.rounding);
+    for (int pair = 0; pair < 9; ++pair) {
+      int const x = pair / 3;
+      int const y = pair % 3;
+      auto const term = static_cast<Index>(Fixed{rounded.factor.weight} * x * y - rounded.weights.mean * (x + y) +
+                                           2 * rounded.weights.half_square);
+      ASSERT_LE(std::abs(term - w * (x - f) * (y - f)), bound) << "p = " << p << ", trial " << trial;
     }
   }
-}
-
-TEST(Rounds, StayFewForAnyPatternOfZeroWeights) {
-  auto const rounds_for = [](auto const& has_weight) {
-    std::mt19937_64 random(9);
-    std::vector<VariantFactor> factors(32768);
-    for (Index v = 0; v < 32768; ++v) factors[v] = {has_weight(v) ? ((1 << 23) + random() % (1 << 23)) | 1 : 0, 0};
-    int rounds = 0;
-    for_each_round(factors.data(), 32768, {64, 16, 1 << 20}, 1, [&](Round const&) { ++rounds; });
-    return rounds;
-  };
-  for (Index phase = 0; phase < 8; ++phase) {
-    EXPECT_EQ(rounds_for([&](Index v) { return v % 8 != phase; }), 3) << phase;
-    EXPECT_EQ(rounds_for([&](Index v) { return v == phase; }), 3) << phase;
-  }
-}
-
-/// An arbitrary stand-in for the popcount of one granule of one term.
-BITKIN_INLINE Index popcounts(Index term, Index granule) { return (term * 331 + granule * 97) % 257; }
-
-/// Simulates a kernel that has a single accumulator.
-struct OneAccumulator {
-  struct Scale {
-    OneAccumulator* one;
-    BITKIN_INLINE void operator()(std::uint32_t factor) const { one->sum *= factor; }
-  };
-  struct Add {
-    OneAccumulator* one;
-    BITKIN_INLINE void operator()(int count) const {
-      for (Index const size = one->granules.size(); count > 0; --count, ++one->done) {
-        one->sum += popcounts(one->done / size, one->granules.begin + one->done % size);
-      }
-    }
-  };
-
-  Range granules;
-  Index done = 0;
-  std::uint32_t sum = 0;
-};
-
-template <int Granule>
-void check_one_accumulator() {
-  constexpr Index per_step = step_variants / Granule;
-  std::mt19937_64 random(8);
-  std::vector<VariantFactor> factors(40000);
-  for (VariantFactor& factor : factors) factor = {((Fixed{1} << 24) + random() % (1 << 26)) | 1, 1};
-  for_each_round(factors.data(), 40000, {Granule, 0, 1 << 20}, 1, [&](Round const& round) {
-    ProductJob job;
-    job.set_round(round, round.runs);
-    Index const steps = ceil_div(round.size(), step_variants);
-    auto const begin = static_cast<Index>(random() % steps);
-    for (Index const end : {begin + 1 + static_cast<Index>(random() % (steps - begin)), steps}) {
-      Range const granules{begin * per_step, end * per_step};
-      Index expected = 0;
-      for (Index g = granules.begin, run = 0; g < granules.end; ++g) {
-        while (run + 1 < round.num_runs && round.runs[run].end <= g * Granule) ++run;
-        Index const plain =
-            round.shift == 0 ? popcounts(0, g) : 2 * (popcounts(0, g) + popcounts(1, g)) - popcounts(2, g);
-        expected += round.runs[run].factor * plain;
-      }
-      OneAccumulator one{granules};
-      job.walk<Granule>({begin, end}, OneAccumulator::Scale{&one}, OneAccumulator::Add{&one});
-      EXPECT_EQ(static_cast<std::int32_t>(one.sum), expected);
-    }
-  });
-}
-
-TEST(Rounds, OneAccumulatorAppliesTheFactorOfEveryRun) {
-  check_one_accumulator<step_variants>();
-  check_one_accumulator<256>();
 }
 
 }  // namespace

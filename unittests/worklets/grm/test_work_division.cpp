@@ -1,5 +1,6 @@
 #include "unittests/support/grm_reference.hpp"
 #include "worklets/grm/engine.hpp"
+#include "worklets/grm/plan.hpp"
 
 #include <map>
 #include <random>
@@ -36,6 +37,20 @@ TEST(ProductJob, UnitsCoverEachStepOfEachBlockOnce) {
   }
 }
 
+TEST(MemoryPlan, KeepsGenotypesOnASmallGpuForLongChunks) {
+  GenotypeSource const source{50000, 100000};
+  GrmOutput const output;
+  GrmOptions options(GrmMethod::gcta);
+  options.device_memory = Index{3400} << 20;
+  GrmPlan choice;
+  choice.kernel = GrmKernel::wgmma;
+  choice.on_device = true;
+  GrmPlan const plan = fitted_into_memory({source, output, options, choice});
+  EXPECT_TRUE(plan.keeps_genotypes);
+  EXPECT_GE(plan.chunk_variants, 25000);
+  EXPECT_LE(plan.working_bytes, options.device_memory);
+}
+
 TEST(Arithmetic, TheLargestResultFitsItsFixedPoint) {
   for (Index const variants : {Index{1}, (Index{1} << 20) - 1, Index{1} << 20, max_variants}) {
     EXPECT_LT(std::ldexp(4.0 * static_cast<double>(variants), fraction_bits_for(variants)), std::ldexp(1.0, 63));
@@ -52,7 +67,9 @@ TEST(Arithmetic, RefusesDataTooRareForItsFixedPoint) {
   auto const with_frequency = [&](Index alleles) {
     VariantStatistics const each = task.weighting(nullptr).of(0, {static_cast<int>(alleles), 0});
     auto const count = static_cast<Fixed>(source.num_variants);
-    return scaling_for(task, {0, each.totals.variances * count, count, 0});
+    Totals all = each.totals;
+    all.add(each.totals, [&](Fixed& total, Fixed own) { total = own * count; });
+    return scaling_for(task, all);
   };
   EXPECT_TRUE(refuses("too rare", [&] { with_frequency(200); }));
   EXPECT_NEAR(std::ldexp(with_frequency(2000).divisor, -task.fraction_bits()), 1e8 * 2 * 0.001 * 0.999, 0.01);

@@ -26,13 +26,10 @@ struct GpuResources {
   cuda::PinnedRing ring;
   /// Stages small uploads on the main stream. These wait for the products, so in `ring` they would delay genotypes.
   cuda::PinnedRing main_ring;
-  /// Receives the per-variant values that the host reads.
-  cuda::PooledBytes pinned;
-  Index pinned_bytes = 0;
 };
 
-/// Returns the workspace's resources, grown to at least these sizes. `gpu` must be the current device.
-GpuResources& acquire(GrmWorkspace const& workspace, int gpu, Index device_bytes, Index pinned_bytes);
+/// Returns the workspace's resources, grown to at least this size. `gpu` must be the current device.
+GpuResources& acquire(GrmWorkspace const& workspace, int gpu, Index device_bytes);
 
 /// For each chunk, call next_slot, upload, join_main_stream and release, in this order.
 class ChunkStream {
@@ -55,13 +52,20 @@ class ChunkStream {
   /// Returns the chunk's rows in device memory: in the source itself, in `kept`, or else in `buffer`. Later work on
   /// stream() runs after this upload and after the preparation of the previous chunk.
   std::uint8_t const* upload(Range variants, std::uint8_t* buffer);
+  /// Optional: starts the upload that will follow the next call of next_slot, so that PCIe stays busy while the host
+  /// waits for the current chunk. With fewer than three slots this does nothing, as it would wait for the running
+  /// products.
+  void upload_ahead(Range variants, std::uint8_t* buffer);
+  int following_slot() const { return (slot_ + 1) % chunking_.chunks_in_flight; }
   /// Makes later work on the main stream wait for the work that is now on stream().
   void join_main_stream();
   /// The slot may be reused once the work now on the main stream is done. A later call replaces an earlier one.
   void release();
 
  private:
-  void enqueue_upload(Range variants, std::uint8_t* rows);
+  void start_upload(int slot, int after_slot, Range variants, std::uint8_t* buffer);
+  void enqueue_upload(Range variants, std::uint8_t* rows, cudaStream_t stream);
+  std::uint8_t* place_of(Range variants, std::uint8_t* buffer) const;
 
   GenotypeSource const& source_;
   Chunking chunking_;
@@ -71,6 +75,7 @@ class ChunkStream {
   int threads_;
   bool uses_ring_;
   Index variants_kept_ = 0;
+  bool is_ahead_ = false;
   int slot_ = 0;
   int previous_slot_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "core/cuda/warp.cuh"
 #include "worklets/genotype/cuda/split_planes.hpp"
 
+#include <bitkin/core/errors.hpp>
+
 namespace bitkin::genotype_detail {
 namespace {
 
@@ -16,19 +18,18 @@ __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, unsign
   constexpr int padded_lanes = warp_size + 1;  // Spreads a warp's loads over all banks.
   /// The low and the high bits of the codes.
   __shared__ uint2 regrouped[slice_words][samples_per_word][padded_lanes];
-  /// A bit is set for each position of the slice that holds a variant and not padding.
-  __shared__ std::uint32_t valid[slice_words];
-
+  /// The masks `present` and `imputed` of plane_bits.
+  __shared__ uint2 masks[slice_words];
   int const warp = threadIdx.x / warp_size;
   int const lane = threadIdx.x % warp_size;
   Index const first_sample = Index{blockIdx.x} * split_samples;
   Index const slice = blockIdx.y;
 
   // Padding reads the first row or word and is masked later, because predicating the loads costs more than they do.
-  auto const own_variant = static_cast<int>(chunk.variant_at(slice * slice_variants + threadIdx.x));
-  std::uint32_t const present = __ballot_sync(all_lanes, own_variant != no_variant);
-  if (lane == 0) valid[warp] = present;
-  std::uint32_t const own_row = own_variant == no_variant ? 0 : own_variant;
+  Index const entry = chunk.entry_at(slice * slice_variants + threadIdx.x);
+  uint2 const own_masks{__ballot_sync(all_lanes, entry != no_variant), __ballot_sync(all_lanes, is_imputed(entry))};
+  if (lane == 0) masks[warp] = own_masks;
+  auto const own_row = static_cast<std::uint32_t>(entry == no_variant ? 0 : variant_of(entry));
   Index const word = first_sample / samples_per_word + lane;
   std::uint8_t const* const column = chunk.rows + (word * samples_per_word < chunk.num_samples ? 4 * word : 0);
   std::uint32_t bits[32];
@@ -53,7 +54,7 @@ __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, unsign
     auto const bits_of = [&](int plane) {
       auto const of_word = [&](int w) {
         uint2 const codes = regrouped[w][s % samples_per_word][s / samples_per_word];
-        return (s < real_samples ? valid[w] : 0) & plane_bits(plane, codes.x, codes.y);
+        return plane_bits(plane, codes.x, codes.y, s < real_samples ? masks[w].x : 0, masks[w].y);
       };
       return uint4{of_word(0), of_word(1), of_word(2), of_word(3)};
     };
@@ -73,17 +74,27 @@ __global__ void __launch_bounds__(split_threads) split(Chunk const chunk, unsign
   if (lane == 0 && missing != 0) atomicAdd(missing_calls, static_cast<unsigned long long>(missing));
 }
 
+/// Launches the kernel if it makes the chunk's planes.
+template <int FirstPlane, int... Counts>
+bool launch_if(Chunk const& chunk, unsigned long long* missing_calls, cudaStream_t stream) {
+  dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_samples), chunk.planes.slices());
+  void (*kernel)(Chunk, unsigned long long*) = nullptr;
+  ((kernel = chunk.planes.stored.count == Counts ? split<FirstPlane, Counts> : kernel), ...);
+  if (chunk.planes.stored.first != FirstPlane || kernel == nullptr) return false;
+  kernel<<<grid, split_threads, 0, stream>>>(chunk, missing_calls);
+  return true;
+}
+
 }  // namespace
 
 void launch_split(Chunk const& chunk, unsigned long long* missing_calls, cudaStream_t stream) {
-  dim3 const grid = grid_of(ceil_div(chunk.planes.samples, split_samples), chunk.planes.slices());
-  auto const [first, count] = chunk.planes.stored;
-  auto* const kernel = first == carrier_plane      ? split<carrier_plane, dosage_planes.count>
-                       : first == homozygous_plane ? split<homozygous_plane, max_planes>
-                       : first == called_plane     ? split<called_plane, 1>
-                       : count == 1                ? split<missing_plane, 1>
-                                                   : split<missing_plane, max_planes>;
-  kernel<<<grid, split_threads, 0, stream>>>(chunk, missing_calls);
+  bool const launched = launch_if<even_dosage_plane, 2, 3>(chunk, missing_calls, stream) ||
+                        launch_if<missing_plane, 1, 4>(chunk, missing_calls, stream) ||
+                        launch_if<carrier_plane, 1, 3>(chunk, missing_calls, stream) ||
+                        launch_if<homozygous_plane, 1, 4>(chunk, missing_calls, stream) ||
+                        launch_if<heterozygous_plane, 1>(chunk, missing_calls, stream) ||
+                        launch_if<called_plane, 1>(chunk, missing_calls, stream);
+  if (!launched) throw Error("no kernel splits genotypes into this set of planes");
   cuda::check(cudaGetLastError(), "launching the split into bit planes");
 }
 

@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(patch_rows* warp_size)
   Range const columns = reader.segments.columns(segment);
   GrmPair* to = batch.to + batch.offsets[segment - batch.segments.begin];
   for (Index column = columns.begin + lane; column - lane < columns.end; column += warp_size) {
-    bool const inside = column < columns.end;
+    bool const inside = column < columns.end && reader.sums.is_valid(row, column);
     double const value = inside ? reader.scaling.value(reader.sums, row, column) : 0;
     bool const keeps = inside && reader.selection.keeps(value, reader.scaling.count(reader.sums, row, column));
     unsigned const kept_lanes = __ballot_sync(all_lanes, keeps);

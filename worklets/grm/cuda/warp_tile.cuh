@@ -168,7 +168,7 @@ struct WarpTile {
 
     __pipeline_wait_prior(0);
     __syncthreads();
-    with_adder(job, work.row + warp_row, work.column + warp_column, [&](auto const& add) {
+    with_adder(job, work.row + warp_row, work.column + warp_column, lane, [&](auto const& add) {
       sums.for_each_pair(lane, reinterpret_cast<int*>(shared) + 2 * (thread - lane), add);
     });
   }
@@ -239,6 +239,19 @@ struct WarpTile {
     int term_ = 0;
   };
 };
+
+template <class Tile>
+__global__ void __launch_bounds__(Tile::threads, Tile::blocks_per_processor) warp_product(ProductJob const job) {
+  __shared__ __align__(Tile::shared_alignment) std::uint8_t shared[Tile::shared_bytes];
+  Tile::multiply(job, blockIdx.x, threadIdx.x, shared);
+}
+
+/// The plain CUDA launch.
+template <class Tile>
+void launch_tiles(ProductJob const& job, cudaStream_t stream) {
+  warp_product<Tile><<<grid_of(job.num_tiles<Tile::rows, Tile::columns>()), Tile::threads, 0, stream>>>(job);
+  cuda::check(cudaGetLastError(), "launching the product");
+}
 
 template <class Instruction, bool Pipelined, class Use, std::size_t... Shapes>
 void with_shape(std::size_t shape, Use const& use, std::index_sequence<Shapes...> /*shapes*/) {

@@ -142,10 +142,10 @@ __device__ void multiply(ProductJob const& job, WorkUnit const& work, int rank, 
 
   int const lane = threadIdx.x % warp_size;
   Index const row = work.row + rank * own_rows + threadIdx.x / warp_size * 16 + lane / 4;
-  with_adder(job, row, work.column + lane % 4 * 2, [&](auto const& add) {
+  with_adder(job, row, work.column + lane % 4 * 2, lane, [&](auto const& add) {
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      if (row + 8 * half >= job.sums.rows.end) break;
+      if (row - lane / 4 + 8 * half >= job.sums.rows.end) break;
 #pragma unroll
       for (int group = 0; group < block_side / 8; ++group) {
         add(8 * half, 8 * group, sums[4 * group + 2 * half], sums[4 * group + 2 * half + 1]);

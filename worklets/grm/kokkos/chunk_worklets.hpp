@@ -2,6 +2,8 @@
 
 // The kernels that run before and after the portable product. Each is launched on the index range [0, size()).
 
+#include "worklets/grm/diagonal_bound.hpp"
+#include "worklets/grm/groups.hpp"
 #include "worklets/grm/product_job.hpp"
 #include "worklets/grm/segments.hpp"
 
@@ -14,8 +16,8 @@ struct WeighVariants {
   static constexpr char const* label = "bitkin::grm::weigh";
   WeightedChunk chunk;
   Weighting weighting;
-  /// Null for the unweighted methods.
-  VariantFactor* factors;
+  /// Receives the rows with the alleles that the weights count, unless it is null.
+  std::uint8_t* flipped_rows;
   Totals* totals;
 
   Index size() const { return chunk.num_variants; }
@@ -24,7 +26,10 @@ struct WeighVariants {
     VariantStatistics const statistics =
         weighting.of(variant, count_variant(chunk.rows + variant * chunk.pitch, chunk.num_samples));
     chunk.weights[variant] = statistics.weights;
-    if (factors != nullptr) factors[variant] = statistics.factor;
+    chunk.factors[variant] = statistics.factor;
+    Index const offset = variant * chunk.pitch;
+    if (flipped_rows != nullptr)
+      copy_row(chunk.rows + offset, flipped_rows + offset, chunk.pitch, statistics.is_flipped);
     totals->add(statistics.totals, [](Fixed& total, Fixed own) { Kokkos::atomic_add(&total, own); });
   }
 };
@@ -53,29 +58,63 @@ struct AddSampleTerms {
   }
 };
 
-/// Adds the chunk to one block of D. A thread sums over one row's missing calls for 16 columns.
-struct AddMissingTerms {
-  static constexpr char const* label = "bitkin::grm::missing_terms";
+struct AddHeavySquares {
+  static constexpr char const* label = "bitkin::grm::heavy_squares";
+  WeightedChunk chunk;
+  PanelSums sums;
+
+  KOKKOS_FUNCTION Index words() const { return ceil_div(sums.rows.end, samples_per_word); }
+  Index size() const { return words() * ceil_div(chunk.num_variants, step_variants); }
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    for_each_heavy_square(chunk, i % words(), i / words(),
+                          [&](Index sample, Fixed square) { Kokkos::atomic_add(&sums.heavy_squares[sample], square); });
+  }
+};
+
+/// Advances the counter of each entry's group. Unless `list` is null, the entry goes where the counter pointed.
+struct PlaceEntries {
+  static constexpr char const* label = "bitkin::grm::groups";
+  WeightedChunk chunk;
+  Grouping grouping;
+  std::int32_t* counters;
+  std::int32_t* list;
+
+  Index size() const { return chunk.num_variants; }
+  KOKKOS_FUNCTION void operator()(Index variant) const {
+    grouping.visit(chunk, variant, [&](int group, std::int32_t entry) {
+      std::int32_t const position = Kokkos::atomic_fetch_add(&counters[group], 1);
+      if (list != nullptr) list[position] = entry;
+    });
+  }
+};
+
+/// Adds the terms of the missing calls, or else `carriers`, to one block of D. A thread sums over one row's calls for
+/// 16 columns.
+struct GatherTerms {
+  static constexpr char const* label = "bitkin::grm::gather";
   WeightedChunk chunk;
   PanelSums sums;
   Block block;
-  Totals const* totals;
+  CarrierTerms carriers{missing_plane};
 
   KOKKOS_FUNCTION Index words() const { return ceil_div(block.columns.size(), samples_per_word); }
   Index size() const { return block.rows.size() * words(); }
-
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (totals->missing_calls == 0) return;
+    bool const of_missing = carriers.plane == missing_plane;
     Index const row = block.rows.begin + i / words();
     Index const word = block.columns.begin / samples_per_word + i % words();
     Fixed terms[samples_per_word] = {};
     for (Index variant_word = 0; variant_word < ceil_div(chunk.num_variants, 32); ++variant_word) {
-      std::uint32_t missing =
-          chunk.planes.at(missing_plane, row, variant_word / slice_words)[variant_word % slice_words];
-      for (; missing != 0; missing &= missing - 1) {
-        Index const v = 32 * variant_word + lowest_bit(missing);
+      std::uint32_t calls =
+          chunk.planes.at(carriers.plane, row, variant_word / slice_words)[variant_word % slice_words];
+      for (; calls != 0; calls &= calls - 1) {
+        Index const v = chunk.entry_at(32 * variant_word + lowest_bit(calls));
         std::uint32_t const codes = chunk.codes(v, word);
-        for (Index s = 0; s < samples_per_word; ++s) terms[s] += chunk.weights[v].missing_term(code_at(codes, s));
+        CarrierTerms::Weights const weights = of_missing ? CarrierTerms::Weights{} : carriers.weights_of(chunk, v);
+        for (Index s = 0; s < samples_per_word; ++s) {
+          std::uint32_t const code = code_at(codes, s);
+          terms[s] += of_missing ? chunk.weights[v].missing_term(code) : weights.term(code);
+        }
       }
     }
     for (Index s = 0; s < samples_per_word; ++s) sums.missing_term(row, word * samples_per_word + s) += terms[s];

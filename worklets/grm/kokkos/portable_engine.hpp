@@ -6,12 +6,13 @@
 #include "worklets/grm/buffers.hpp"
 #include "worklets/grm/kokkos/chunk_worklets.hpp"
 #include "worklets/grm/kokkos/product_worklet.hpp"
+#include "worklets/grm/kokkos/screening_worklets.hpp"
 
 namespace bitkin::grm_detail {
 
 /// Runs the whole calculation as Kokkos kernels on one execution space instance.
 template <class Space>
-class PortableEngine final : public Engine {
+class PortableEngine final : public Engine, ScreeningEngine {
  public:
   PortableEngine(Space const& space, Task const& task)
       : space_(space),
@@ -27,51 +28,92 @@ class PortableEngine final : public Engine {
 
   void start_panel(Range rows) override {
     sums_.rows = rows;
-    zero(buffers_.totals, 1);
-    zero(sums_.sample_terms, sums_.width());
+    sums_.candidates = nullptr;
+    start_pass();
+    if (task_.may_screen()) zero(buffers_.sample_calls, sums_.width());
+    if (task_.weighted()) zero(sums_.heavy_squares, sums_.width());
     zero(sums_.counters, sums_.num_cells() * num_counters(task_.options.method));
     if (task_.centered()) zero(sums_.missing_terms, sums_.num_missing_terms());
   }
 
   void load(Range variants) override {
-    chunk_ = {task_.chunk(loader_.load(variants), variants, slot_.planes, sums_), slot_.weights};
+    chunk_ = {task_.chunk(loader_.load(variants), variants, slot_.planes, sums_), slot_.weights, slot_.factors};
     launch(SplitIntoPlanes{chunk_, &buffers_.totals->missing_calls});
     if (!task_.centered()) return;
     double const* const given = task_.frequencies(variants);
     Weighting const weighting =
         task_.weighting(given == nullptr ? nullptr : to_space(given, variants.size(), slot_.frequencies));
-    launch(WeighVariants{chunk_, weighting, task_.weighted() ? slot_.factors : nullptr, buffers_.totals});
+    launch(WeighVariants{chunk_, weighting, task_.weighted() ? slot_.rows : nullptr, buffers_.totals});
+    if (task_.weighted()) chunk_.rows = slot_.rows;
     launch(AddSampleTerms{chunk_, sums_});
   }
 
-  void multiply(Range rows) override {
-    for (Product const& product : products_of(task_.options.method)) {
+  void multiply(std::vector<Product> const& products, Range rows) override {
+    for (Product const& product : products) {
       ProductJob job{chunk_.planes, sums_, rows, task_.options.tile};
       job.product = product;
       ProductWorklet<Space>{job}.launch(space_);
     }
-    if (!task_.centered()) return;
-    for (Block const& block : MissingBlocks(rows).parts) launch(AddMissingTerms{chunk_, sums_, block, buffers_.totals});
   }
 
-  VariantFactor const* factors() override { return to_host(slot_.factors, chunk_.num_variants, host_factors_); }
+  void add_missing_terms(Range rows) override {
+    for (Block const& block : MissingBlocks(rows).parts) launch(GatherTerms{chunk_, sums_, block});
+  }
 
-  RoundShape round_shape() const override { return {portable_granule, portable_granule / 4, task_.round_variants()}; }
+  std::vector<Fixed> add_heavy_squares() override {
+    launch(AddHeavySquares{chunk_, sums_});
+    return download(sums_.heavy_squares, sums_.rows.end);
+  }
+
+  std::vector<std::int32_t> count_groups(Grouping const& grouping) override {
+    zero(buffers_.group_sizes, grouping.num_groups());
+    launch(PlaceEntries{chunk_, grouping, buffers_.group_sizes, nullptr});
+    return download(buffers_.group_sizes, grouping.num_groups());
+  }
+
+  void sort(Grouping const& grouping, std::vector<std::int32_t> const& begins) override {
+    fill(buffers_.list, begins.back(), no_variant);
+    detail::upload_values(space_, buffers_.group_ends, begins.data(), grouping.num_groups());
+    launch(PlaceEntries{chunk_, grouping, buffers_.group_ends, buffers_.list});
+  }
 
   void multiply_round(Round const& round) override {
     Chunk const listed =
-        chunk_.listed(to_space(round.variants, round.size(), buffers_.round_variants), round.size(), round.planes());
+        chunk_.listed(buffers_.list + round.first, round.size(), planes_of(round.plane, GrmKernel::portable));
     launch(SplitIntoPlanes{listed, nullptr});
     ProductJob job{listed.planes, sums_, sums_.rows, task_.options.tile};
-    job.set_round(round, to_space(round.runs, round.num_runs, buffers_.round_runs));
+    job.set_round(round, GrmKernel::portable, to_space(round.runs, round.num_runs, buffers_.round_runs));
     ProductWorklet<Space>{job}.launch(space_);
   }
 
-  Totals totals() override {
-    Totals totals;
-    detail::download_values(space_, &totals, buffers_.totals, 1);
-    return totals;
+  void add_carrier_terms(CarrierTerms const& terms, Index count) override {
+    WeightedChunk const listed{chunk_.listed(buffers_.list, count, {terms.plane, 1}), chunk_.weights, chunk_.factors};
+    launch(SplitIntoPlanes{listed, nullptr});
+    for (Block const& block : MissingBlocks(sums_.rows).parts) launch(GatherTerms{listed, sums_, block, terms});
   }
+
+  ScreeningEngine* screening() override { return this; }
+
+  void add_sample_calls() override { launch(AddSampleCalls{chunk_, sums_.rows.end, buffers_.sample_calls}); }
+
+  Index mark_candidates(Scaling const& scaling, double cutoff) override {
+    zero(buffers_.num_candidates, 1);
+    launch(
+        MarkCandidates{{sums_, scaling, buffers_.sample_calls, cutoff}, buffers_.candidates, buffers_.num_candidates});
+    sums_.candidates = buffers_.candidates;
+    start_pass();
+    return static_cast<Index>(download(buffers_.num_candidates, 1).front());
+  }
+
+  void add_candidate_sums() override {
+    if (task_.weighted()) {
+      chunk_.planes.stored = candidate_planes;
+      launch(SplitIntoPlanes{chunk_, nullptr});
+    }
+    launch(AddCandidateSums{chunk_, sums_});
+  }
+
+  Totals totals() override { return download(buffers_.totals, 1).front(); }
 
   bool writes_in_place() const override {
     return task_.destination() && task_.output.on_device == task_.plan.on_device;
@@ -102,17 +144,32 @@ class PortableEngine final : public Engine {
   void finish() override { wait(); }
 
  private:
+  void start_pass() const {
+    zero(buffers_.totals, 1);
+    zero(sums_.sample_terms, sums_.width());
+  }
+
   template <class Step>
   void launch(Step const& step) const {
     Kokkos::parallel_for(Step::label, range_policy(space_, step.size()), step);
   }
 
+  void fill(void* words, Index count, std::int32_t value) const {
+    Kokkos::deep_copy(
+        space_, Kokkos::View<std::int32_t*, typename Space::memory_space>(static_cast<std::int32_t*>(words), count),
+        value);
+  }
+
   template <class Value>
   void zero(Value* array, Index count) const {
-    Kokkos::deep_copy(space_,
-                      Kokkos::View<std::uint32_t*, typename Space::memory_space>(
-                          reinterpret_cast<std::uint32_t*>(array), count * sizeof(Value) / 4),
-                      0);
+    fill(array, count * Index{sizeof(Value)} / 4, 0);
+  }
+
+  template <class Value>
+  std::vector<Value> download(Value const* values, Index count) const {
+    std::vector<Value> copy(count);
+    detail::download_values(space_, copy.data(), values, count);
+    return copy;
   }
 
   /// Makes host values readable by kernels. On a GPU this copies them to `buffer`.
@@ -142,7 +199,6 @@ class PortableEngine final : public Engine {
   PanelSums& sums_;
   PlaneBuffers::Slot slot_;
   ChunkLoader loader_;
-  std::vector<VariantFactor> host_factors_;
   std::vector<std::byte> host_tile_;
   WeightedChunk chunk_;
 };

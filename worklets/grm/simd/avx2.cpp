@@ -19,6 +19,10 @@ struct Avx2 {
   static Words table(void const* entries) {
     return Words(_mm256_broadcastsi128_si256(_mm_loadu_si128(static_cast<__m128i const*>(entries))));
   }
+
+  static constexpr int items_per_look_up = 1;
+  static Words joined(Words const* tables) { return tables[0]; }
+  static void interleave(Words* /*codes*/) {}
   /// In each lane, selects the table entry given by the lowest two bits of the code.
   static Words look_up(Words entries, Words codes) {
     return Words(_mm256_permutevar_ps(__m256(entries), __m256i(codes)));
@@ -54,7 +58,7 @@ alignas(64) constexpr LineProducts dosage_lines(true);
 alignas(64) constexpr LineProducts plane_lines(false);
 
 void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand) {
-  auto const codes = [&](Index position) { return RowSums<Avx2>::codes_at(rows, order, position); };
+  auto const codes = [&](Index position) { return RowSums<Avx2>::codes_at(rows, order, position, plane); };
   auto const bits = [&](Index position) {
     Words const low = codes(position);
     return plane_bits(plane, low, low >> 1) & 0x55555555U;
@@ -150,6 +154,6 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
 
 }  // namespace
 
-SimdKernel const avx2_kernel{2, 24, pack, multiply, RowSums<Avx2>::add_terms};
+SimdKernel const avx2_kernel{pack, multiply, RowSums<Avx2>::add_terms};
 
 }  // namespace bitkin::grm_detail

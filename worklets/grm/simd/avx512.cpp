@@ -23,8 +23,20 @@ struct Avx512 {
   static Words table(void const* entries) {
     return Words(_mm512_maskz_broadcast_i32x4(all_lanes, _mm_loadu_si128(static_cast<__m128i const*>(entries))));
   }
-  static Words look_up(Words entries, Words codes) {
-    return Words(_mm512_maskz_permutevar_ps(all_lanes, __m512(entries), __m512i(codes)));
+
+  static constexpr int items_per_look_up = 2;
+  /// Entry a + 4b is the sum of entry a of the first table and entry b of the second.
+  static Words joined(Words const* tables) {
+    return tables[0] + look_up(tables[1], Words{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3});
+  }
+  /// Puts both items' codes for the even samples into the first word, and for the odd samples into the second.
+  static void interleave(Words* codes) {
+    Words const even = (codes[0] & 0x33333333U) | (codes[1] << 2 & 0xCCCCCCCCU);
+    codes[1] = (codes[0] >> 2 & 0x33333333U) | (codes[1] & 0xCCCCCCCCU);
+    codes[0] = even;
+  }
+  static Words look_up(Words entries, Words indices) {
+    return Words(_mm512_maskz_permutexvar_epi32(all_lanes, __m512i(indices), __m512i(entries)));
   }
 };
 
@@ -59,7 +71,7 @@ void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* o
   Run const* run = order.runs;
   for (Index first = 0; first < order.size; first += word_variants, out += word_stride(of_dosages)) {
     Strip bits[word_variants];
-    for (Index v = 0; v < word_variants; ++v) bits[v] = RowSums<Avx512>::codes_at(rows, order, first + v);
+    for (Index v = 0; v < word_variants; ++v) bits[v] = RowSums<Avx512>::codes_at(rows, order, first + v, plane);
     transpose_bits(bits);
     auto const spread = [&](int which, std::uint32_t* to) {
       for (Index s = 0; s < samples_per_word; ++s) {
@@ -79,8 +91,8 @@ void pack(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* o
 }
 
 template <bool OfDosages>
-void add_words(std::uint32_t const* rows, std::uint32_t const* columns, Index words, std::uint32_t factor,
-               std::int32_t* sums, Index stride) {
+[[gnu::always_inline]] inline void add_words(std::uint32_t const* rows, std::uint32_t const* columns, Index words,
+                                             std::uint32_t factor, std::int32_t* sums, Index stride) {
   Words counts[rows_at_once][vectors_at_once] = {};
   for (Index offset = 0; offset < words * word_stride(OfDosages); offset += word_stride(OfDosages)) {
     for (Index r = 0; r < rows_at_once; ++r) {
@@ -96,8 +108,20 @@ void add_words(std::uint32_t const* rows, std::uint32_t const* columns, Index wo
       }
     }
   }
+  // Counts and factors fit into 16 bits, whose multiplication costs half as much.
+  auto const low_factor = __m512i(Words{} + (factor & 0xFFFFU));
   for (Index r = 0; r < rows_at_once; ++r) {
-    for (Index v = 0; v < vectors_at_once; ++v) add_to(sums + r * stride + v * lanes, counts[r][v] * factor);
+    for (Index v = 0; v < vectors_at_once; ++v)
+      add_to(sums + r * stride + v * lanes, Words(_mm512_madd_epi16(__m512i(counts[r][v]), low_factor)));
+  }
+}
+
+template <bool OfDosages>
+void add_block(std::uint32_t const* row_words, Range rows, std::uint32_t const* column_words, Index words,
+               std::uint32_t factor, std::int32_t* sums, Index stride) {
+  for (Index column = 0; column < strip_samples; column += vectors_at_once * lanes) {
+    for (Index row = rows.begin; row < rows.end; row += rows_at_once)
+      add_words<OfDosages>(row_words + row, column_words + column, words, factor, sums + row * stride + column, stride);
   }
 }
 
@@ -105,18 +129,13 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
               OperandOrder const& order, bool of_dosages, std::int32_t* sums, Index stride) {
   auto const* const row_totals = reinterpret_cast<std::uint32_t const*>(row_operand);
   auto const* const column_totals = reinterpret_cast<std::uint32_t const*>(column_operand);
-  auto* const add = of_dosages ? add_words<true> : add_words<false>;
   Index word = 0;
   for (Run const* run = order.runs; run != order.runs + order.num_runs; ++run) {
     for (Index const end = ceil_div(run->end, word_variants); word < end;) {
       Index const offset = strip_samples + word * word_stride(of_dosages);
       Index const words = min(block_words, end - word);
-      for (Index column = 0; column < strip_samples; column += vectors_at_once * lanes) {
-        for (Index row = rows.begin; row < rows.end; row += rows_at_once) {
-          add(row_totals + offset + row, column_totals + offset + column, words, run->factor,
-              sums + row * stride + column, stride);
-        }
-      }
+      (of_dosages ? add_block<true> : add_block<false>)(row_totals + offset, rows, column_totals + offset, words,
+                                                        run->factor, sums, stride);
       word += words;
     }
   }
@@ -129,6 +148,6 @@ void multiply(std::uint8_t const* row_operand, Range rows, std::uint8_t const* c
 
 }  // namespace
 
-SimdKernel const avx512_kernel{word_variants, 48, pack, multiply, RowSums<Avx512>::add_terms};
+SimdKernel const avx512_kernel{pack, multiply, RowSums<Avx512>::add_terms};
 
 }  // namespace bitkin::grm_detail

@@ -16,12 +16,14 @@ struct RowSums {
 
   using Strip = std::uint32_t __attribute__((vector_size(strip_samples / 4)));
 
-  /// The codes at this position of the order. Padding reads as missing calls, which add nothing.
-  static Strip codes_at(PackedRows rows, OperandOrder const& order, Index position) {
-    Strip codes = Strip{} + 0x55555555U;
-    Index const variant = position >= order.size ? no_variant : order.list == nullptr ? position : order.list[position];
-    if (variant != no_variant) std::memcpy(&codes, rows.first + variant * rows.pitch, sizeof codes);
-    return codes;
+  /// The codes at this position of the order. Padding reads as a code whose bit in `plane` is 0.
+  static Strip codes_at(PackedRows rows, OperandOrder const& order, Index position, int plane) {
+    Index const entry = position >= order.size ? no_variant : order.list == nullptr ? position : order.list[position];
+    Strip codes = Strip{} + (plane == missing_plane ? 0xFFFFFFFFU : 0x55555555U);
+    if (entry == no_variant) return codes;
+    std::memcpy(&codes, rows.first + entry % imputed_flag * rows.pitch, sizeof codes);
+    Strip const missing = codes & ~(codes >> 1) & 0x55555555U;
+    return entry >= imputed_flag ? codes + missing : codes;
   }
 
   static void add_terms(PackedRows rows, Index samples, std::uint16_t const* list, Index count, TermTables tables,
@@ -39,7 +41,9 @@ struct RowSums {
  private:
   /// The partial sums of this many samples stay in L1.
   static constexpr Index span_samples = 2048;
-  static constexpr int items_at_once = 4;
+  /// One look-up serves this many items, whose tables are joined and whose codes are interleaved.
+  static constexpr int together = Isa::items_per_look_up;
+  static constexpr int items_at_once = 4 * together;
 
   /// Lane l of `low[f]` belongs to sample 16 l + f of a vector.
   struct PartialSums {
@@ -65,31 +69,38 @@ struct RowSums {
         low[i] = item + i < count ? Isa::table(tables.of_variant[variant].low) : Words{};
         high[i] = item + i < count ? Isa::table(tables.of_variant[variant].high) : Words{};
       }
+      for (int i = 0; i < items_at_once; i += together) {
+        low[i] = Isa::joined(low + i);
+        high[i] = Isa::joined(high + i);
+      }
       for (Index v = 0; v < vectors; ++v) {
         Words codes[items_at_once];
         for (int i = 0; i < items_at_once; ++i) {
           codes[i] = Isa::load_strips(row[i] + v * sizeof(Words), samples - v * vector_samples);
           __builtin_prefetch(upcoming[i] + v * sizeof(Words));
         }
-        for (Index field = 0; field < samples_per_word; ++field) {
+        for (int i = 0; i < items_at_once; i += together) Isa::interleave(codes + i);
+#pragma GCC unroll 16
+        for (int field = 0; field < samples_per_word; ++field) {
           Words low_sum = partial[v].low[field];
           Words high_sum = partial[v].high[field];
-          for (int i = 0; i < items_at_once; ++i) {
-            low_sum += Isa::look_up(low[i], codes[i]);
-            high_sum += Isa::look_up(high[i], codes[i]);
-            codes[i] >>= 2;
+          for (int i = 0; i < items_at_once; i += together) {
+            Words const index = codes[i + field % together] >> (field - field % together) * 2;
+            low_sum += Isa::look_up(low[i], index);
+            high_sum += Isa::look_up(high[i], index);
           }
           partial[v].low[field] = low_sum;
           partial[v].high[field] = high_sum;
         }
       }
     }
-
     for (Index first = 0; first < samples; first += samples_per_word) {
       PartialSums const& part = partial[first / vector_samples];
       Index const lane = first % vector_samples / samples_per_word;
       for (Index field = 0; field < min(samples_per_word, samples - first); ++field) {
-        sums[first + field] += part.low[field][lane] + (Fixed{part.high[field][lane]} << tables.low_bits);
+        sums[first + field] +=
+            part.low[field][lane] +
+            (static_cast<Fixed>(static_cast<std::int32_t>(part.high[field][lane])) << tables.low_bits);
       }
     }
   }

@@ -13,10 +13,8 @@ inline constexpr Index strip_samples = 128;
 inline constexpr Index dosage_operand_bytes = 64;
 inline constexpr Index plane_operand_bytes = 32;
 
-/// Passed instead of a plane to select the dosages.
-inline constexpr int all_dosages = -1;
-
-/// A variant's 64-bit term for each code, split into two parts so that 32-bit lanes can sum many without overflow.
+/// A variant's 64-bit term for each code, split into two parts so that 32-bit lanes can sum many without overflow. The
+/// high part is signed.
 struct TermTable {
   std::uint32_t low[4];
   std::uint32_t high[4];
@@ -24,7 +22,7 @@ struct TermTable {
 
 struct TermTables {
   TermTable const* of_variant;
-  /// The width of the low part. The high part is no wider.
+  /// The width of the low part. The high part is no wider, with its sign.
   int low_bits;
 };
 
@@ -36,7 +34,7 @@ struct PackedRows {
 
 /// The variants of an operand. All runs but the last end at multiples of the kernel's granule.
 struct OperandOrder {
-  /// The variant indices, or null for all variants in order.
+  /// The entries of a list, or null for all variants in order.
   std::int32_t const* list;
   Run const* runs;
   int num_runs;
@@ -44,11 +42,7 @@ struct OperandOrder {
 };
 
 struct SimdKernel {
-  /// See RoundShape.
-  Index granule;
-  Index change_cost;
-
-  /// Packs one strip into a 64-byte aligned operand. `plane` is all_dosages or any plane except missing_plane.
+  /// Packs one strip into a 64-byte aligned operand. `plane` is all_dosages or a 1-bit plane.
   void (*pack)(PackedRows rows, OperandOrder const& order, int plane, std::uint8_t* operand);
 
   /// For each sample i of `rows` and j of the column strip, adds the sum of their products times the factors to sums[i

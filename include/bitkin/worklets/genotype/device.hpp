@@ -16,11 +16,13 @@ class AnySpace;
 enum class GrmDevice { automatic, cpu, gpu };
 
 /// The back ends of the genotype products. Every kernel gives the same bytes.
-enum class GrmKernel { automatic, portable, avx2, avx512, wmma, mma, wgmma };
+enum class GrmKernel { automatic, portable, avx2, avx512, wmma, mma, wgmma, int8 };
 
 inline bool uses_simd(GrmKernel kernel) { return kernel == GrmKernel::avx2 || kernel == GrmKernel::avx512; }
 inline bool has_shapes(GrmKernel kernel) { return kernel == GrmKernel::wmma || kernel == GrmKernel::mma; }
-inline bool uses_tensor_cores(GrmKernel kernel) { return has_shapes(kernel) || kernel == GrmKernel::wgmma; }
+inline bool uses_tensor_cores(GrmKernel kernel) {
+  return has_shapes(kernel) || kernel == GrmKernel::wgmma || kernel == GrmKernel::int8;
+}
 
 struct GrmKernelInfo {
   GrmKernel kernel;

@@ -40,7 +40,9 @@ struct GrmSurvey {
   /// The diagonal entry and its N, for each computed row.
   std::vector<double> diagonal;
   std::vector<std::int32_t> calls;
-  /// The range of the off-diagonal entries, ignoring NaN. If there is no such entry, least > most.
+  /// The range of the off-diagonal entries, ignoring NaN. If there is no such entry, least > most. A large search for
+  /// pairs without GrmOptions::survey may skip those below its cutoff; then `least` is NaN, and `most` is valid if it
+  /// reaches the cutoff.
   double least = std::numeric_limits<double>::infinity();
   double most = -std::numeric_limits<double>::infinity();
   /// The number of off-diagonal entries that an output of pairs kept.

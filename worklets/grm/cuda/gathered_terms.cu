@@ -5,7 +5,7 @@
 //   term = v * mean + [missing] * (half_square - mean)     (modulo 2^64)
 //
 // The second part is the same in D(i,j) and D(j,i), and only their sum is used. So it is added twice below the diagonal
-// blocks and omitted above them.
+// blocks and omitted above them. For the terms of rare carriers, v is 1 for a carrier and 0 for a missing call.
 
 #include "worklets/grm/cuda/launchers.hpp"
 #include "worklets/grm/cuda/warp.cuh"
@@ -17,15 +17,13 @@ constexpr int warps = 4;
 constexpr int threads = warps * warp_size;
 constexpr int warp_samples = block_side;
 constexpr int strip_samples = warps * warp_samples;
-/// A thread block covers a strip of samples over a slab of variants, which stays in L2 while all rows visit it.
-constexpr Index slab_variants = 65536;
 constexpr int window_items = 1024;
 constexpr int items_per_step = 16;
 static_assert(window_items <= 65536, "the sums of byte products must fit into 32 bits");
 
 /// The part of the list of items that is in shared memory at once.
 struct Window {
-  /// Variant indices, relative to the start of the slab.
+  /// Positions in the chunk, and later the variants at those positions.
   uint4 items[window_items / 4];
   /// [group of four items][byte of the weights]. x multiplies v and y multiplies [missing]; each item has one byte.
   uint2 weights[window_items / 4][8];
@@ -82,30 +80,101 @@ __device__ inline uint2 fields_of(std::uint32_t bytes, int pair) {
   return pair == 0 ? uint2{bytes & 0x03030303U, bytes & 0x0C0C0C0CU} : uint2{bytes & 0x30303030U, bytes};
 }
 
+/// The three sums that are computed here. Each gives the variant and the weights of an item.
+struct OfSamples {
+  static constexpr bool counts_carriers = false;
+
+  __device__ Index variant(WeightedChunk const& /*chunk*/, Index item) const { return item; }
+  __device__ VariantWeights weights(WeightedChunk const& chunk, Index variant) const {
+    return chunk.weights[variant].for_sample_terms();
+  }
+};
+
+struct OfMissingCalls {
+  static constexpr bool counts_carriers = false;
+  /// A thread block covers these variants and strips. Those stay in L2 while all rows visit them.
+  static constexpr int slab_variants = 65536;
+  static constexpr int block_strips = 1;
+  int plane = missing_plane;
+
+  __device__ std::uint32_t times(Index blocks_below_diagonal) const {
+    return blocks_below_diagonal > 0 ? 2 : blocks_below_diagonal == 0 ? 1 : 0;
+  }
+  __device__ Index variant(WeightedChunk const& /*chunk*/, Index item) const { return item; }
+  __device__ VariantWeights weights(WeightedChunk const& chunk, Index variant) const {
+    ulonglong2 const both = __ldg(reinterpret_cast<ulonglong2 const*>(chunk.weights + variant));
+    return {both.x, both.y};
+  }
+};
+
+struct OfCarriers : CarrierTerms {
+  static constexpr bool counts_carriers = true;
+  /// These calls are so few that listing them and adding to D cost more than reading their rows from DRAM.
+  static constexpr int slab_variants = 1 << 20;
+  static constexpr int block_strips = 16;
+
+  __device__ std::uint32_t times(Index /*blocks_below_diagonal*/) const { return expansion.multiplies_missing ? 1 : 0; }
+  __device__ Index variant(WeightedChunk const& chunk, Index item) const { return chunk.list[item]; }
+  __device__ VariantWeights weights(WeightedChunk const& chunk, Index variant) const {
+    Weights const own = weights_of(chunk, variant);
+    return {own.of_carrier, own.of_carrier + own.of_missing};
+  }
+};
+
+/// The whole thread block replaces the first `count` items by their variants, and transposes the bytes of their
+/// weights. The items that fill the last step become variant 0 with weight 0. Returns the number of steps.
+template <class Terms>
+__device__ int fill_window(Window& window, int count, WeightedChunk const& chunk, Terms const& terms) {
+  int const steps = (count + items_per_step - 1) / items_per_step;
+  __syncthreads();
+  for (int quad = threadIdx.x; quad < 4 * steps; quad += threads) {
+    auto* const items = reinterpret_cast<std::uint32_t*>(&window.items[quad]);
+    std::uint32_t of_dosage[2][4];
+    std::uint32_t of_missing[2][4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      bool const is_item = 4 * quad + i < count;
+      items[i] = is_item ? static_cast<std::uint32_t>(terms.variant(chunk, items[i])) : 0;
+      VariantWeights const weights = is_item ? terms.weights(chunk, items[i]) : VariantWeights{};
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        of_dosage[half][i] = static_cast<std::uint32_t>(weights.mean >> 32 * half);
+        of_missing[half][i] = static_cast<std::uint32_t>((weights.half_square - weights.mean) >> 32 * half);
+      }
+    }
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      transpose_bytes(of_dosage[half]);
+      transpose_bytes(of_missing[half]);
+#pragma unroll
+      for (int byte = 0; byte < 4; ++byte) {
+        window.weights[quad][4 * half + byte] = {of_dosage[half][byte], of_missing[half][byte]};
+      }
+    }
+  }
+  __syncthreads();
+  return steps;
+}
+
 /// One warp's accumulators for 256 samples. In each iteration over 16 items, lane 4g + t loads samples 32g to 32g + 31
 /// of items 4t to 4t + 3. It accumulates their sums for bytes 2t and 2t + 1 of the weights.
 class StripSums {
  public:
-  __device__ StripSums(WeightedChunk const& chunk, Index first_variant, Range strip)
-      : weights_(chunk.weights + first_variant),
-        pitch_(static_cast<std::uint32_t>(chunk.pitch)),
+  __device__ StripSums(Chunk const& chunk, Range strip)
+      : pitch_(static_cast<std::uint32_t>(chunk.pitch)),
         first_sample_(strip.begin + threadIdx.x / 4 * 32),
         end_sample_(strip.end),
-        rows_(chunk.rows + first_variant * chunk.pitch + (first_sample_ < strip.end ? first_sample_ / 4 : 0)) {
+        rows_(chunk.rows + (first_sample_ < strip.end ? first_sample_ / 4 : 0)) {
     // Keeps the compiler from recomputing this address for every load.
     asm("" : "+l"(rows_));
   }
 
-  /// The whole thread block adds the first `count` items of the window. Each warp multiplies the second part of their
-  /// terms by its own `times`.
-  template <bool SampleTerms>
-  __device__ void add(Window& window, int count, std::uint32_t times) {
-    int const steps = (count + items_per_step - 1) / items_per_step;
-    __syncthreads();
-    for (int quad = threadIdx.x; quad < 4 * steps; quad += threads) spread_weights<SampleTerms>(window, quad, count);
-    __syncthreads();
-    if (__any_sync(all_lanes, first_sample_ < end_sample_))
-      times == 0 ? multiply<false>(window, steps, times) : multiply<true>(window, steps, times);
+  /// Adds the items of a filled window, with the second part of their terms multiplied by `times`.
+  template <bool CountsCarriers>
+  __device__ void add(Window const& window, int steps, std::uint32_t times) {
+    if (!__any_sync(all_lanes, first_sample_ < end_sample_)) return;
+    times == 0 ? multiply<false, CountsCarriers>(window, steps, 0)
+               : multiply<true, CountsCarriers>(window, steps, times);
   }
 
   /// Adds the sum of each sample s to to[s - origin].
@@ -148,39 +217,6 @@ class StripSums {
     return t < 2 ? whole >> excess : whole << (32 - excess);
   }
 
-  /// Loads four items' weights and transposes their bytes. Items past `count` become variant 0 with weight 0.
-  template <bool SampleTerms>
-  __device__ void spread_weights(Window& window, int quad, int count) const {
-    auto* const items = reinterpret_cast<std::uint32_t*>(&window.items[quad]);
-    std::uint32_t of_dosage[2][4];
-    std::uint32_t of_missing[2][4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      VariantWeights weights;
-      if (4 * quad + i < count) {
-        ulonglong2 const both = __ldg(reinterpret_cast<ulonglong2 const*>(weights_ + items[i]));
-        weights = {both.x, both.y};
-      } else {
-        items[i] = 0;
-      }
-      if (SampleTerms) weights = weights.for_sample_terms();
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        of_dosage[half][i] = static_cast<std::uint32_t>(weights.mean >> 32 * half);
-        of_missing[half][i] = static_cast<std::uint32_t>((weights.half_square - weights.mean) >> 32 * half);
-      }
-    }
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      transpose_bytes(of_dosage[half]);
-      transpose_bytes(of_missing[half]);
-#pragma unroll
-      for (int byte = 0; byte < 4; ++byte) {
-        window.weights[quad][4 * half + byte] = {of_dosage[half][byte], of_missing[half][byte]};
-      }
-    }
-  }
-
   __device__ Codes gather(Window const& window, int step) const {
     uint4 const items = window.items[4 * step + threadIdx.x % 4];
     auto const load = [&](std::uint32_t item) {
@@ -189,7 +225,7 @@ class StripSums {
     return {{load(items.x), load(items.y), load(items.z), load(items.w)}};
   }
 
-  template <bool WithMissing>
+  template <bool WithMissing, bool CountsCarriers>
   __device__ void multiply(Window const& window, int steps, std::uint32_t times) {
     Codes next = gather(window, 0);
 #pragma unroll 2
@@ -208,8 +244,8 @@ class StripSums {
 #pragma unroll
       for (int byte = 0; byte < 8; ++byte) {
         std::uint32_t const code = bytes[byte / 4][byte % 4];
-        std::uint32_t const dosages = dosages_of(code);
-        std::uint32_t const missing = (dosages & code & 0x55555555U) * times;
+        std::uint32_t const dosages = CountsCarriers ? ~code & 0x55555555U : dosages_of(code);
+        std::uint32_t const missing = (CountsCarriers ? missing_bits(code) : dosages & code & 0x55555555U) * times;
 #pragma unroll
         for (int pair = 0; pair < 2; ++pair) {
           WithMissing ? multiply_bytes(sums_[byte][pair], fields_of(dosages, pair), fields_of(missing, pair), weights)
@@ -219,7 +255,6 @@ class StripSums {
     }
   }
 
-  VariantWeights const* weights_;
   std::uint32_t pitch_;
   Index first_sample_;
   Index end_sample_;
@@ -227,30 +262,29 @@ class StripSums {
   std::uint32_t sums_[8][2][4] = {};
 };
 
-/// Thread block (x, y, z) computes row x of D over strip y of the columns and slab z of the variants.
+/// Thread block (x, y, z) computes row x of D, over group y of the strips of columns and slab z of the variants.
+template <class Terms>
 __global__ void __launch_bounds__(threads, 4)
-    missing_terms(WeightedChunk const chunk, PanelSums const sums, Block const block, Totals const* totals) {
+    gather_terms(WeightedChunk const chunk, Terms const terms, PanelSums const sums, Block const block) {
   __shared__ Window window;
   __shared__ int warp_totals[warps];
-  // Later chunks may already be adding to this counter, so the threads must agree on the value that they read.
-  if (__syncthreads_or(totals->missing_calls != 0) == 0) return;
-  Index const row = static_cast<unsigned>(block.rows.begin) + blockIdx.x;
-  Range const strip = piece_of(block.columns, strip_samples, blockIdx.y);
-  Index const first_variant = blockIdx.z * slab_variants;
 
-  constexpr int thread_slices = slab_variants / slice_variants / threads;
+  Index const row = static_cast<unsigned>(block.rows.begin) + blockIdx.x;
+  Range const columns = piece_of(block.columns, Terms::block_strips * strip_samples, blockIdx.y);
+
   // The slices of one thread are a whole number of steps apart.
-  auto const slice = static_cast<unsigned>(first_variant / slice_variants + threadIdx.x);
-  std::uint32_t const* const own_bits = chunk.planes.at(missing_plane, row, slice);
-  auto const missing_in = [&](int part) {
-    Index const offset = part * (threads / step_slices) * chunk.planes.words_per_step();
-    return slice + part * threads < chunk.planes.slices() ? __ldg(reinterpret_cast<uint4 const*>(own_bits + offset))
-                                                          : uint4{};
+  constexpr int slab_slices = Terms::slab_variants / slice_variants;
+  auto const slice = static_cast<int>(blockIdx.z * slab_slices + threadIdx.x);
+  int const parts = ::min(slab_slices, static_cast<int>(chunk.planes.slices()) - slice + threads - 1) / threads;
+  std::uint32_t const* const own_bits = chunk.planes.at(terms.plane, row, slice);
+  auto const calls_in = [&](int part) {
+    return __ldg(
+        reinterpret_cast<uint4 const*>(own_bits + part * (threads / step_slices) * chunk.planes.words_per_step()));
   };
   int count = 0;
-#pragma unroll
-  for (int part = 0; part < thread_slices; ++part) {
-    uint4 const bits = missing_in(part);
+#pragma unroll 4
+  for (int part = 0; part < parts; ++part) {
+    uint4 const bits = calls_in(part);
     count += __popc(bits.x) + __popc(bits.y) + __popc(bits.z) + __popc(bits.w);
   }
   int const first_item = cuda::sum_before(count, warp_totals);
@@ -258,8 +292,6 @@ __global__ void __launch_bounds__(threads, 4)
   for (int const of_warp : warp_totals) total += of_warp;
   if (total == 0) return;
 
-  Index const below_diagonal = row / warp_samples - (strip.begin / warp_samples + threadIdx.x / warp_size);
-  std::uint32_t const times = below_diagonal > 0 ? 2 : below_diagonal == 0 ? 1 : 0;
   // The shuffle keeps the compiler from recomputing this address for every item.
   auto* const items =
       static_cast<int*>(__cvta_shared_to_generic(__shfl_sync(all_lanes, shared_address(window.items), 0)));
@@ -274,18 +306,24 @@ __global__ void __launch_bounds__(threads, 4)
           bits ^= 1U << top;
         }
       };
-      for (int part = 0; part < thread_slices; ++part) {
-        uint4 const bits = missing_in(part);
-        int const first = (part * threads + threadIdx.x) * slice_variants;
+      for (int part = 0; part < parts; ++part) {
+        uint4 const bits = calls_in(part);
+        int const first = (slice + part * threads) * slice_variants;
         list(bits.x, first);
         list(bits.y, first + 32);
         list(bits.z, first + 64);
         list(bits.w, first + 96);
       }
     }
-    StripSums strip_sums(chunk, first_variant, strip);
-    strip_sums.add<false>(window, ::min(total - start, window_items), times);
-    strip_sums.flush(&sums.missing_term(row, strip.begin), strip.begin);
+    int const steps = fill_window(window, ::min(total - start, window_items), chunk, terms);
+#pragma unroll 1
+    for (int s = 0; s < Terms::block_strips && s * strip_samples < columns.size(); ++s) {
+      Range const strip = piece_of(columns, strip_samples, s);
+      StripSums strip_sums(chunk, strip);
+      strip_sums.add<Terms::counts_carriers>(
+          window, steps, terms.times(row / warp_samples - (strip.begin / warp_samples + threadIdx.x / warp_size)));
+      strip_sums.flush(&sums.missing_term(row, strip.begin), strip.begin);
+    }
     if (start + window_items < total) __syncthreads();
   }
 }
@@ -294,10 +332,22 @@ __global__ void __launch_bounds__(threads, 4)
 __global__ void __launch_bounds__(threads, 4) sample_terms(WeightedChunk const chunk, PanelSums const sums) {
   __shared__ Window window;
   Range const variants = piece_of({0, chunk.num_variants}, window_items, blockIdx.y);
-  StripSums strip_sums(chunk, variants.begin, piece_of({0, sums.rows.end}, strip_samples, blockIdx.x));
-  for (int item = threadIdx.x; item < window_items; item += threads) reinterpret_cast<int*>(window.items)[item] = item;
-  strip_sums.add<true>(window, static_cast<int>(variants.size()), 1);
+  for (int item = threadIdx.x; item < window_items; item += threads)
+    reinterpret_cast<int*>(window.items)[item] = static_cast<int>(variants.begin) + item;
+  int const steps = fill_window(window, static_cast<int>(variants.size()), chunk, OfSamples{});
+  StripSums strip_sums(chunk, piece_of({0, sums.rows.end}, strip_samples, blockIdx.x));
+  strip_sums.add<OfSamples::counts_carriers>(window, steps, 1);
   strip_sums.flush(sums.sample_terms, 0);
+}
+
+template <class Terms>
+void launch_gather(WeightedChunk const& chunk, Terms const& terms, PanelSums const& sums, Block const& block,
+                   cudaStream_t stream) {
+  if (block.rows.size() == 0) return;
+  dim3 const grid = grid_of(block.rows.size(), ceil_div(block.columns.size(), Terms::block_strips * strip_samples),
+                            ceil_div(chunk.num_variants, Terms::slab_variants));
+  gather_terms<<<grid, threads, 0, stream>>>(chunk, terms, sums, block);
+  cuda::check(cudaGetLastError(), "launching the terms of missing or rare calls");
 }
 
 }  // namespace
@@ -308,13 +358,13 @@ void launch_sample_terms(WeightedChunk const& chunk, PanelSums const& sums, cuda
   cuda::check(cudaGetLastError(), "launching the centring terms");
 }
 
-void launch_missing_terms(WeightedChunk const& chunk, PanelSums const& sums, Block const& block, Totals const* totals,
-                          cudaStream_t stream) {
-  if (block.rows.size() == 0) return;
-  dim3 const grid = grid_of(block.rows.size(), ceil_div(block.columns.size(), strip_samples),
-                            ceil_div(chunk.num_variants, slab_variants));
-  missing_terms<<<grid, threads, 0, stream>>>(chunk, sums, block, totals);
-  cuda::check(cudaGetLastError(), "launching the missing-call terms");
+void launch_missing_terms(WeightedChunk const& chunk, PanelSums const& sums, Block const& block, cudaStream_t stream) {
+  launch_gather(chunk, OfMissingCalls{}, sums, block, stream);
+}
+
+void launch_carrier_terms(WeightedChunk const& listed, CarrierTerms const& terms, PanelSums const& sums,
+                          Block const& block, cudaStream_t stream) {
+  launch_gather(listed, OfCarriers{terms}, sums, block, stream);
 }
 
 }  // namespace bitkin::grm_detail
