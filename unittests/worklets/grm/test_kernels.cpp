@@ -140,7 +140,8 @@ TEST_P(Kernel, GivesTheSameBytesForAnyTilesThreadsAndMemory) {
       EXPECT_EQ(summary.missing_calls, cohort.missing_calls());
       EXPECT_LE(summary.plan.working_bytes, limit);
       EXPECT_LT(summary.plan.panel_rows, cohort.samples());
-      if (method != GrmMethod::king) {
+      // These two can have planes so small beside their sums that the whole chunk still fits.
+      if (method != GrmMethod::king && GetParam().kernel != GrmKernel::int8) {
         EXPECT_LT(summary.plan.chunk_variants, cohort.variants());
       }
     }
