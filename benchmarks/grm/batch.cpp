@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double king_cutoff = 0.0442;
+/// Few pairs reach this cutoff, but it is too low for screening, so every entry is computed.
+constexpr double unscreened_cutoff = 0.019;
 
 struct Size {
   Index samples;
@@ -93,8 +95,9 @@ void check_kinship(Input& input) { check_relatives(input, GrmMethod::king); }
 void check_sparse(Input& input) { check_relatives(input, GrmMethod::gcta); }
 void check_dense(Input& input) { grm_bin_of(GrmMethod::gcta)(input.cohort, input.files.path("out")); }
 
-void check_no_pairs(Input& input) {
-  if (fs::file_size(input.files.path("out.grm.sp")) != 0) throw Error("wrong result: a pair reaches 9");
+void check_unscreened(Input& input) {
+  input.cohort.check_pairs(GrmMethod::gcta, read_pairs(input.files.path("out.grm.sp"), false), input.relatives,
+                           unscreened_cutoff);
 }
 
 struct Peaks {
@@ -147,7 +150,8 @@ class BatchCases {
     if (is_full_) add("sparse", {500'000, 100'000}, "--format sparse", check_sparse, 0, 25000);
     Size const size = is_full_ ? Size{50'000, 100'000} : small();
     std::string const limits = "--device-memory 4096 ";
-    add("dense/computing_alone", size, limits + "--format sparse --cutoff 9", check_no_pairs, 4096);
+    add("dense/computing_alone", size, fmt::format("{}--format sparse --cutoff {}", limits, unscreened_cutoff),
+        check_unscreened, 4096);
     for (bool const syncs : {true, false}) {
       std::string const kind = syncs ? "" : "/no_sync";
       bench_.cases.push_back({fmt::format("batch/dense/writing_alone{}/{}", kind, size.name()),
