@@ -55,10 +55,10 @@ void with_kokkos(std::vector<std::string> arguments, CommonFlags const& flags, s
 }
 
 std::string describe_kokkos() {
-  std::string spaces;
-#define BITKIN_LIST_SPACE(Space) spaces += fmt::format(" {}", Space::name());
+  std::string names;
+#define BITKIN_LIST_SPACE(Space) names += fmt::format(" {}", Space::name());
   BITKIN_FOR_EACH_SPACE(BITKIN_LIST_SPACE)
-  return fmt::format("{}; back ends:{}; default: {}", kokkos_version(), spaces, Kokkos::DefaultExecutionSpace::name());
+  return fmt::format("{}; back ends:{}; default: {}", kokkos_version(), names, Kokkos::DefaultExecutionSpace::name());
 }
 
 std::string describe_device(CommonFlags const& flags, int threads) {

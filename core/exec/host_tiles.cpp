@@ -17,9 +17,9 @@ void on_each_thread(int threads, std::function<void(int)> const& work) {
   int const workers = host_threads(threads);
 #ifdef KOKKOS_ENABLE_OPENMP
   // With a smaller team OpenMP would end some threads, and Kokkos would lose their thread-local state.
-  int const team = std::max(workers, omp_get_max_threads());
+  [[maybe_unused]] int const team = std::max(workers, omp_get_max_threads());
 #else
-  int const team = workers;
+  [[maybe_unused]] int const team = workers;
 #endif
 #pragma omp parallel num_threads(team)
   if (omp_get_thread_num() < workers) work(omp_get_thread_num());

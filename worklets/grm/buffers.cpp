@@ -77,7 +77,7 @@ PinnedSizes::PinnedSizes(Task const& task) {
   tiles = task.output.callback ? 2 * task.tile_bytes() : ring_pieces * min(task.tile_bytes(), ring_piece_bytes);
   pairs = task.pair_capacity() * Index{sizeof(GrmPair)};
   // The offsets of the groups and the runs, for more rounds than two chunks usually have.
-  rounds = task.has_rounds() ? 32 * max_groups * Index{sizeof(std::int32_t) + sizeof(Run)} : 0;
+  rounds = task.has_rounds() ? Index{32} * max_groups * Index{sizeof(std::int32_t) + sizeof(Run)} : 0;
 }
 
 Index arena_bytes(Task const& task) {

@@ -28,7 +28,7 @@ struct Task {
   GrmOptions const& options;
   GrmPlan plan;
   /// Tests set these to reach every way of computing with small inputs.
-  std::optional<Strategy> forced_strategy{};
+  std::optional<Strategy> forced_strategy;
   bool forces_screening = false;
 
   bool centered() const { return is_centered(options.method); }

@@ -107,7 +107,7 @@ struct Grouping {
     if (key == none) return 0;
     if ((weight & -weight) != Index{1} << low_bit) return -1;
     Index const rest = max(weight, -weight) >> (low_bit + position);
-    if (key == magnitude) return 64 * square + static_cast<int>(bit_width(rest)) - 1;
+    if (key == magnitude) return 64 * square + bit_width(rest) - 1;
     if (rest < 2 && position > 0) return -1;
     Index const radix = Index{1} << bits;
     Index const odd = rest < 2 * radix ? rest | 1 : ((rest & (2 * radix - 1)) | 1) - radix;

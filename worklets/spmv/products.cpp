@@ -63,7 +63,7 @@ template <class Space, class Scalar>
 void Products<Space, Scalar>::multiply(Space const& space, Dia<Scalar> const& matrix, Vectors const& vectors,
                                        SpmvOptions options) {
   static std::string const label = "bitkin::spmv::dia";
-  with_cache_choice<Space>(options, [&](auto cached) {
+  with_cache_choice<Space>(options, [&]([[maybe_unused]] auto cached) {
     if constexpr (is_gpu<Space>) {
       Kokkos::parallel_for(label, range_policy(space, matrix.num_rows),
                            DiaRow<Scalar, decltype(cached)::value>{matrix, vectors});

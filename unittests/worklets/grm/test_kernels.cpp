@@ -105,7 +105,8 @@ TEST_P(Kernel, CountsKinshipAtRareVariantsOfEitherAllele) {
   Cohort cohort(530, 700, 0.01, 16);
   std::mt19937 random(17);
   for (Index v = 0; v < 600; ++v) {
-    for (Index s = 0; s < 530; ++s) cohort.set(s, v, s % 44 == 1 ? static_cast<int>(random() % 4) - 1 : 2 * (v % 2));
+    for (Index s = 0; s < 530; ++s)
+      cohort.set(s, v, s % 44 == 1 ? static_cast<int>(random() % 4) - 1 : v % 2 == 0 ? 0 : 2);
   }
   expect_method(cohort, GrmMethod::king);
 }

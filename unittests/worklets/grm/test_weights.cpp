@@ -70,7 +70,7 @@ Cohort with_singletons(Index variants, Index carriers) {
   Cohort cohort(40, variants, 0, 123);
   for (Index v = 0; v < variants; ++v) {
     for (Index s = 0; s < 40; ++s)
-      cohort.set(s, v, s == 39 - v % carriers ? 1 : s == v % 7 ? missing_call : 2 * (v % 2));
+      cohort.set(s, v, s == 39 - v % carriers ? 1 : s == v % 7 ? missing_call : v % 2 == 0 ? 0 : 2);
   }
   return cohort;
 }
