@@ -91,7 +91,9 @@ struct Task {
   Index entry_bytes() const { return Index{sizeof(double)} + (with_counts() ? Index{sizeof(std::int32_t)} : 0); }
   /// The number of entries in the largest tile.
   Index tile_entries() const {
-    Index const side = min(options.tile, source.num_samples);
+    // On a CPU, tiles of whole rows are small enough to be still in the cache when the callback reads them.
+    Index const edge = output.whole_rows && !plan.on_device ? min(options.tile, 1024) : options.tile;
+    Index const side = min(edge, source.num_samples);
     return output.pairs ? 0 : max(side * side, output.whole_rows ? source.num_samples : 0);
   }
   Index tile_bytes() const { return round_up(tile_entries() * entry_bytes(), 256); }
