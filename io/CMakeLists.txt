@@ -7,7 +7,8 @@ add_library(bitkin_io STATIC
   files/write_queue.cpp
   genotypes/dataset.cpp genotypes/genotypes.cpp genotypes/row_store.cpp
   genotypes/chromosomes/classify.cpp genotypes/chromosomes/codes.cpp genotypes/chromosomes/ploidy.cpp
-  genotypes/filters/filters.cpp genotypes/filters/frequency_file.cpp genotypes/filters/list_reader.cpp
+  genotypes/filters/filters.cpp genotypes/filters/variant_rules.cpp
+  genotypes/filters/frequency_file.cpp genotypes/filters/list_reader.cpp
   genotypes/filters/sample_lists.cpp genotypes/filters/variant_lists.cpp
   genotypes/plink/bed_file.cpp genotypes/plink/plink.cpp genotypes/plink/tables.cpp
   genotypes/vcf/bcf.cpp genotypes/vcf/text.cpp genotypes/vcf/vcf.cpp

@@ -14,7 +14,8 @@ add_executable(unit_tests
   worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
   worklets/genotype/test_genotype_layer.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
-  io/test_chromosomes.cpp io/test_write_number.cpp io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
+  io/test_chromosomes.cpp io/test_variant_rules.cpp io/test_write_number.cpp
+  io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
   app/test_reference_product.cpp app/test_work_ranges.cpp)
 bitkin_target(unit_tests KOKKOS)
 target_link_libraries(unit_tests PRIVATE bitkin_app GTest::gtest)
@@ -88,7 +89,7 @@ foreach(name input.test_cases input.test_input input.test_filters input.test_vcf
   bitkin_command_test(${name})
 endforeach()
 # One by one, so that each skip shows.
-foreach(name test_generated_cattle test_generated_vcf test_filters test_mice test_hapmap test_exons)
+foreach(name test_generated_cattle test_generated_vcf test_filters test_variant_filters test_mice test_hapmap test_exons)
   bitkin_command_test(grm.test_against_plink2.Plink2.${name})
 endforeach()
 

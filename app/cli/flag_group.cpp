@@ -123,12 +123,16 @@ void FlagGroup::add_species(int& autosomes) const {
 CLI::Option* FlagGroup::add_seed(std::uint64_t& seed) const {
   std::random_device source;
   seed = std::uniform_int_distribution<std::uint64_t>()(source);
+  return add_seed(seed, "Random seed [drawn, and logged]");
+}
+
+CLI::Option* FlagGroup::add_seed(std::uint64_t& seed, char const* help) const {
   auto const read = [&seed](std::string const& text) {
     auto const [end, fault] = std::from_chars(text.data(), text.data() + text.size(), seed);
     if (fault != std::errc() || end != text.data() + text.size())
       throw InputError(io::quoted_text(text) + " is not a whole number from 0 to 2^64 - 1");
   };
-  return add_text("--seed", "S", read, "Random seed [drawn, and logged]");
+  return add_text("--seed", "S", read, help);
 }
 
 void FlagGroup::add_sharing(BatchFlags& flags, char const* items) const {

@@ -42,6 +42,8 @@ struct FlagGroup {
   void add_species(int& autosomes) const;
   /// Draws a random `seed` now, as the default.
   CLI::Option* add_seed(std::uint64_t& seed) const;
+  /// Leaves the default as it is.
+  CLI::Option* add_seed(std::uint64_t& seed, char const* help) const;
   /// Adds --parallel, which splits these items, and --no-mpi.
   void add_sharing(BatchFlags& flags, char const* items) const;
   void add_checkpoints(BatchFlags& flags) const;

@@ -40,19 +40,69 @@ void declare_input(FlagGroup const& group, InputFlags& flags) {
   group.add_species(flags.autosomes);
 }
 
+io::HardyWeinbergFilter hardy_weinberg_filter(std::vector<std::string> const& words) {
+  io::HardyWeinbergFilter filter;
+  int numbers = 0;
+  for (std::string const& word : words) {
+    if (word == "midp") {
+      filter.midp = true;
+    } else if (word == "keep-fewhet") {
+      filter.keep_fewhet = true;
+    } else {
+      filter.min_p_value = number_between(word, 0, 1);
+      ++numbers;
+    }
+  }
+  if (numbers != 1) throw InputError("expected one p-value, and optionally midp and keep-fewhet");
+  return filter;
+}
+
+void declare_hardy_weinberg(FlagGroup const& group, io::Filters& filters) {
+  auto const read = [&filters](std::vector<std::string> const& words) {
+    try {
+      filters.hwe = hardy_weinberg_filter(words);
+    } catch (InputError const& error) {
+      throw InputError("--hwe: {}", error.what());
+    }
+  };
+  group.parser
+      .add_option_function<std::vector<std::string>>(
+          "--hwe", read, "Leave out variants with a lower Hardy-Weinberg p-value; takes midp and keep-fewhet")
+      ->type_name("P")
+      ->group(group.title);
+}
+
 void declare_filters(FlagGroup const& group, io::Filters& filters) {
   group.add("--chr", "CODE", filters.chr, "Only these chromosomes, such as 1-4,22");
+  group.add("--not-chr", "CODE", filters.not_chr, "Leave out these chromosomes");
   group.add_flag("--autosome", filters.autosome, "Only the autosomes, as GCTA chooses");
+  auto const read_snps_only = [&filters](std::string const& text) {
+    if (text != "any" && text != "just-acgt")
+      throw InputError("expected just-acgt or nothing, not " + io::quoted_text(text));
+    filters.snps_only = text == "any" ? io::SnpsOnly::single_characters : io::SnpsOnly::just_acgt;
+  };
+  group.add_text("--snps-only", "[just-acgt]", read_snps_only, "Only variants whose alleles are single characters")
+      ->expected(0, 1)
+      ->default_str("any");
+  group.add_number("--from-bp", "POS", filters.from_bp, "Only the variants from this position on, on one chromosome");
+  group.add_number("--to-bp", "POS", filters.to_bp, "Only those up to this position");
   group.add("--extract", "FILE", filters.extract, "Only the variants with these IDs");
   group.add("--exclude", "FILE", filters.exclude, "Leave out the variants with these IDs");
+  CLI::Option* const thin =
+      group.add_count("--thin-count", "N", filters.thin_count, 1, max_variants, "Only N variants, chosen at random");
+  // The default is fixed, because ranks, parts and resumed runs must all choose the same variants.
+  group.add_seed(filters.seed, "The seed of that choice [0]")->needs(thin);
   group.add("--keep", "FILE", filters.keep, "Only these samples: FID and IID, or IID alone");
   group.add("--remove", "FILE", filters.remove, "Leave out these samples");
   group.add_number("--mind", "[SHARE]", filters.mind, "Leave out samples with more missing calls", "0.1");
   group.add_number("--geno", "[SHARE]", filters.geno, "Leave out variants with more missing calls", "0.1");
+  declare_hardy_weinberg(group, filters);
   group.add("--read-freq", "FILE", filters.read_freq, "Take allele frequencies from plink2 --freq")
       ->check(check_file_name);
   group.add_flag("--nonfounders", filters.nonfounders, "Take them from all samples, as gcta, vanraden and centered do");
   group.add_number("--maf", "[FREQ]", filters.maf, "Leave out variants with a rarer minor allele", "0.01");
+  group.add_number("--max-maf", "FREQ", filters.max_maf, "Leave out variants with a more common minor allele");
+  group.add_number("--mac", "COUNT", filters.mac, "Leave out variants with fewer copies of the minor allele");
 }
 
 void report_input(Reporter& reporter, InputFlags const& flags, io::FilteredData const& data) {

@@ -91,10 +91,19 @@ class SampleCompactor {
   std::uint8_t compacted_[16][256] = {};
 };
 
-void add_calls(std::uint64_t codes, std::uint64_t mask, CallCounts& counts) {
-  std::uint64_t const carriers = ~codes & low_bits;
-  counts.alleles += popcount((carriers | ((carriers << 1) & ~codes)) & mask);
-  counts.calls += popcount((~codes | codes >> 1) & low_bits & mask);
+#ifdef __x86_64__
+__attribute__((target_clones("popcnt", "default")))
+#endif
+CallCounts
+count_calls(std::uint64_t const* row, std::vector<std::uint64_t> const& mask) {
+  CallCounts counts;
+  for (std::size_t w = 0; w < mask.size(); ++w) {
+    std::uint64_t const carriers = ~row[w] & low_bits & mask[w];
+    counts.alleles += popcount(carriers | ((carriers << 1) & ~row[w]));
+    counts.calls += popcount((~row[w] | row[w] >> 1) & low_bits & mask[w]);
+    counts.heterozygous += popcount(carriers & row[w] >> 1);
+  }
+  return counts;
 }
 
 /// Appends to `to` the frequencies of the variants variant_at(0) ... variant_at(count - 1) of the source.
@@ -188,10 +197,8 @@ std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::v
   if (source.num_samples == 0) return counts;
   for_each_piece({0, source.num_variants}, variants_per_tile(source), threads, [&](Range variants) {
     for_each_row(source, variants, [&](Index variant, std::uint64_t const* row) {
-      VariantCounts own;
-      for (std::size_t w = 0; w < all.size(); ++w) add_calls(row[w], all[w], own.all);
-      for (std::size_t w = 0; !all_marked && w < all.size(); ++w) add_calls(row[w], some[w], own.marked);
-      counts[variant] = {own.all, all_marked ? own.all : own.marked};
+      CallCounts const among_all = count_calls(row, all);
+      counts[variant] = {among_all, all_marked ? among_all : count_calls(row, some)};
     });
   });
   return counts;

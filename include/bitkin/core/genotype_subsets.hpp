@@ -21,6 +21,7 @@ struct CallCounts {
   /// Copies of the counted allele.
   std::int32_t alleles = 0;
   std::int32_t calls = 0;
+  std::int32_t heterozygous = 0;
 
   /// 0.5 if there are no calls, as in plink2.
   double frequency() const { return calls == 0 ? 0.5 : alleles / (2.0 * calls); }

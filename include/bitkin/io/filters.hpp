@@ -3,11 +3,24 @@
 #include <bitkin/io/dataset.hpp>
 #include <bitkin/worklets/grm/options.hpp>
 
+#include <cstdint>
 #include <optional>
 
 namespace bitkin::io {
 
-/// plink2's flags of the same names, in the order in which they apply.
+/// The exact test of Hardy-Weinberg proportions that a variant must pass.
+struct HardyWeinbergFilter {
+  double min_p_value = 0;
+  /// Whether outcomes that are as likely as the observed one count half.
+  bool midp = false;
+  /// Whether variants with fewer heterozygotes than expected pass in any case.
+  bool keep_fewhet = false;
+};
+
+/// Which variants --snps-only keeps: those whose alleles are single characters, or those with only A, C, G and T.
+enum class SnpsOnly { off, single_characters, just_acgt };
+
+/// plink2's flags of the same names. docs/input.md gives the order in which they apply.
 struct Filters {
   std::vector<std::string> chr;
   bool autosome = false;
@@ -23,6 +36,18 @@ struct Filters {
   std::string read_freq;
   bool nonfounders = false;
   std::optional<double> maf;
+  std::optional<double> max_maf;
+  std::optional<double> mac;
+  std::optional<HardyWeinbergFilter> hwe;
+
+  std::vector<std::string> not_chr;
+  SnpsOnly snps_only = SnpsOnly::off;
+  /// Both ends are included. They need `chr` to choose one chromosome.
+  std::optional<double> from_bp;
+  std::optional<double> to_bp;
+  /// The number of variants to keep at random, or 0 for all, and the seed of that choice.
+  Index thin_count = 0;
+  std::uint64_t seed = 0;
 };
 
 /// The samples and variants that pass the filters, in the order of the files.

@@ -1,8 +1,10 @@
 #include "io/genotypes/chromosomes/classify.hpp"
 #include "io/genotypes/filters/frequency_file.hpp"
 #include "io/genotypes/filters/id_lists.hpp"
+#include "io/genotypes/filters/variant_rules.hpp"
 #include "io/text/lines.hpp"
 
+#include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/io/filters.hpp>
 
@@ -16,7 +18,7 @@ namespace {
 constexpr double tolerance = 0x1p-44;
 constexpr Index enough_for_frequencies = 50;
 
-void require_fraction(char const* flag, std::optional<double> value, double limit) {
+void require_up_to(char const* flag, std::optional<double> value, double limit) {
   if (value && !(*value >= 0 && *value <= limit))
     throw InputError("{} is {:g}; expected 0 to {:g}", flag, *value, limit);
 }
@@ -58,17 +60,21 @@ class FilterRun {
         remove_where(variants_, [&](Index v) { return data_.variants.position_of(v) < 0; });
     if (variants_.empty()) refuse_unusable();
     choose_chromosomes();
+    if (filters_.snps_only != SnpsOnly::off)
+      apply("--snps-only", variants_, [&](Index v) { return !passes(filters_.snps_only, data_.variants[v]); });
+    choose_positions();
     auto const variant_matches = [&](std::string const& path) { return match_variants(path, data_.variants); };
     auto const sample_matches = [&](std::string const& path) { return match_samples(path, data_.samples); };
     apply_lists("--extract", filters_.extract, true, variants_, variant_matches);
     apply_lists("--exclude", filters_.exclude, false, variants_, variant_matches);
+    if (filters_.thin_count > 0) thin_variants();
     apply_lists("--keep", filters_.keep, true, samples_, sample_matches);
     apply_lists("--remove", filters_.remove, false, samples_, sample_matches);
     // plink2 counts a sample's missing calls on X, Y and MT too.
     if (filters_.mind) filter_samples_by_calls(*filters_.mind);
     leave_out_sex_chromosomes();
     if (variants_.empty()) refuse_unusable();
-    if (!filters_.geno && !filters_.maf) require_decided_chromosomes();
+    if (!filters_by_calls()) require_decided_chromosomes();
     filter_variants_by_calls();
     require_decided_chromosomes();
     check_kept_calls();
@@ -85,6 +91,9 @@ class FilterRun {
   }
 
  private:
+  bool filters_by_frequency() const { return filters_.maf || filters_.max_maf || filters_.mac; }
+  bool filters_by_calls() const { return filters_.geno || filters_.hwe || filters_by_frequency(); }
+
   GenotypeSource genotypes_of(Indices variants) const {
     std::vector<bool> kept(data_.samples.size());
     for (Index const s : samples_) kept[s] = true;
@@ -119,7 +128,38 @@ class FilterRun {
         choose_range(range, chosen);
       apply("--chr", variants_, [&](Index v) { return !chosen[data_.variants.chromosome_of(v)]; });
     }
+    if (!filters_.not_chr.empty()) {
+      std::vector<bool> listed(data_.variants.chromosomes().size());
+      for (ChromosomeRange const& range : ChromosomeRange::parse(filters_.not_chr, data_.chromosomes.numbering)) {
+        for (std::size_t c = 0; c < listed.size(); ++c)
+          listed[c] = listed[c] || range.has(data_.variants.chromosomes()[c]);
+      }
+      apply("--not-chr", variants_, [&](Index v) { return listed[data_.variants.chromosome_of(v)]; });
+    }
     if (filters_.autosome) apply("--autosome", variants_, [&](Index v) { return !may_be_autosome(data_.kind_of(v)); });
+  }
+
+  void choose_positions() {
+    if (!filters_.from_bp && !filters_.to_bp) return;
+    int const chromosome = data_.variants.chromosome_of(variants_.front());
+    auto const is_elsewhere = [&](Index v) { return data_.variants.chromosome_of(v) != chromosome; };
+    if (std::any_of(variants_.begin(), variants_.end(), is_elsewhere))
+      throw InputError("--from-bp and --to-bp need one chromosome; choose it with --chr");
+    apply(!filters_.to_bp     ? "--from-bp"
+          : !filters_.from_bp ? "--to-bp"
+                              : "--from-bp with --to-bp",
+          variants_, [&](Index v) {
+            auto const position = static_cast<double>(data_.variants.position_of(v));
+            return position < filters_.from_bp.value_or(position) || position > filters_.to_bp.value_or(position);
+          });
+  }
+
+  void thin_variants() {
+    std::vector<bool> const chosen =
+        choose_at_random(filters_.thin_count, static_cast<Index>(variants_.size()), filters_.seed);
+    std::vector<bool> is_kept(data_.variants.size());
+    for (std::size_t i = 0; i < chosen.size(); ++i) is_kept[variants_[i]] = chosen[i];
+    apply("--thin-count", variants_, [&](Index v) { return !is_kept[v]; });
   }
 
   void choose_range(ChromosomeRange const& range, std::vector<bool>& chosen) {
@@ -232,7 +272,8 @@ class FilterRun {
     Index const founders = std::count(is_founder.begin(), is_founder.end(), true);
     bool const has_own_frequencies = !filters_.read_freq.empty() || (rules_.are_used && founders < num_samples);
 
-    std::vector<VariantCounts> counts(filters_.geno || filters_.maf || has_own_frequencies ? data_.variants.size() : 0);
+    std::vector<VariantCounts> counts(
+        filters_.geno || filters_by_frequency() || has_own_frequencies ? data_.variants.size() : 0);
     if (!counts.empty()) {
       std::vector<VariantCounts> const kept_counts = count_by_variant(genotypes_of(variants_), is_founder, threads_);
       for (std::size_t i = 0; i < kept_counts.size(); ++i) counts[variants_[i]] = kept_counts[i];
@@ -244,6 +285,8 @@ class FilterRun {
       });
     }
 
+    if (filters_.hwe) filter_by_hardy_weinberg(*filters_.hwe);
+
     std::vector<double> const given = given_frequencies();
     auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };
     auto const frequency = [&](Index v) {
@@ -254,6 +297,17 @@ class FilterRun {
     if (filters_.maf) {
       apply("--maf", variants_,
             [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - tolerance); });
+    }
+    if (filters_.max_maf) {
+      apply("--max-maf", variants_,
+            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) > *filters_.max_maf * (1 + tolerance); });
+    }
+    if (filters_.mac) {
+      if (rules_.from_founders) require_founders(founders, "--mac");
+      apply("--mac", variants_, [&](Index v) {
+        CallCounts const& own = rules_.from_founders ? counts[v].marked : counts[v].all;
+        return std::min(own.alleles, 2 * own.calls - own.alleles) < *filters_.mac;
+      });
     }
     if (!has_own_frequencies) return;
 
@@ -270,6 +324,27 @@ class FilterRun {
     }
     result_.frequencies = keeps_founders && rules_.from_founders ? frequencies_->of_founders : frequencies_->given;
     if (!contradicted.empty()) report_unseen_alleles(contradicted, is_estimated(contradicted.front()));
+  }
+
+  void require_founders(Index founders, char const* flag) const {
+    if (founders > 0) return;
+    throw InputError(
+        "none of the {} samples is a founder (both parents 0), and {} counts founders; add --nonfounders to use all "
+        "samples",
+        samples_.size(), flag);
+  }
+
+  /// The test assumes unrelated samples, so it counts the founders whatever the analysis does.
+  void filter_by_hardy_weinberg(HardyWeinbergFilter const& filter) {
+    std::vector<bool> is_counted;
+    for (Index const s : samples_) is_counted.push_back(filters_.nonfounders || data_.samples[s].is_founder);
+    require_founders(std::count(is_counted.begin(), is_counted.end(), true), "--hwe");
+    std::vector<VariantCounts> const counts = count_by_variant(genotypes_of(variants_), is_counted, threads_);
+    std::vector<char> fails(data_.variants.size());
+    for_each_piece({0, static_cast<Index>(counts.size())}, 4096, threads_, [&](Range some) {
+      for (Index i = some.begin; i < some.end; ++i) fails[variants_[i]] = passes(filter, counts[i].marked) ? 0 : 1;
+    });
+    apply("--hwe", variants_, [&](Index v) { return fails[v] != 0; });
   }
 
   std::vector<double> given_frequencies() {
@@ -290,11 +365,14 @@ class FilterRun {
 
   /// `count` is the number of samples whose calls give the frequencies.
   void check_sample_size(Index count) {
-    if (count == 0 && (rules_.are_used || filters_.maf)) {
+    if (count == 0 && (rules_.are_used || filters_.maf || filters_.max_maf)) {
       throw InputError(
           "none of the {} samples is a founder (both parents 0), and {} takes its frequencies from founders; add "
           "--nonfounders to use all samples, or give --read-freq",
-          samples_.size(), rules_.are_used ? rules_.analysis : "--maf");
+          samples_.size(),
+          rules_.are_used ? rules_.analysis
+          : filters_.maf  ? "--maf"
+                          : "--max-maf");
     }
     if (count >= enough_for_frequencies || !rules_.are_used) return;
     bool const are_all = count == static_cast<Index>(samples_.size());
@@ -333,9 +411,14 @@ class FilterRun {
 
 FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<FrequencyRules> const& rules,
                            int threads) {
-  require_fraction("--mind", filters.mind, 1);
-  require_fraction("--geno", filters.geno, 1);
-  require_fraction("--maf", filters.maf, 0.5);
+  require_up_to("--mind", filters.mind, 1);
+  require_up_to("--geno", filters.geno, 1);
+  require_up_to("--maf", filters.maf, 0.5);
+  require_up_to("--max-maf", filters.max_maf, 0.5);
+  require_up_to("--mac", filters.mac, max_samples);
+  if (filters.hwe) require_up_to("--hwe", filters.hwe->min_p_value, 1);
+  if (filters.from_bp.value_or(0) > filters.to_bp.value_or(HUGE_VAL)) throw InputError("--to-bp is below --from-bp");
+  if (filters.thin_count < 0) throw InputError("--thin-count is negative");
   return FilterRun(std::move(data), filters, rules, threads).run();
 }
 

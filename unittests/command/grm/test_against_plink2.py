@@ -174,6 +174,39 @@ class Plink2(CommandTest):
                 self.compare_kin0(*flags)
         self.compare_grm_bin("plink", *source, "--nonfounders", "--maf", "0.25")
 
+    def test_variant_filters(self):
+        draw = random.Random(5)
+        calls = random_calls(150, 900, missing=0.04, seed=6)
+        for v, variant in enumerate(calls):
+            share = draw.random() / 2
+            for s in range(150):
+                if draw.random() < share and v % 3:
+                    variant[s] = 1 if v % 3 == 1 else draw.choice([0, 2])
+            if v % 9 == 0:
+                variant[:] = [int(draw.random() < 0.02) for _ in variant]
+        self.write_plink(calls)
+        self.set_parents(range(0, 150, 3))
+        alleles = ["A\tG", "c\tT", "AT\tA", "I\tD", "G\tGCC", "*\tC", "A\tC"]
+        self.write("in.bim", "".join(f"{1 + v // 200}\tv{v}\t0\t{10 * v + 1}\t{alleles[v % 7]}\n" for v in range(900)))
+        choices = [
+            "--not-chr 2-3 X",
+            "--snps-only",
+            "--snps-only just-acgt",
+            "--chr 2 --from-bp 2501 --to-bp 3001",
+            "--chr 1 --to-bp 500.5",
+            "--max-maf 0.25",
+            "--mac 3",
+            "--mac 60 --nonfounders",
+            *(
+                f"--hwe {words}"
+                for words in ("1e-6", "0.05", "0.5", "0.3 midp", "0.01 keep-fewhet", "1e-3 --nonfounders")
+            ),
+            "--not-chr 1 --snps-only --geno 0.05 --hwe 1e-3 midp keep-fewhet --max-maf 0.45 --mac 2",
+        ]
+        for choice in choices:
+            with self.subTest(choice):
+                self.compare_grm_bin("plink", "--bfile", "in", *choice.split(), "--maf", "1e-9")
+
     @unittest.skipUnless(DATA.is_dir(), "the public genotypes are absent")
     def test_mice(self):
         self.compare_every_file("--bfile", DATA / "mice", "--mouse", shapes=[[], ["triangle", "bin4"]])

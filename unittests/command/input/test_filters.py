@@ -293,3 +293,48 @@ class FileSets(CommandTest):
         for text, words in cases:
             self.write("sets", text)
             self.assert_refused(self.grm_arguments("--mbfile", "sets", bfile=None), *words)
+
+
+class VariantFilters(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.calls = random_calls(12, 60)
+        self.write_plink(self.calls, ["1"] * 30 + ["2"] * 30)
+
+    def test_thinning_follows_its_seed(self):
+        def thinned(*flags):
+            self.assertIn("using 20 variants", self.grm("--thin-count", 20, *flags))
+            return self.read("out.grm.bin")
+
+        self.assertEqual(thinned(), thinned("--seed", 0))
+        self.assertNotEqual(thinned(), thinned("--seed", 1))
+        self.grm("--thin-count", 61)
+        self.assert_grm_of(self.calls)
+
+    def test_a_range_needs_one_chromosome(self):
+        self.grm("--not-chr", 1, "--from-bp", 41, "--to-bp", 50)
+        self.assert_grm_of(self.calls[40:50])
+        self.assert_refused(self.grm_arguments("--from-bp", 41), "one chromosome", "--chr")
+
+    def test_bad_values_are_refused(self):
+        for flags, words in (
+            ("--chr 1 --from-bp 9 --to-bp 8", "--to-bp is below"),
+            ("--chr 1 --from-bp 99", "--from-bp leaves no variant"),
+            ("--hwe 2", "--hwe"),
+            ("--hwe midp", "one p-value"),
+            ("--hwe 0.1 mid", "mid"),
+            ("--snps-only acgt", "just-acgt"),
+            ("--max-maf 0.6", "--max-maf"),
+            ("--mac -1", "--mac"),
+            ("--thin-count 0", "--thin-count"),
+            ("--seed 3", "--thin-count"),
+        ):
+            with self.subTest(flags):
+                self.assert_refused(self.grm_arguments(*flags.split()), words)
+
+    def test_filters_that_count_founders_need_some(self):
+        self.write("in.fam", "".join(f"f s{s} sire dam 0 -9\n" for s in range(12)))
+        self.assert_refused(self.grm_arguments("--hwe", 1e-6), "--hwe counts founders", "--nonfounders")
+        self.assert_refused(self.grm_arguments("--mac", 1, method="king"), "--mac counts founders")
+        self.grm("--hwe", 1e-6, "--nonfounders")
+        self.assert_grm_of(self.calls)
