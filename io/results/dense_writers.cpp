@@ -2,6 +2,8 @@
 #include "io/text/pieces.hpp"
 #include "io/text/write_number.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <future>
 
@@ -51,7 +53,7 @@ void write_values(OutputFile const& file, Index header_bytes, Range positions, S
 
 template <class Write>
 void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int threads, Write const& write) {
-  auto const format = [&](Range positions, std::string& text) {
+  auto const format = [&](Range positions, fmt::memory_buffer& text) {
     text.resize(positions.size() * number_room);
     char* to = text.data();
     for_each_run(shape, tile, positions, [&](Index row, Range columns) {
@@ -63,7 +65,7 @@ void format_rows(MatrixShape const& shape, GrmTile const& tile, int digits, int 
     });
     text.resize(to - text.data());
   };
-  write_text_pieces(positions_of(shape, tile), values_per_piece, threads, format, write);
+  write_text_pieces<fmt::memory_buffer>(positions_of(shape, tile), values_per_piece, threads, format, write);
 }
 
 GrmOutput whole_rows_to(std::function<void(GrmTile const&)> callback) {

@@ -2,6 +2,8 @@
 #include "io/text/pieces.hpp"
 #include "io/text/write_number.hpp"
 
+#include <fmt/format.h>
+
 namespace bitkin::io::detail {
 namespace {
 
@@ -17,14 +19,14 @@ template <class WriteLine>
 GrmOutput table(OutputFile& file, double cutoff, Workers workers, Index line_room, WriteLine write_line) {
   return grm_pairs(cutoff, [&file, workers, line_room, write_line](GrmPair const* pairs, Index count) {
     constexpr Index piece_bytes = 512 << 10;
-    auto const format = [&](Range some, std::string& text) {
+    auto const format = [&](Range some, fmt::memory_buffer& text) {
       text.resize(some.size() * line_room);
       char* to = text.data();
       for (Index p = some.begin; p < some.end; ++p) to = write_line(to, pairs[p]);
       text.resize(to - text.data());
     };
-    write_text_pieces({0, count}, ceil_div(piece_bytes, line_room), workers.threads, format,
-                      [&](std::string_view text) { workers.queue.append(file, text); });
+    write_text_pieces<fmt::memory_buffer>({0, count}, ceil_div(piece_bytes, line_room), workers.threads, format,
+                                          [&](std::string_view text) { workers.queue.append(file, text); });
   });
 }
 

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 
 namespace bitkin::io {
 
@@ -18,20 +19,18 @@ inline constexpr int max_digits = 10;
 /// write_number may use this many bytes, also beyond the end that it returns.
 inline constexpr Index number_room = 32;
 
-/// The three digits of each number below 1000, and how many of them come before its trailing zeros.
+/// The three characters of each number below 1000, little-endian, and how many of them come before its trailing zeros.
 struct DigitTriple {
-  char digits[3];
-  char significant;
+  std::uint32_t digits : 24;
+  std::uint32_t significant : 8;
 };
 inline constexpr auto digit_triples = [] {
   std::array<DigitTriple, 1000> table{};
-  for (int n = 0; n < 1000; ++n) {
-    auto const digit = [](int value) { return static_cast<char>('0' + value % 10); };
-    table[n] = {{digit(n / 100), digit(n / 10), digit(n)},
-                static_cast<char>(n == 0         ? 0
-                                  : n % 100 == 0 ? 1
-                                  : n % 10 == 0  ? 2
-                                                 : 3)};
+  for (std::uint32_t n = 0; n < 1000; ++n) {
+    table[n] = {0x303030U + (n / 100 | n / 10 % 10 << 8 | n % 10 << 16), n == 0         ? 0U
+                                                                         : n % 100 == 0 ? 1U
+                                                                         : n % 10 == 0  ? 2U
+                                                                                        : 3U};
   }
   return table;
 }();
@@ -67,12 +66,13 @@ char* write_number(char* to, double value) {
   }
 
   constexpr int triples = (Digits + 2) / 3;
-  char digits[3 * triples + 16] = {};
+  // The characters stay in registers, first digit lowest. Reading them back from an array would stall the core.
+  std::conditional_t<triples <= 2, std::uint64_t, __uint128_t> digits = 0;
   int length = 0;
   auto rest = static_cast<std::uint64_t>(whole * static_cast<Index>(powers[3 * triples - Digits]));
   for (int t = triples - 1; t >= 0; --t, rest /= 1000) {
     DigitTriple const& triple = digit_triples[rest % 1000];
-    std::memcpy(digits + Index{3} * t, triple.digits, 3);
+    digits = digits << 24 | triple.digits;
     length = length == 0 && triple.significant > 0 ? 3 * t + triple.significant : length;
   }
 
@@ -80,16 +80,19 @@ char* write_number(char* to, double value) {
   to += value < 0 ? 1 : 0;
   if (exponent < 0 && exponent >= -4) {
     std::copy_n("0.000", 5, to);
-    std::memcpy(to + 1 - exponent, digits, Digits);
+    std::memcpy(to + 1 - exponent, &digits, Digits);
     return to + 1 - exponent + length;
   }
   int const before_point = exponent < 0 ? 1 : exponent + 1;
-  std::memcpy(to, digits, Digits);
+  std::memcpy(to, &digits, Digits);
   to[before_point] = '.';
-  std::memcpy(to + before_point + 1, digits + before_point, Digits);
+  digits >>= 8 * before_point;
+  std::memcpy(to + before_point + 1, &digits, Digits);
   to += length > before_point ? length + 1 : before_point;
   if (exponent >= 0) return to;
-  return std::copy_n(digit_triples[-exponent].digits + 1, 2, std::copy_n("e-", 2, to));
+  std::uint32_t const exponent_digits = digit_triples[-exponent].digits >> 8;
+  std::memcpy(std::copy_n("e-", 2, to), &exponent_digits, 2);
+  return to + 4;
 }
 
 /// The precisions of our formats: plink2's, GCTA's for a sparse matrix, and enough for any 32-bit integer.

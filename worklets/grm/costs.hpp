@@ -28,9 +28,9 @@ struct KernelCosts {
 inline KernelCosts costs_of(GrmKernel kernel) {
   switch (kernel) {
     case GrmKernel::avx2:
-      return {4, 2, 48, 48, 1000, 80};
+      return {4, 2, 48, 48, 1500, 80};
     case GrmKernel::avx512:
-      return {32, 2, 48, 48, 1500, 100};
+      return {32, 2, 32, 48, 3000, 100};
     case GrmKernel::int8:
       return {1024, 1, 50, 100, 4000, 100};
     case GrmKernel::wmma:
