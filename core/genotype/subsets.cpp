@@ -91,17 +91,18 @@ class SampleCompactor {
   std::uint8_t compacted_[16][256] = {};
 };
 
+// Clang does not emit inline functions that only a cloned function uses, so this one calls none.
 #ifdef __x86_64__
 __attribute__((target_clones("popcnt", "default")))
 #endif
 CallCounts
-count_calls(std::uint64_t const* row, std::vector<std::uint64_t> const& mask) {
-  CallCounts counts;
-  for (std::size_t w = 0; w < mask.size(); ++w) {
+count_calls(std::uint64_t const* row, std::uint64_t const* mask, std::size_t words) {
+  CallCounts counts{0, 0, 0};
+  for (std::size_t w = 0; w < words; ++w) {
     std::uint64_t const carriers = ~row[w] & low_bits & mask[w];
-    counts.alleles += popcount(carriers | ((carriers << 1) & ~row[w]));
-    counts.calls += popcount((~row[w] | row[w] >> 1) & low_bits & mask[w]);
-    counts.heterozygous += popcount(carriers & row[w] >> 1);
+    counts.alleles += __builtin_popcountll(carriers | ((carriers << 1) & ~row[w]));
+    counts.calls += __builtin_popcountll((~row[w] | row[w] >> 1) & low_bits & mask[w]);
+    counts.heterozygous += __builtin_popcountll(carriers & row[w] >> 1);
   }
   return counts;
 }
@@ -197,8 +198,8 @@ std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::v
   if (source.num_samples == 0) return counts;
   for_each_piece({0, source.num_variants}, variants_per_tile(source), threads, [&](Range variants) {
     for_each_row(source, variants, [&](Index variant, std::uint64_t const* row) {
-      CallCounts const among_all = count_calls(row, all);
-      counts[variant] = {among_all, all_marked ? among_all : count_calls(row, some)};
+      CallCounts const among_all = count_calls(row, all.data(), all.size());
+      counts[variant] = {among_all, all_marked ? among_all : count_calls(row, some.data(), some.size())};
     });
   });
   return counts;
