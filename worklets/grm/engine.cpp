@@ -210,7 +210,7 @@ class Driver {
   void compute(Range panel) {
     double const done_before = done_;
     if (screens_ && screen(panel)) return;
-    // One panel with many relatives, or with loose bounds, predicts that of the others.
+    // If one panel has too many candidates, the others probably do too, so they are not screened.
     screens_ = false;
     done_ = done_before;
     bool const by_bands = add_chunks(panel, false);
@@ -231,9 +231,11 @@ class Driver {
   /// Waits for the statistics of the current chunk, and chooses its steps.
   ChunkSteps examine(Range panel, Range variants, bool bounds_only) {
     Totals own = engine_.totals();
+    // The engine's totals cover the panel so far. Subtracting the previous ones leaves this chunk's.
     own.add(std::exchange(totals_, own), [](Fixed& now, Fixed before) { now -= before; });
     check_diagonal(own.weights);
     may_have_missing_ = own.missing_calls > 0;
+    // Missing calls are counted only up to the last row of the panel, so extrapolate to all samples.
     own.missing_calls = own.missing_calls * task_.source.num_samples / panel.end;
     return choose_steps(
         engine_, task_.round_limits(),
@@ -287,7 +289,7 @@ class Driver {
   bool screens_ = task_.may_screen() && (task_.forces_screening || task_.plan.keeps_genotypes ||
                                          task_.source.on_device || task_.plan.panel_rows >= 8192);
   std::vector<Product> products_;
-  /// The share of the work that is done goes back when screening is given up, but what is reported does not.
+  /// `done_` is reset when a panel is computed again without screening. The reported progress never decreases.
   double done_ = 0;
   double reported_ = 0;
   /// These two cover the panel's chunks so far.

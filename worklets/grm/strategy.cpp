@@ -77,6 +77,8 @@ class Planner {
     double const each = plane == all_dosages ? costs_.dosages : 1;
     double const run = each * static_cast<double>(costs_.granule) / 2 +
                        (plane == all_dosages ? costs_.dosage_change : costs_.plane_change);
+    // For each bit position: the number of weights with a higher bit set, and the cost of the digits from there on with
+    // the best width for the first of them.
     std::array<double, 64 + max_digit_bits> above{};
     std::array<double, 64 + max_digit_bits> cost{};
     std::array<int, 64 + max_digit_bits> width{};
@@ -125,8 +127,9 @@ ChunkSteps choose_steps(RoundEngine& engine, RoundLimits const& limits, ChunkFac
                         std::optional<Strategy> const& forced) {
   Planner planner(engine, limits, facts);
   if (forced) return planner.plan(*forced).steps;
-  // Multiplying the missing calls adds at least two rounds of y and two of m for each variant that has any. Where
-  // gathering costs less than that for a twentieth of the variants, it is not worth a look at the weights.
+  // Multiplying the missing calls adds at least two rounds of y and two of m for each variant that has any. If
+  // gathering costs less than those rounds would for a twentieth of the variants, skip the histograms needed to price
+  // them.
   bool const may_multiply = planner.gather_cost(facts.totals.missing_calls) >
                             0.1 * (limits.costs.dosages + 1) * static_cast<double>(facts.num_variants);
   PricedSteps best = planner.plan({});

@@ -145,13 +145,11 @@ class FilterRun {
     auto const is_elsewhere = [&](Index v) { return data_.variants.chromosome_of(v) != chromosome; };
     if (std::any_of(variants_.begin(), variants_.end(), is_elsewhere))
       throw InputError("--from-bp and --to-bp need one chromosome; choose it with --chr");
-    apply(!filters_.to_bp     ? "--from-bp"
-          : !filters_.from_bp ? "--to-bp"
-                              : "--from-bp with --to-bp",
-          variants_, [&](Index v) {
-            auto const position = static_cast<double>(data_.variants.position_of(v));
-            return position < filters_.from_bp.value_or(position) || position > filters_.to_bp.value_or(position);
-          });
+    char const* const flags = !filters_.to_bp ? "--from-bp" : !filters_.from_bp ? "--to-bp" : "--from-bp with --to-bp";
+    apply(flags, variants_, [&](Index v) {
+      auto const position = static_cast<double>(data_.variants.position_of(v));
+      return position < filters_.from_bp.value_or(position) || position > filters_.to_bp.value_or(position);
+    });
   }
 
   void thin_variants() {
@@ -289,23 +287,21 @@ class FilterRun {
 
     std::vector<double> const given = given_frequencies();
     auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };
-    auto const frequency = [&](Index v) {
-      return is_estimated(v) ? (rules_.from_founders ? counts[v].marked : counts[v].all).frequency() : given[v];
-    };
+    auto const counted = [&](Index v) { return rules_.from_founders ? counts[v].marked : counts[v].all; };
+    auto const frequency = [&](Index v) { return is_estimated(v) ? counted(v).frequency() : given[v]; };
+    auto const minor_frequency = [&](Index v) { return std::min(frequency(v), 1 - frequency(v)); };
     bool const estimates_any = std::any_of(variants_.begin(), variants_.end(), is_estimated);
     if (estimates_any) check_sample_size(rules_.from_founders ? founders : num_samples);
     if (filters_.maf) {
-      apply("--maf", variants_,
-            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) < *filters_.maf * (1 - tolerance); });
+      apply("--maf", variants_, [&](Index v) { return minor_frequency(v) < *filters_.maf * (1 - tolerance); });
     }
     if (filters_.max_maf) {
-      apply("--max-maf", variants_,
-            [&](Index v) { return std::min(frequency(v), 1 - frequency(v)) > *filters_.max_maf * (1 + tolerance); });
+      apply("--max-maf", variants_, [&](Index v) { return minor_frequency(v) > *filters_.max_maf * (1 + tolerance); });
     }
     if (filters_.mac) {
       if (rules_.from_founders) require_founders(founders, "--mac");
       apply("--mac", variants_, [&](Index v) {
-        CallCounts const& own = rules_.from_founders ? counts[v].marked : counts[v].all;
+        CallCounts const own = counted(v);
         return std::min(own.alleles, 2 * own.calls - own.alleles) < *filters_.mac;
       });
     }

@@ -71,7 +71,9 @@ void write_results(PanelSums const& sums, Scaling const& scaling, Block const& b
         for (Index column = columns.begin; column < min(columns.end, row + 1); ++column)
           own.write(from, constant, row, column);
       }
-      for (Index column = max(columns.begin, rows.begin); column < columns.end && own.holds(0, 1); ++column) {
+      if (own.stride == 0) return;
+      // A square also has the entries above the diagonal, whose sums are adjacent down a column.
+      for (Index column = max(columns.begin, rows.begin); column < columns.end; ++column) {
         for (Index row = rows.begin; row < min(rows.end, column); ++row) own.write(from, constant, row, column);
       }
     });

@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <mutex>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 namespace bitkin::grm_detail {
