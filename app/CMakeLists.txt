@@ -2,7 +2,8 @@
 add_library(bitkin_app_objects OBJECT
   batch/array_parts.cpp batch/batch_job.cpp batch/output_claim.cpp batch/ranks.cpp batch/resources.cpp
   batch/run_log.cpp batch/shared_output.cpp batch/signals.cpp batch/work_ranges.cpp batch/supervisor.cpp
-  cli/device_flags.cpp cli/flag_group.cpp cli/input_flags.cpp cli/program.cpp cli/reporter.cpp
+  cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp cli/program.cpp
+  cli/reporter.cpp
   drift/drift.cpp drift/flags.cpp
   grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/memory.cpp grm/report.cpp
   info/info.cpp

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
-add_library(bench_support STATIC harness/cases.cpp grm/cohort.cpp grm/cohort_pairs.cpp grm/batch.cpp grm/commands.cpp grm/input.cpp
-            harness/processes.cpp)
+add_library(bench_support STATIC harness/cases.cpp grm/cohort.cpp grm/cohort_pairs.cpp grm/batch.cpp grm/commands.cpp
+            grm/input.cpp harness/processes.cpp)
 set_source_files_properties(grm/batch.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_MPIEXEC="${BITKIN_MPIEXEC}")
 bitkin_target(bench_support)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark INTERFACE bitkin::bitkin)
@@ -18,7 +18,7 @@ function(bitkin_benchmark name)
   set_tests_properties(${name}.quick PROPERTIES FIXTURES_SETUP quick_results)
 endfunction()
 
-bitkin_benchmark(bench_grm grm/main.cpp grm/bench.cpp grm/sweep.cpp)
+bitkin_benchmark(bench_grm grm/main.cpp grm/bench.cpp grm/formats.cpp grm/sweep.cpp)
 bitkin_benchmark(bench_transfer transfer/main.cpp transfer/copies.cpp transfer/launches.cpp)
 bitkin_benchmark(bench_assoc assoc/main.cpp assoc/methods.cpp)
 bitkin_benchmark(bench_drift drift/main.cpp drift/trials.cpp)

@@ -24,10 +24,11 @@ foreach(package Kokkos KokkosKernels)
   endif()
 endforeach()
 
-get_filename_component(htslib_folder ${HTSLIB_LIBRARY} DIRECTORY)
+set(io_folders ${HTSLIB_LIBRARY} ${ZSTD_LIBRARY} ${LIBDEFLATE_LIBRARY})
+list(TRANSFORM io_folders REPLACE "/[^/]*$" "")
 configure_package_config_file(cmake/bitkinConfig.cmake.in bitkinConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(bitkinConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/Htslib.cmake cmake/TrilinosTargets.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
+install(FILES cmake/IoLibraries.cmake cmake/TrilinosTargets.cmake ${PROJECT_BINARY_DIR}/bitkinConfig.cmake
               ${PROJECT_BINARY_DIR}/bitkinConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/bitkin)
 

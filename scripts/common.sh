@@ -7,12 +7,12 @@ build=$root/build
 source "$root/scripts/kokkos.sh"
 # shellcheck disable=SC2034  # The sourcing scripts use it.
 command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libcli11-dev
-  libfmt-dev libhts-dev)
+  libfmt-dev libhts-dev libzstd-dev libdeflate-dev libopenblas0-pthread)
 # shellcheck disable=SC2034
 mpi_packages=(libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034
 test_packages=("${command_packages[@]}" "${mpi_packages[@]}" git libgtest-dev libbenchmark-dev python3 python3-matplotlib
-  plink2 libopenblas0-pthread)
+  plink2)
 
 # Installs those of the given Debian or Ubuntu packages that are missing, and says which.
 install_missing() {

@@ -10,7 +10,7 @@ add_executable(unit_tests
   core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
   worklets/drift/reference.cpp worklets/drift/test_drift.cpp worklets/genomes/test_genomes.cpp
   worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
-  worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
+  worklets/grm/test_dosages.cpp worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
   worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
   worklets/genotype/test_genotype_layer.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
@@ -53,7 +53,7 @@ endfunction()
 bitkin_mistake_test(vector "error: static assert[^\n]*bitkin: this argument must be an ArrayHandle")
 bitkin_mistake_test(constant "error: static assert[^\n]*bitkin: this argument is written")
 
-add_executable(fuzz_replay fuzz/replay.cpp fuzz/text_readers.cpp)
+add_executable(fuzz_replay fuzz/replay.cpp fuzz/readers.cpp)
 bitkin_target(fuzz_replay KOKKOS)
 target_link_libraries(fuzz_replay PRIVATE bitkin::io)
 add_test(NAME fuzz.corpus COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus)
@@ -78,7 +78,10 @@ function(bitkin_command_test name)
 endfunction()
 
 foreach(name input.test_cases input.test_input input.test_filters input.test_vcf.Vcf input.test_vcf.Bcf
-             input.test_vcf.WrittenByPlink2
+             input.test_vcf.WrittenByPlink2 input.test_pgen.Written input.test_pgen.FromPlink2 input.test_bgen.Written
+             input.test_bgen.FromPlink2 input.test_dosages.Dosages input.test_dosages.SeveralVcfs
+             input.test_dosages.FromPlink2 input.test_tables.Tables input.test_tables.Ped input.test_tables.CsvOutput
+             input.test_tables.FromPlink2.test_generated input.test_tables.FromPlink2.test_public
              grm.test_results grm.test_failures grm.test_memory
              jobs.test_parts.Parts jobs.test_parts.LikePlink2 jobs.test_ranks.Ranks jobs.test_ranks.WithGpu
              jobs.test_checkpoints.Resuming jobs.test_checkpoints.Refusals jobs.test_checkpoints.Released

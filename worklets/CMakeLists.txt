@@ -2,7 +2,9 @@ target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space
                group/group_by_key.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
 bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
-                     grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp)
+                     grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp
+                     grm/host_results.cpp grm/dosages/host_engine.cpp grm/dosages/reader.cpp)
+set_source_files_properties(grm/dosages/host_engine.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/state.cpp genomes/founders.cpp
                      genomes/genetic_map.cpp genomes/trait.cpp)
 
@@ -13,7 +15,7 @@ set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/gather.cpp grm/simd/rare_kinship.cpp
-                       grm/simd/results.cpp grm/simd/avx2.cpp grm/simd/avx512.cpp)
+                       grm/simd/avx2.cpp grm/simd/avx512.cpp)
   # -O3 in every build type: the micro-kernels' arrays reach registers only when their loops are unrolled.
   set_source_files_properties(grm/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
   set_source_files_properties(grm/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx512f;-mavx512bw;-mavx512vpopcntdq;-mpopcnt")
@@ -24,7 +26,8 @@ endif()
 if(BITKIN_HAS_CUDA)
   bitkin_cuda_objects(bitkin_genotype_cuda genotype/cuda/chunk_stream.cpp genotype/cuda/split_planes.cu)
   bitkin_cuda_objects(bitkin_grm_cuda grm/cuda/gpu_engine.cpp grm/cuda/gathered_terms.cu grm/cuda/grouping.cu
-                      grm/cuda/int8_product.cu grm/cuda/weights.cu grm/cuda/results.cu grm/cuda/screening.cu)
+                      grm/cuda/int8_product.cu grm/cuda/weights.cu grm/cuda/results.cu grm/cuda/screening.cu
+                      grm/dosages/gpu_engine.cpp grm/dosages/kernels.cu)
   # From compute capability 10 on, 1-bit instructions are emulated. These kernels then run only on request, from PTX.
   bitkin_cuda_objects(bitkin_grm_warp grm/cuda/warp_product.cu)
   set(one_bit_architectures ${BITKIN_CUDA_ARCHITECTURES})

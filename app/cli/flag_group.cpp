@@ -11,20 +11,22 @@
 namespace bitkin::app {
 namespace {
 
-std::string check_input_prefix(std::string const& prefix) {
-  if (prefix.empty()) return "the prefix is empty";
-  std::filesystem::path path(prefix);
-  bool const names_a_file = path.extension() == ".bed" || path.extension() == ".bim" || path.extension() == ".fam";
-  std::error_code ignored;
-  if (!names_a_file || std::filesystem::exists(prefix + ".fam", ignored)) return "";
-  return "give the prefix without its extension, " + path.replace_extension().string();
-}
-
 std::string check_output_prefix(std::string const& prefix) {
   return prefix.empty() || prefix.back() == '/' ? "expected a prefix for file names, such as results/cohort" : "";
 }
 
 }  // namespace
+
+std::function<std::string(std::string const&)> prefix_check(std::vector<std::string> extensions) {
+  return [extensions = std::move(extensions)](std::string const& prefix) -> std::string {
+    if (prefix.empty()) return "the prefix is empty";
+    std::filesystem::path path(prefix);
+    bool const names_a_file = std::count(extensions.begin(), extensions.end(), path.extension()) > 0;
+    if (std::error_code ignored; !names_a_file || std::filesystem::exists(prefix + extensions.back(), ignored))
+      return "";
+    return "give the prefix without its extension, " + path.replace_extension().string();
+  };
+}
 
 double number_from(std::string_view text) {
   std::optional<double> const number = io::number_in(text);
@@ -89,7 +91,7 @@ CLI::Option* FlagGroup::add_flag(char const* name, bool& value, char const* help
 }
 
 CLI::Option* FlagGroup::add_bfile(std::string& prefix, char const* help) const {
-  return add("--bfile", "PREFIX", prefix, help)->check(check_input_prefix);
+  return add("--bfile", "PREFIX", prefix, help)->check(prefix_check({".bed", ".bim", ".fam"}));
 }
 
 CLI::Option* FlagGroup::add_output_prefix(std::string& prefix, char const* help) const {

@@ -51,6 +51,9 @@ struct FlagGroup {
 
 inline std::string check_file_name(std::string const& path) { return path.empty() ? "the file's name is empty" : ""; }
 
+/// Returns a check that a prefix is not the name of one of its files.
+std::function<std::string(std::string const&)> prefix_check(std::vector<std::string> extensions);
+
 /// These parsers throw an InputError for invalid text.
 double number_from(std::string_view text);
 double number_between(std::string_view text, double min_value, double max_value);

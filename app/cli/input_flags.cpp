@@ -1,44 +1,11 @@
 #include "app/cli/input_flags.hpp"
 
-#include "app/cli/flag_group.hpp"
+#include "app/cli/format_flags.hpp"
+#include "io/genotypes/reading.hpp"
 #include "io/text/lines.hpp"
-
-#include <map>
 
 namespace bitkin::app {
 namespace {
-
-std::map<std::string, io::HalfCall> const half_calls{{"missing", io::HalfCall::missing},
-                                                     {"haploid", io::HalfCall::haploid},
-                                                     {"reference", io::HalfCall::reference},
-                                                     {"error", io::HalfCall::error}};
-
-void declare_input(FlagGroup const& group, InputFlags& flags) {
-  CLI::Option* const bfile = group.add_bfile(flags.bfile, "Read PREFIX.bed, .bim and .fam");
-  CLI::Option* const mbfile =
-      group.add("--mbfile", "FILE", flags.mbfile, "Read the PLINK file sets whose prefixes FILE lists")
-          ->excludes(bfile);
-  CLI::Option* const vcf =
-      group.add("--vcf,--bcf", "FILE", flags.vcf, "Read a VCF, gzipped VCF or BCF file; - is standard input")
-          ->excludes(bfile, mbfile);
-  io::VcfOptions& options = flags.vcf_options;
-  auto const read_half_call = [&options](std::string const& text) {
-    for (auto const& [name, meaning] : half_calls) {
-      if (io::is_any_of(text, {name, name.substr(0, 1)})) return void(options.half_call = meaning);
-    }
-    throw InputError("expected missing, haploid, reference or error, not " + io::quoted_text(text));
-  };
-  group
-      .add_text("--vcf-half-call", "MODE", read_half_call,
-                "What 0/. means: missing [default], haploid, reference or error")
-      ->needs(vcf);
-  auto const read_depth = [&options](std::string const& text) { options.min_dp = number_between(text, 0, 1e9); };
-  group
-      .add_text("--vcf-min-dp", "N", read_depth, "Calls with a lower DP are missing [only 0/0 with DP 0]; 0 keeps all")
-      ->needs(vcf);
-  group.add_between("--vcf-min-gq", "N", options.min_gq, 0, 1e9, "Calls with a lower GQ are missing")->needs(vcf);
-  group.add_species(flags.autosomes);
-}
 
 io::HardyWeinbergFilter hardy_weinberg_filter(std::vector<std::string> const& words) {
   io::HardyWeinbergFilter filter;
@@ -120,35 +87,52 @@ void report_input(Reporter& reporter, InputFlags const& flags, io::FilteredData 
 
 }  // namespace
 
-std::string InputFlags::name() const { return bfile + mbfile + vcf; }
+std::string InputFlags::name() const {
+  std::size_t const others = files.paths.size() - 1;
+  return others == 0 ? files.paths[0]
+                     : fmt::format("{} and {} more file{}", files.paths[0], others, others == 1 ? "" : "s");
+}
+
+bool InputFlags::is_stored() const {
+  return files.format == io::InputFormat::vcf || files.format == io::InputFormat::table ||
+         files.format == io::InputFormat::ped;
+}
 
 std::vector<std::string> InputFlags::paths() const {
-  std::vector<std::string> inputs{mbfile, vcf, filters.read_freq};
-  for (char const* const extension : {".bed", ".bim", ".fam"}) inputs.push_back(bfile + extension);
+  std::vector<std::string> inputs = io::files_of(files);
+  inputs.push_back(filters.read_freq);
   for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
     inputs.insert(inputs.end(), lists->begin(), lists->end());
   return inputs;
 }
 
 void add_input_flags(CLI::App& parser, InputFlags& flags) {
-  declare_input({parser, "Input"}, flags);
-  declare_filters({parser, "Filters, in the order in which they apply"}, flags.filters);
+  add_format_flags({parser, "Input"}, flags.files);
+  FlagGroup const filters{parser, "Filters, in the order in which they apply"};
+  declare_filters(filters, flags.filters);
+  filters.add_flag("--write-snplist", flags.writes_snplist,
+                   "Write the IDs of the variants that pass to PREFIX.snplist");
   parser.callback([&flags] {
-    if (flags.name().empty()) throw InputError("name the genotypes with --bfile, --mbfile or --vcf; see --help");
+    if (flags.files.paths.empty())
+      throw InputError(
+          "name the genotypes with --bfile, --pfile, --mbfile, --vcf, --bgen, --table or --ped; see --help");
   });
 }
 
 io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, FrequencyRules const& rules, int threads,
                             io::Scratch const& scratch) {
-  io::Dataset all = !flags.vcf.empty() ? io::open_vcf(flags.vcf, flags.autosomes, threads, scratch, flags.vcf_options)
-                                       : io::open_plink(flags.mbfile.empty() ? std::vector{flags.bfile}
-                                                                             : io::read_prefix_list(flags.mbfile),
-                                                        flags.autosomes, scratch, threads);
-  reporter.end_stage(flags.vcf.empty() ? "reading .fam and .bim" : "reading the VCF");
+  io::Dataset all = io::open_genotypes(flags.files, threads, scratch);
+  reporter.end_stage(flags.is_stored() ? "reading the genotypes" : "reading the samples and variants");
   io::FilteredData data = io::apply_filters(std::move(all), flags.filters, rules, threads);
   report_input(reporter, flags, data);
   reporter.end_stage("filtering");
   return data;
+}
+
+std::string snplist_of(io::VariantTable const& variants) {
+  std::string text;
+  for (Index v = 0; v < variants.size(); ++v) text.append(variants.id_of(v)) += '\n';
+  return text;
 }
 
 }  // namespace bitkin::app

@@ -9,17 +9,16 @@
 namespace bitkin::app {
 
 struct InputFlags {
-  std::string bfile;
-  std::string mbfile;
-  std::string vcf;
-  io::VcfOptions vcf_options;
-  int autosomes = io::unknown_species;
+  io::Input files;
   io::Filters filters;
+  bool writes_snplist = false;
 
-  /// Whichever of bfile, mbfile and vcf was given.
+  /// Names the input in messages.
   std::string name() const;
   /// The files that the flags name, which no output may replace.
   std::vector<std::string> paths() const;
+  /// Whether opening the input reads and stores all its genotypes.
+  bool is_stored() const;
 };
 
 void add_input_flags(CLI::App& parser, InputFlags& flags);
@@ -27,5 +26,8 @@ void add_input_flags(CLI::App& parser, InputFlags& flags);
 /// Opens and filters the genotypes, and reports what was read and what was left out.
 io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, FrequencyRules const& rules, int threads,
                             io::Scratch const& scratch = {});
+
+/// The text of PREFIX.snplist.
+std::string snplist_of(io::VariantTable const& variants);
 
 }  // namespace bitkin::app

@@ -22,10 +22,12 @@ io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, Gr
   io::Packer ids;
   for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
   std::string const for_variants =
-      flags.input.autosomes == io::unknown_species ? "bitkin 0.1.0 chose them as --human does" : "";
-  std::string const for_calls = !flags.input.vcf.empty() && !flags.input.vcf_options.min_dp
+      flags.input.files.autosomes == io::unknown_species ? "bitkin 0.1.0 chose them as --human does" : "";
+  std::string const for_calls = flags.input.files.format == io::InputFormat::vcf && !flags.input.files.vcf.min_dp
                                     ? "bitkin 0.1.0 read calls as --vcf-min-dp 0 does"
                                     : "";
+  std::uint64_t const genotypes = data.genotypes.read_dosages ? io::checksum_of_dosages(data.genotypes, options.threads)
+                                                              : io::checksum_of(data.genotypes, options.threads);
   return {{"the subcommand", "grm"},
           {"--method", flags.method_name},
           {"--format", flags.format_name()},
@@ -33,7 +35,7 @@ io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, Gr
           {"the number of samples", std::to_string(data.genotypes.num_samples)},
           {"the number of variants", std::to_string(data.genotypes.num_variants), for_variants},
           {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
-          {"the genotypes", checksum_text(io::checksum_of(data.genotypes, options.threads)), for_calls},
+          {"the genotypes", checksum_text(genotypes), for_calls},
           {"the allele frequencies", checksum_text(io::checksum_of(io::packed(data.frequencies)))}};
 }
 

@@ -13,9 +13,9 @@ using io::GrmFormat;
 std::map<std::string, GrmMethod> const methods{{"gcta", GrmMethod::gcta},         {"plink", GrmMethod::plink},
                                                {"king", GrmMethod::king},         {"vanraden", GrmMethod::vanraden},
                                                {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw}};
-std::map<std::string, GrmFormat> const formats{{"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},
-                                               {"npy", GrmFormat::npy},         {"sparse", GrmFormat::sparse},
-                                               {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king}};
+std::map<std::string, GrmFormat> const formats{
+    {"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},   {"npy", GrmFormat::npy}, {"sparse", GrmFormat::sparse},
+    {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king}, {"csv", GrmFormat::csv}};
 std::map<std::string, GrmLayout> const layouts{{"triangle", GrmLayout::triangle}, {"square", GrmLayout::square}};
 std::map<std::string, io::Encoding> const encodings{
     {"text", io::Encoding::text}, {"bin", io::Encoding::float64}, {"bin4", io::Encoding::float32}};
@@ -45,7 +45,7 @@ void declare_result(FlagGroup const& group, GrmFlags& flags) {
       ->transform(CLI::IsMember(methods, CLI::ignore_case));
   group
       .add("--format", "NAME", flags.format_words,
-           "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy;\n"
+           "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy; csv;\n"
            "rel, king: plink2's matrices, with triangle or square and text, bin or bin4")
       ->delimiter(',');
   group.add_number("--cutoff", "T", flags.cutoff, "The minimum value that sparse [0.05] and kin0 [all] keep");
@@ -82,7 +82,8 @@ io::GrmFileFormat GrmFlags::format() const {
   }
   if (!words.empty()) {
     throw InputError(
-        "--format: did not expect {}; choose grm-bin, sparse, kin0 or npy, or rel or king with triangle or square and "
+        "--format: did not expect {}; choose grm-bin, sparse, kin0, npy or csv, or rel or king with triangle or square "
+        "and "
         "text, bin or bin4",
         io::quoted_text(words.front()));
   }
@@ -117,6 +118,8 @@ void declare(CLI::App& parser, GrmFlags& flags) {
       "Examples:\n  bitkin grm --bfile cohort --out cohort\n"
       "  bitkin grm --mbfile chromosomes.txt --autosome --maf 0.01 --format sparse --out cohort\n"
       "  bitkin grm --vcf cohort.vcf.gz --method king --cutoff 0.0442 --out relatives\n"
+      "  bitkin grm --bgen chr*.bgen ref-first --sample cohort.sample --maf 0.01 --out imputed\n"
+      "  bitkin grm --table lines.csv --method vanraden --format csv --out kinship\n"
       "  bitkin grm --bfile cattle --cow --method plink --format rel square bin4 --device gpu --out cattle\n"
       "  mpirun -n 8 --bind-to none bitkin grm --bfile biobank --memory 16000 --resume --out biobank");
 }

@@ -31,29 +31,43 @@ void require_defined_kinship(GenotypeSource const& genotypes, int threads) {
       called - heterozygous, called);
 }
 
-io::FilteredData read_grm_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
-  io::FilteredData data =
-      read_input(reporter, flags.input, frequency_rules(flags.method()), threads, {flags.out, memory / 4});
-  if (flags.method() == GrmMethod::gcta) note_what_gcta_leaves_out(reporter, data);
-  if (flags.method() == GrmMethod::king) require_defined_kinship(data.genotypes, threads);
+struct GrmInput : io::FilteredData {
+  /// Empty unless this run writes it.
+  std::string snplist;
+};
+
+GrmInput read_grm_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
+  GrmInput data{read_input(reporter, flags.input, frequency_rules(flags.method()), threads, {flags.out, memory / 4})};
+  if (flags.method() == GrmMethod::gcta && flags.input.files.format != io::InputFormat::table)
+    note_what_gcta_leaves_out(reporter, data);
+  if (flags.method() == GrmMethod::king) {
+    if (std::exchange(data.genotypes.read_dosages, nullptr))
+      reporter.note("KING uses the hard calls, not the dosages; --hard-call-threshold decides which are missing.");
+    require_defined_kinship(data.genotypes, threads);
+  }
+  if (flags.input.writes_snplist && flags.batch.part.is_first()) data.snplist = snplist_of(data.variants);
   // The matrix needs neither table, and their memory would count against --memory.
   io::VariantTable const unused = std::move(data.variants);
   data.pedigree = std::vector<io::Sample>();
   return data;
 }
 
-OutputLayout layout_of(io::GrmFileSet const& files) {
-  return {files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
-          "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+OutputLayout layout_of(GrmFlags const& flags, GrmInput const& data, io::GrmFileSet const& files) {
+  OutputLayout layout{files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
+                      "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+  if (!data.snplist.empty())
+    layout.closing.push_back(
+        {flags.out + ".snplist", io::PlannedFile::growing, static_cast<double>(data.snplist.size())});
+  return layout;
 }
 
 /// An output must not replace an input, or the ID file of a matrix that this run does not replace.
-void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
+void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files, OutputLayout const& layout) {
   std::vector<std::string> const inputs = flags.input.paths();
   for (io::PlannedFile const& file : files.of_rows()) protect_inputs(inputs, file.path);
-  std::vector<io::PlannedFile> const& closing = files.closing();
-  for (std::size_t i = 0; i + 1 < closing.size(); ++i) protect_inputs(inputs, closing[i].path);
-
+  for (io::PlannedFile const& file : layout.closing) {
+    if (file.path != files.id_path()) protect_inputs(inputs, file.path);
+  }
   // Writing the same IDs again harms nothing. Every part checks them, so that an array is refused as a whole.
   if (!files.changes_ids()) return;
   std::string const& ids = files.id_path();
@@ -65,7 +79,7 @@ void protect_other_files(GrmFlags const& flags, io::GrmFileSet const& files) {
       others.push_back(fmt::format("{}.{}", files.sibling(), number));
   }
   // A part does not replace the whole matrix, and an unsplit run does not replace parts that are still to be joined.
-  for (std::string const& whole : layout_of(files).results(flags.batch.part).split_files) {
+  for (std::string const& whole : layout.results(flags.batch.part).split_files) {
     if (flags.batch.part.count > 0) others.push_back(whole);
     if (std::error_code absent; flags.batch.part.count == 0 && !std::filesystem::exists(whole, absent))
       others.push_back(whole + ".1");
@@ -87,18 +101,21 @@ Workload workload_of(Range rows) {
 
 class Computation {
  public:
-  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, io::FilteredData const& data,
+  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, GrmInput const& data,
               io::GrmFileSet const& files, GrmOptions& options)
       : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(options) {}
 
   void run(GrmMemory const& memory) {
-    SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(files_));
+    SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(flags_, data_, files_));
     shared.for_each_work_range(
         [&](WorkRange& range, std::vector<io::OutputFile*> const& files) { fill(shared, range, files, memory); });
     GrmSummary summary;
     for (WorkRange const& range : shared.join()) summary.append(unpacked_summary(range.summary));
     if (job_.ranks().is_first()) {
-      files_.close(shared.scratch(), shared.closing(), options_.threads);
+      std::vector<io::OutputFile*> closing = shared.closing();
+      if (!data_.snplist.empty()) closing.back()->append(data_.snplist);
+      closing.resize(files_.closing().size());
+      files_.close(shared.scratch(), closing, options_.threads);
       reporter_.end_stage("computing and writing");
       report_result(reporter_, flags_, data_, files_.outline(), summary);
     }
@@ -133,7 +150,7 @@ class Computation {
   BatchJob& job_;
   Reporter& reporter_;
   GrmFlags const& flags_;
-  io::FilteredData const& data_;
+  GrmInput const& data_;
   io::GrmFileSet const& files_;
   GrmOptions& options_;
   bool has_computed_ = false;
@@ -148,18 +165,19 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   protect_inputs(flags.input.paths(), checkpoint_path_of(flags.out, flags.batch.part));
   check_grm_options(options);
   DeviceChoice const device = choose_and_report_device(reporter, options);
-  // Creating the CUDA context takes about 0.1 s, so overlap it with reading. A VCF is slow to read, so in that case
+  // Creating the CUDA context takes about 0.1 s, so overlap it with reading. Text is slow to read, so in that case
   // wait for the context first, to fail early.
   std::future<void> context;
   if (device.gpu >= 0) context = std::async(std::launch::async, set_current_gpu, device.gpu);
-  if (context.valid() && !flags.input.vcf.empty()) context.get();
+  if (context.valid() && flags.input.is_stored()) context.get();
   flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch, common);
 
-  io::FilteredData const data = read_grm_input(reporter, flags, options.threads, flags.device.host_limit(job.ranks()));
+  GrmInput const data = read_grm_input(reporter, flags, options.threads, flags.device.host_limit(job.ranks()));
   io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
                              flags.batch.part);
-  Results results = layout_of(files).results(flags.batch.part);
-  results.check = [&] { protect_other_files(flags, files); };
+  OutputLayout const layout = layout_of(flags, data, files);
+  Results results = layout.results(flags.batch.part);
+  results.check = [&] { protect_other_files(flags, files, layout); };
   if (flags.dry_run) results.check();
   if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;
   options.rows = files.rows();
@@ -173,8 +191,7 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
 
   if (!job.ranks().is_first()) return;
   print_plan(flags, data.genotypes, files, memory, job.ranks());
-  layout_of(files).require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch.part),
-                                flags.batch.resume);
+  layout.require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch.part), flags.batch.resume);
 }
 
 }  // namespace

@@ -17,14 +17,18 @@ constexpr Index min_tile = 256;
 
 /// Memory outside the plan: thread stacks and text buffers, lazily loaded code, and copies of the GrmSurvey.
 Index unplanned_bytes(GenotypeSource const& genotypes, GrmOptions const& options, bool on_device) {
-  return (on_device ? 96 : 12) * mebibyte + 2 * mebibyte * host_threads(options.threads) + 128 * genotypes.num_samples;
+  Index const threads = host_threads(options.threads);
+  // BLAS has its code and buffers, and each thread decodes a row.
+  Index const for_dosages = (on_device ? 256 : 8) * mebibyte + threads * (4 * mebibyte + 16 * genotypes.num_samples);
+  return (on_device ? 96 : 12) * mebibyte + 2 * mebibyte * threads + 128 * genotypes.num_samples +
+         (genotypes.read_dosages ? for_dosages : 0);
 }
 
 InputError memory_error(GrmFlags const& flags, GenotypeSource const& genotypes, bool on_device, double needed,
                         Index allowed) {
   char const* const flag = on_device ? "--device-memory" : "--memory";
-  // With more memory, more of a VCF's genotypes are kept in it.
-  if (!on_device && !flags.input.vcf.empty())
+  // With more memory, more of the stored genotypes are kept in it.
+  if (!on_device && flags.input.is_stored())
     needed += std::fmin(needed / 3, static_cast<double>(genotypes.num_variants * genotypes.pitch()));
   bool const is_given = (on_device ? flags.device.device_mib : flags.device.memory_mib) > 0;
   return InputError("{} samples with {} variants need at least {} MiB of {} memory, and {} allows {}",

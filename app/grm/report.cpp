@@ -99,6 +99,10 @@ void warn_of_samples(Reporter& reporter, GrmMethod method, io::FilteredData cons
   }
 }
 
+char const* kernel_of(GrmPlan const& plan) {
+  return !plan.uses_dosages ? name_of(plan.kernel) : plan.on_device ? "cuBLAS" : "OpenBLAS";
+}
+
 std::string range_text(double min_value, double max_value) {
   return min_value > max_value ? "no values" : fmt::format("{:.4g} to {:.4g}", min_value, max_value);
 }
@@ -116,9 +120,11 @@ void note_what_gcta_leaves_out(Reporter& reporter, io::FilteredData const& data)
 }
 
 void report_plan(Reporter& reporter, GrmFlags const& flags, GrmPlan const& plan, int ranks) {
-  reporter.note("Computing {} on {} with kernel {}{}{}, in {} MiB{}", flags.method_name, plan.device_name,
-                name_of(plan.kernel), plan.shape.empty() ? "" : " " + plan.shape, flags.tuning.naive ? " (naive)" : "",
-                ceil_div(plan.working_bytes, mebibyte),
+  std::string const how =
+      plan.uses_dosages ? fmt::format("from dosages on {} with {}", plan.device_name, kernel_of(plan))
+                        : fmt::format("on {} with kernel {}{}{}", plan.device_name, kernel_of(plan),
+                                      plan.shape.empty() ? "" : " " + plan.shape, flags.tuning.naive ? " (naive)" : "");
+  reporter.note("Computing {} {}, in {} MiB{}", flags.method_name, how, ceil_div(plan.working_bytes, mebibyte),
                 plan.panels > 1 ? fmt::format(" and {} passes over the genotypes.", plan.panels) : ".");
   if (ranks > 1) reporter.note("That is rank 0; {} ranks share the rows.", ranks);
 }
@@ -130,7 +136,7 @@ void print_plan(GrmFlags const& flags, GenotypeSource const& genotypes, io::GrmF
   print(fmt::format("Samples: {}\nVariants: {}\nRows: {}\nRanks: {}\nDevice: {}\nKernel: {}\nPanels: {}{}\n",
                     genotypes.num_samples, genotypes.num_variants,
                     rows.size() > 0 ? fmt::format("{} to {}", rows.begin + 1, rows.end) : "none", ranks.count(),
-                    plan.device_name, name_of(plan.kernel), plan.panels,
+                    plan.device_name, kernel_of(plan), plan.panels,
                     plan.keeps_genotypes ? ", with the genotypes kept on the GPU" : ""));
   print(fmt::format("Host memory: {} MiB of {} MiB\n", ceil_div(memory.host_bytes, mebibyte),
                     flags.device.host_limit(ranks) / mebibyte));

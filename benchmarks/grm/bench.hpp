@@ -56,6 +56,7 @@ struct SweepAxes {
 void add_targets(GrmBench& bench);
 void add_commands(GrmBench& bench);
 void add_inputs(GrmBench& bench);
+void add_formats(GrmBench& bench);
 void add_batch(GrmBench& bench);
 void conclude_batch(Cases const& cases);
 void add_sweep(GrmBench& bench, SweepAxes const& axes);

@@ -50,6 +50,7 @@ class GrmProgram final : public Program {
     if (only_.empty() || only_ == "targets") add_targets(bench_);
     if (only_.empty() || only_ == "commands") add_commands(bench_);
     if (only_.empty() || only_ == "input") add_inputs(bench_);
+    if (only_.empty() || only_ == "input") add_formats(bench_);
     if (only_.empty() || only_ == "sweep") add_sweep(bench_, axes_);
     if (only_ == "batch") add_batch(bench_);
     cases = std::move(bench_.cases);

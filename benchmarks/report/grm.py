@@ -39,6 +39,8 @@ def _same_size(part: Part, case: Case, stem: str) -> float | None:
 
 
 def _peer(part: Part, case: Case) -> tuple[str, float | None]:
+    if re.match("input/.*/pgen/", case.name):
+        return "from a .bed", case.counters.get("rival_ms")
     if case.name.startswith(("command/cpu/", "input/cpu/")):
         return "plink2", part.ms(case.name.replace("/cpu/", "/plink2/", 1))
     if case.name.startswith("device/raw/"):

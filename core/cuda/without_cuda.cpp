@@ -1,5 +1,7 @@
 // Stubs for a build without CUDA.
 
+#include "core/dense/cublas.hpp"
+
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/pools.hpp>
 
@@ -19,5 +21,7 @@ int gpu_holding(void const* /*pointer*/) { return -1; }
 PoolUsage pool_usage(PoolKind /*kind*/, int /*gpu*/) { return {}; }
 void set_pool_limit(PoolKind /*kind*/, Index /*bytes*/) {}
 void trim_pools() {}
+
+std::string dense::why_no_cublas() { return visible_gpus().why_none; }
 
 }  // namespace bitkin

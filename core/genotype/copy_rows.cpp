@@ -6,6 +6,11 @@ void copy_rows(AnySpace const& space, GenotypeSource const& source, std::uint8_t
   if (source.num_samples == 0 || source.num_variants == 0) return;
   if (source.on_device || (source.rows == nullptr && !source.read))
     throw InputError("GenotypeMatrix: the source needs rows in host memory or a read function");
+  if (source.read_dosages) {
+    throw InputError(
+        "GenotypeMatrix: it holds hard calls, and the source has dosages; use the source itself, or reset its "
+        "read_dosages to take its hard calls");
+  }
   Range const all{0, source.num_variants};
   if (space.on_host()) {
     space.fence("bitkin::genotypes::copy");

@@ -1,4 +1,5 @@
-#include <bitkin/core/detail/host_tiles.hpp>
+#include "core/genotype/host_rows.hpp"
+
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
 
@@ -6,43 +7,11 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
-#include <mutex>
 
 namespace bitkin {
 namespace {
 
-constexpr Index word_samples = 32;
-constexpr std::uint64_t low_bits = 0x5555555555555555U;
-
-void require_host(GenotypeSource const& source, char const* function) {
-  if (source.on_device) throw InputError("{}: the genotypes are in device memory", function);
-}
-
-/// A mask with both bits set for each sample whose flag is true.
-std::vector<std::uint64_t> mask_of(GenotypeSource const& source, std::vector<bool> const& flags, char const* function) {
-  require_host(source, function);
-  if (static_cast<Index>(flags.size()) != source.num_samples) {
-    throw InputError("{}: there are {} flags for {} samples", function, flags.size(), source.num_samples);
-  }
-  std::vector<std::uint64_t> mask(ceil_div(source.num_samples, word_samples));
-  for (Index s = 0; s < source.num_samples; ++s) {
-    if (flags[s]) mask[s / word_samples] |= std::uint64_t{3} << 2 * (s % word_samples);
-  }
-  return mask;
-}
-
-/// Calls visit(variant, its row as words) for each of these variants.
-template <class Visit>
-void for_each_row(GenotypeSource const& source, Range variants, Visit const& visit) {
-  Index const height = min(variants_per_tile(source), variants.size());
-  Index const words = source.pitch() / Index{sizeof(std::uint64_t)};
-  std::vector<std::uint64_t> rows(height * words);
-  for (Index first = variants.begin; first < variants.end; first += height) {
-    Range const some{first, min(first + height, variants.end)};
-    read_rows(source, some, reinterpret_cast<std::uint8_t*>(rows.data()));
-    for (Index v = some.begin; v < some.end; ++v) visit(v, rows.data() + (v - first) * words);
-  }
-}
+using namespace detail;
 
 /// Packs the chosen samples of a row together, a byte at a time.
 class SampleCompactor {
@@ -91,22 +60,6 @@ class SampleCompactor {
   std::uint8_t compacted_[16][256] = {};
 };
 
-// Clang does not emit inline functions that only a cloned function uses, so this one calls none.
-#ifdef __x86_64__
-__attribute__((target_clones("popcnt", "default")))
-#endif
-CallCounts
-count_calls(std::uint64_t const* row, std::uint64_t const* mask, std::size_t words) {
-  CallCounts counts{0, 0, 0};
-  for (std::size_t w = 0; w < words; ++w) {
-    std::uint64_t const carriers = ~row[w] & low_bits & mask[w];
-    counts.alleles += __builtin_popcountll(carriers | ((carriers << 1) & ~row[w]));
-    counts.calls += __builtin_popcountll((~row[w] | row[w] >> 1) & low_bits & mask[w]);
-    counts.heterozygous += __builtin_popcountll(carriers & row[w] >> 1);
-  }
-  return counts;
-}
-
 /// Appends to `to` the frequencies of the variants variant_at(0) ... variant_at(count - 1) of the source.
 template <class VariantAt>
 void append_frequencies(AlleleFrequencies& to, GenotypeSource const& source, Index count, VariantAt const& variant_at) {
@@ -117,6 +70,43 @@ void append_frequencies(AlleleFrequencies& to, GenotypeSource const& source, Ind
     to.of_founders.push_back(from.of_founders.empty() ? to.given.back() : from.of_founders[variant_at(i)]);
   }
   to.lacks_founders = to.lacks_founders || from.lacks_founders;
+}
+
+/// Returns a function that reads the listed variants through read(variants, rows), in runs of adjacent ones.
+template <class Value, class Read>
+auto reading_listed(std::shared_ptr<std::vector<std::int32_t> const> const& list, Index pitch, Read const& read) {
+  return [=](Range wanted, Value* rows) {
+    for (Range run{wanted.begin, wanted.begin}; run.begin < wanted.end; run.begin = run.end) {
+      Index const first = (*list)[run.begin];
+      while (run.end < wanted.end && (*list)[run.end] == first + run.size()) ++run.end;
+      read(Range{first, first + run.size()}, rows + (run.begin - wanted.begin) * pitch);
+    }
+  };
+}
+
+/// Returns a function that reads from concatenated sources. `ends` has the end of each one's variants.
+template <class Value>
+auto reading_parts(std::shared_ptr<std::vector<GenotypeSource> const> const& parts, std::vector<Index> const& ends,
+                   Index pitch, void (*read)(GenotypeSource const&, Range, Value*)) {
+  return [=](Range wanted, Value* rows) {
+    for (Index first = wanted.begin; first < wanted.end;) {
+      auto const p = std::upper_bound(ends.begin(), ends.end(), first) - ends.begin();
+      Index const origin = ends[p] - (*parts)[p].num_variants;
+      Index const end = min(wanted.end, ends[p]);
+      read((*parts)[p], {first - origin, end - origin}, rows + (first - wanted.begin) * pitch);
+      first = end;
+    }
+  };
+}
+
+/// Returns a function that reads the dosages of the listed samples, or none if the source has no dosages.
+std::function<void(Range, float*)> reading_dosages_of(GenotypeSource const& source, std::vector<std::int32_t> samples) {
+  if (!source.read_dosages) return {};
+  return [source, samples = std::move(samples)](Range wanted, float* rows) {
+    for_each_dosage_row(source, wanted, [&](Index /*variant*/, float const* row) {
+      for (std::int32_t const s : samples) *rows++ = row[s];
+    });
+  };
 }
 
 }  // namespace
@@ -130,14 +120,10 @@ GenotypeSource with_variants(GenotypeSource const& source, std::vector<std::int3
   }
   if (count == source.num_variants) return source;
   auto const list = std::make_shared<std::vector<std::int32_t> const>(std::move(variants));
-  auto const read = [source, list](Range wanted, std::uint8_t* rows) {
-    for (Range run{wanted.begin, wanted.begin}; run.begin < wanted.end; run.begin = run.end) {
-      Index const first = (*list)[run.begin];
-      while (run.end < wanted.end && (*list)[run.end] == first + run.size()) ++run.end;
-      read_rows(source, {first, first + run.size()}, rows + (run.begin - wanted.begin) * source.pitch());
-    }
-  };
-  GenotypeSource subset{source.num_samples, count, nullptr, false, read};
+  auto const read = [source](Range run, std::uint8_t* rows) { read_rows(source, run, rows); };
+  GenotypeSource subset{source.num_samples, count, nullptr, false,
+                        reading_listed<std::uint8_t>(list, source.pitch(), read)};
+  if (source.read_dosages) subset.read_dosages = reading_listed<float>(list, source.num_samples, source.read_dosages);
   if (!source.frequencies) return subset;
   auto const frequencies = std::make_shared<AlleleFrequencies>();
   append_frequencies(*frequencies, source, count, [&](Index i) { return (*list)[i]; });
@@ -157,7 +143,35 @@ GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> cons
   // The founders' frequencies may come from samples that are no longer there.
   auto const frequencies =
       source.frequencies ? std::make_shared<AlleleFrequencies>(AlleleFrequencies{source.frequencies->given}) : nullptr;
-  return {count, source.num_variants, nullptr, false, read, frequencies};
+  return {count, source.num_variants, nullptr, false, read, frequencies, reading_dosages_of(source, indices_of(kept))};
+}
+
+GenotypeSource reordered(GenotypeSource const& source, std::vector<std::int32_t> order) {
+  require_host(source, "reordered");
+  std::vector<bool> is_listed(source.num_samples);
+  for (Index const s : order) {
+    if (s >= 0 && s < source.num_samples) is_listed[s] = true;
+  }
+  if (order.size() != is_listed.size() || std::count(is_listed.begin(), is_listed.end(), false) > 0)
+    throw InputError("reordered: the order must name each of the {} samples once", source.num_samples);
+  if (std::is_sorted(order.begin(), order.end())) return source;
+  auto const read = [source, order](Range wanted, std::uint8_t* rows) {
+    for_each_row(source, wanted, [&](Index variant, std::uint64_t const* row) {
+      for (Index first = 0; first < source.num_samples; first += word_samples) {
+        std::uint64_t word = 0;
+        for (Index s = min(first + word_samples, source.num_samples) - 1; s >= first; --s)
+          word = word << 2 | code_at(row[order[s] / word_samples], order[s]);
+        std::memcpy(rows + (variant - wanted.begin) * source.pitch() + first / 4, &word, sizeof word);
+      }
+    });
+  };
+  return {source.num_samples,
+          source.num_variants,
+          nullptr,
+          false,
+          read,
+          source.frequencies,
+          reading_dosages_of(source, std::move(order))};
 }
 
 GenotypeSource joined(std::vector<GenotypeSource> parts) {
@@ -177,80 +191,11 @@ GenotypeSource joined(std::vector<GenotypeSource> parts) {
       append_frequencies(*frequencies, part, part.num_variants, [](Index v) { return v; });
     whole.frequencies = frequencies;
   }
-  whole.read = [parts = std::move(parts), ends](Range wanted, std::uint8_t* rows) {
-    for (Index first = wanted.begin; first < wanted.end;) {
-      auto const p = std::upper_bound(ends.begin(), ends.end(), first) - ends.begin();
-      Index const origin = ends[p] - parts[p].num_variants;
-      Index const end = min(wanted.end, ends[p]);
-      read_rows(parts[p], {first - origin, end - origin}, rows + (first - wanted.begin) * parts[p].pitch());
-      first = end;
-    }
-  };
+  auto const shared = std::make_shared<std::vector<GenotypeSource> const>(std::move(parts));
+  whole.read = reading_parts(shared, ends, whole.pitch(), read_rows);
+  if (std::any_of(shared->begin(), shared->end(), [](GenotypeSource const& part) { return bool(part.read_dosages); }))
+    whole.read_dosages = reading_parts(shared, ends, whole.num_samples, read_dosage_rows);
   return whole;
-}
-
-std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
-                                            int threads) {
-  std::vector<std::uint64_t> const some = mask_of(source, marked, "count_by_variant");
-  std::vector<std::uint64_t> const all = mask_of(source, std::vector<bool>(marked.size(), true), "count_by_variant");
-  bool const all_marked = some == all;
-  std::vector<VariantCounts> counts(source.num_variants);
-  if (source.num_samples == 0) return counts;
-  for_each_piece({0, source.num_variants}, variants_per_tile(source), threads, [&](Range variants) {
-    for_each_row(source, variants, [&](Index variant, std::uint64_t const* row) {
-      CallCounts const among_all = count_calls(row, all.data(), all.size());
-      counts[variant] = {among_all, all_marked ? among_all : count_calls(row, some.data(), some.size())};
-    });
-  });
-  return counts;
-}
-
-std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int threads) {
-  std::vector<std::uint64_t> const all =
-      mask_of(source, std::vector<bool>(source.num_samples, true), "count_missing_by_sample");
-  std::vector<Index> missing(source.num_samples);
-  std::mutex mutex;
-  if (source.num_samples == 0) return missing;
-  for_each_piece({0, source.num_variants}, 1024, threads, [&](Range variants) {
-    std::vector<std::uint16_t> own(source.num_samples);
-    for_each_row(source, variants, [&](Index /*variant*/, std::uint64_t const* row) {
-      for (std::size_t w = 0; w < all.size(); ++w) {
-        for (std::uint64_t bits = row[w] & ~(row[w] >> 1) & low_bits & all[w]; bits != 0; bits &= bits - 1) {
-          ++own[w * word_samples + __builtin_ctzll(bits) / 2];
-        }
-      }
-    });
-    std::lock_guard const lock(mutex);
-    for (Index s = 0; s < source.num_samples; ++s) missing[s] += own[s];
-  });
-  return missing;
-}
-
-HeterozygousSamples count_heterozygous_samples(GenotypeSource const& source, Index enough, int threads) {
-  std::vector<std::uint64_t> const all =
-      mask_of(source, std::vector<bool>(source.num_samples, true), "count_heterozygous_samples");
-  // A sample's low bit is set once it has a call, and its high bit once it has a heterozygous one.
-  std::vector<std::uint64_t> seen(all.size());
-  std::mutex mutex;
-  HeterozygousSamples counts;
-  for (Index first = 0; first < source.num_variants && counts.with_heterozygous_call < enough; first = 2 * first + 64) {
-    Range const next{first, min(2 * first + 64, source.num_variants)};
-    for_each_piece(next, max(variants_per_tile(source), 16), threads, [&](Range variants) {
-      std::vector<std::uint64_t> own(all.size());
-      for_each_row(source, variants, [&](Index /*variant*/, std::uint64_t const* row) {
-        for (std::size_t w = 0; w < all.size(); ++w)
-          own[w] |= ((~row[w] | row[w] >> 1) & low_bits) | (row[w] & ~row[w] << 1 & ~low_bits);
-      });
-      std::lock_guard const lock(mutex);
-      for (std::size_t w = 0; w < all.size(); ++w) seen[w] |= own[w] & all[w];
-    });
-    counts = {};
-    for (std::uint64_t const word : seen) {
-      counts.with_call += popcount(word & low_bits);
-      counts.with_heterozygous_call += popcount(word & ~low_bits);
-    }
-  }
-  return counts;
 }
 
 }  // namespace bitkin

@@ -92,4 +92,15 @@ std::uint64_t checksum_of(GenotypeSource const& genotypes, int threads) {
   return sum;
 }
 
+std::uint64_t checksum_of_dosages(GenotypeSource const& genotypes, int threads) {
+  std::atomic<std::uint64_t> sum{0};
+  Index const row_bytes = genotypes.num_samples * Index{sizeof(float)};
+  for_each_piece({0, genotypes.num_variants}, variants_per_dosage_tile(genotypes), threads, [&](Range some) {
+    std::vector<float> rows(some.size() * genotypes.num_samples);
+    read_dosage_rows(genotypes, some, rows.data());
+    sum += checksum_at(some.begin * row_bytes, rows.data(), some.size() * row_bytes);
+  });
+  return sum;
+}
+
 }  // namespace bitkin::io

@@ -23,5 +23,6 @@ std::uint64_t checksum_of(std::istream& file, Index bytes);
 
 /// Checksums a host source, ignoring row padding, on up to `threads` cores (0 for all).
 std::uint64_t checksum_of(GenotypeSource const& genotypes, int threads);
+std::uint64_t checksum_of_dosages(GenotypeSource const& genotypes, int threads);
 
 }  // namespace bitkin::io

@@ -8,22 +8,23 @@
 
 namespace bitkin::io {
 
-/// Packed rows that are appended once and read many times.
+/// Rows of bytes that are appended once and read many times.
 class RowStore {
  public:
-  RowStore(Index num_samples, Scratch scratch);
+  RowStore(Index row_bytes, Scratch scratch);
 
-  /// `row` is in .bed encoding.
-  void append(std::uint8_t const* row);
+  void append(void const* row);
+  Index size() const { return rows_; }
 
-  /// Writes rows row_pitch(num_samples) bytes apart. Thread-safe.
-  void read(Range variants, std::uint8_t* rows) const;
+  /// Both are thread-safe. The first writes rows `pitch` bytes apart.
+  void read(Range some, void* rows, Index pitch) const;
+  void read_part(Index row, Range bytes, void* to) const;
 
  private:
-  std::uint8_t const* in_memory(Index variant) const;
+  std::uint8_t const* in_memory(Index row) const;
 
   Index length_;
-  Index pitch_;
+  Index rows_ = 0;
   Index rows_per_block_;
   Scratch scratch_;
   /// The first rows are in the file. The rest are in fixed-size blocks, so that growing never copies them.
@@ -31,5 +32,11 @@ class RowStore {
   Index rows_in_file_ = 0;
   std::vector<std::vector<std::uint8_t>> blocks_;
 };
+
+/// For rows of 16-bit values, which are eight times as large as packed calls and so go to the file early.
+inline Scratch spilling_early(Scratch scratch) {
+  if (!scratch.beside.empty()) scratch.memory = min(scratch.memory, 16 * mebibyte);
+  return scratch;
+}
 
 }  // namespace bitkin::io

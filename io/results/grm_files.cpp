@@ -89,7 +89,7 @@ GrmFileSet::GrmFileSet(std::string const& prefix, GrmFileFormat const& format, G
     rows_ = {end_of_part(whole, part.number - 1, part.count), end_of_part(whole, part.number, part.count)};
   }
   format.lists_pairs() ? plan_pairs(prefix, part) : plan_matrix(prefix, part);
-  if (format.format == GrmFormat::kin0) return;
+  if (format.format == GrmFormat::kin0 || format.format == GrmFormat::csv) return;
   char const* const extension = format.format == GrmFormat::rel    ? ".rel.id"
                                 : format.format == GrmFormat::king ? ".king.id"
                                 : format.format == GrmFormat::npy  ? ".id"
@@ -115,7 +115,9 @@ bool GrmFileSet::changes_ids() const {
 void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
   auto const values = static_cast<double>(shape_of(format_, side(), rows_.begin).start(rows_.end));
   double const bytes = values * static_cast<double>(value_bytes());
-  std::string const name = prefix + (format_.format == GrmFormat::rel ? ".rel" : ".king");
+  std::string const name = prefix + (format_.format == GrmFormat::rel   ? ".rel"
+                                     : format_.format == GrmFormat::csv ? ".csv"
+                                                                        : ".king");
   if (format_.format == GrmFormat::grm_bin) {
     for (char const* const extension : {".grm.bin", ".grm.N.bin"})
       of_rows_.push_back({prefix + extension + part.suffix(), PlannedFile::in_place, bytes});
@@ -129,10 +131,11 @@ void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
     double const bytes_per_value = method_ == GrmMethod::raw        ? std::floor(std::log10(max(num_variants_, 1))) + 2
                                    : method_ == GrmMethod::centered ? 8.5
                                                                     : 11;
+    double const more_digits = digits() == gcta_digits ? gcta_digits - plink2_digits : 0;
     // The first line of a square is complete only after the last row, so the values go to a scratch file first.
     if (format_.is_square()) of_rows_.push_back({name + ".values", PlannedFile::scratch, bytes});
     (format_.is_square() ? closing_ : of_rows_)
-        .push_back({name + part.suffix(), PlannedFile::growing, values * bytes_per_value});
+        .push_back({name + part.suffix(), PlannedFile::growing, values * (bytes_per_value + more_digits)});
   }
 }
 
@@ -200,6 +203,8 @@ Index GrmFileSet::min_queue(Index tile) const {
 }
 
 void GrmFileSet::close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const {
+  if (format_.format == GrmFormat::csv)
+    return detail::write_csv(first_of_rows, *files.front(), samples_, digits(), threads);
   if (of_rows_[0].kind == PlannedFile::scratch)
     detail::write_text_square(first_of_rows, *files.front(), side(), digits(), threads);
   if (files.empty()) return;
@@ -213,7 +218,9 @@ double GrmFileSet::cutoff() const {
 }
 
 int GrmFileSet::digits() const {
-  return method_ == GrmMethod::raw ? max_digits : format_.format == GrmFormat::sparse ? gcta_digits : plink2_digits;
+  return method_ == GrmMethod::raw                                                 ? max_digits
+         : format_.format == GrmFormat::sparse || format_.format == GrmFormat::csv ? gcta_digits
+                                                                                   : plink2_digits;
 }
 
 GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFormat const& format,

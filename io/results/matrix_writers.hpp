@@ -46,6 +46,8 @@ GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShap
 GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers);
 /// Converts a binary square of doubles to text.
 void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads);
+void write_csv(OutputFile const& values, OutputFile& file, std::vector<SampleId> const& samples, int digits,
+               int threads);
 
 GrmOutput sparse_table(OutputFile& file, double cutoff, int digits, Workers workers);
 GrmOutput kinship_table(OutputFile& file, std::vector<SampleId> const& samples, double cutoff, Workers workers);

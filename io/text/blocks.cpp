@@ -1,6 +1,7 @@
 #include "io/text/blocks.hpp"
 
 #include "io/files/hts_stream.hpp"
+#include "io/text/zstd_reader.hpp"
 
 #include <htslib/bgzf.h>
 
@@ -41,6 +42,7 @@ TextBlocks::TextBlocks(std::string const& path) : TextBlocks(HtsStream(InputFile
 
 TextBlocks::TextBlocks(HtsStream stream, int threads) : file_(std::move(stream.file)), stream_(nullptr, close_quietly) {
   HtsSilence const silence;
+  if (ZstdReader::begins(stream.handle.get())) zstd_ = std::make_shared<ZstdReader>();
   stream_.reset(bgzf_hopen(stream.handle.get(), "r"));
   if (!stream_) throw InputError(path() + " cannot be opened as text or as gzip");
   std::ignore = stream.handle.release();
@@ -51,7 +53,9 @@ TextBlocks::TextBlocks(HtsStream stream, int threads) : file_(std::move(stream.f
 std::size_t TextBlocks::read(char* to, std::size_t bytes) {
   HtsSilence const silence;
   // bgzf_read would copy plain text once more.
-  ssize_t const got = stream_->is_compressed != 0 ? bgzf_read(stream_.get(), to, bytes) : hread(stream_->fp, to, bytes);
+  ssize_t const got = zstd_                         ? zstd_->read(stream_->fp, to, bytes)
+                      : stream_->is_compressed != 0 ? bgzf_read(stream_.get(), to, bytes)
+                                                    : hread(stream_->fp, to, bytes);
   file_.require_unchanged();
   if (got < 0) throw InputError(path() + " is damaged or truncated");
   if (stream_->no_eof_block != 0) throw InputError(path() + " is truncated: it lacks BGZF's end-of-file marker");
@@ -86,6 +90,8 @@ std::string_view TextBlocks::next(std::string& buffer, std::size_t line_limit) {
   return {buffer.data(), size};
 }
 
-std::optional<Index> TextBlocks::size() const { return stream_->is_compressed != 0 ? std::nullopt : file_.size(); }
+std::optional<Index> TextBlocks::size() const {
+  return zstd_ || stream_->is_compressed != 0 ? std::nullopt : file_.size();
+}
 
 }  // namespace bitkin::io

@@ -12,6 +12,7 @@ struct BGZF;
 namespace bitkin::io {
 
 struct HtsStream;
+class ZstdReader;
 
 inline constexpr std::size_t max_line_bytes = std::size_t{64} << 20;
 
@@ -23,7 +24,7 @@ std::string line_too_long(std::size_t limit);
 /// Removes and returns the first line, which may end in LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
 
-/// Reads a plain or gzipped file in blocks of whole lines, which different threads can then parse.
+/// Reads a plain, gzipped or zstd file in blocks of whole lines, which different threads can then parse.
 class TextBlocks {
  public:
   static constexpr std::size_t block_bytes = 1 << 19;
@@ -50,6 +51,7 @@ class TextBlocks {
 
   InputFile file_;
   std::unique_ptr<BGZF, int (*)(BGZF*)> stream_;
+  std::shared_ptr<ZstdReader> zstd_;
   std::string rest_;
   bool ended_within_line_ = false;
 };

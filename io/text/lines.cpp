@@ -80,6 +80,7 @@ std::optional<std::string_view> TextLines::next_line() {
     std::string_view line = take_line(unread_);
     if (starts_with(line, byte_order_mark)) line.remove_prefix(byte_order_mark.size());
     if (!is_plain_ && !is_plain_text(line)) throw error("{}", not_plain_text);
+    whole_line_ = line;
     while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
     if (std::any_of(line.begin(), line.end(), [](char c) { return !is_blank(c) && c != ',' && c != ';'; })) return line;
   }

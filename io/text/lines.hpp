@@ -62,14 +62,17 @@ InputError error_at(std::string const& path, Index line, fmt::format_string<Valu
   return InputError("{}, line {}: {}", path, line, fmt::format(format, std::forward<Values>(values)...));
 }
 
-/// Reads the lines of a plain or gzipped file, up to max_line_bytes each, and skips those that hold only separators. It
-/// accepts any line ending and a UTF-8 byte-order mark.
+/// Reads the lines of a plain or compressed file, up to max_line_bytes each, and skips those that hold only separators.
+/// It accepts any line ending and a UTF-8 byte-order mark.
 class TextLines {
  public:
   explicit TextLines(std::string const& path) : file_(path) {}
 
   /// Returns nullopt at the end of the file. The line has no trailing blanks, and is valid until the next call.
   std::optional<std::string_view> next_line();
+
+  /// The last line with its trailing blanks.
+  std::string_view whole_line() const { return whole_line_; }
 
   std::string const& path() const { return file_.path(); }
   /// The size of the whole text, if it is known in advance.
@@ -85,6 +88,7 @@ class TextLines {
   TextBlocks file_;
   std::string buffer_;
   std::string_view unread_;
+  std::string_view whole_line_;
   /// Whether the current block has no control characters, so that its lines need no check.
   bool is_plain_ = false;
   Index line_number_ = 0;

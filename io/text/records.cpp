@@ -57,13 +57,14 @@ bool TextRecords::next() {
 
 void TextRecords::choose_separator(std::string_view line) {
   // PLINK's IDs may contain commas and semicolons, so these are separators only if no resulting cell has a blank in it.
+  std::size_t const wanted = std::max<std::size_t>(min_fields_, 2);
   for (char const candidate : {',', ';'}) {
     std::size_t cells = 0;
     std::size_t with_blanks = 0;
-    for (std::string_view rest = line; !rest.empty() && cells < min_fields_; ++cells) {
+    for (std::string_view rest = line; !rest.empty() && cells < wanted; ++cells) {
       if (has_blank(trimmed(take_until(rest, [&](char c) { return c == candidate; })))) ++with_blanks;
     }
-    if (cells == min_fields_ && with_blanks == 0) separator_ = candidate;
+    if (cells == wanted && with_blanks == 0) separator_ = candidate;
   }
 }
 

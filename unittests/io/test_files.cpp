@@ -84,10 +84,10 @@ TEST_F(InFolder, RowStoreReadsFromMemoryAndDisk) {
   Index const length = bed_bytes(samples);
   std::string const rows = random_bytes(700 * length, random);
   for (Index const memory : {Index{0}, 3 * mebibyte, 100 * mebibyte}) {
-    io::RowStore store(samples, {folder + "/out", memory});
+    io::RowStore store(length, {folder + "/out", memory});
     for (Index v = 0; v < 700; ++v) store.append(reinterpret_cast<std::uint8_t const*>(rows.data()) + v * length);
     std::string found(699 * row_pitch(samples), ' ');
-    store.read({1, 700}, reinterpret_cast<std::uint8_t*>(found.data()));
+    store.read({1, 700}, found.data(), row_pitch(samples));
     for (Index v = 1; v < 700; ++v) {
       ASSERT_EQ(found.compare((v - 1) * row_pitch(samples), length, rows, v * length, length), 0) << v;
     }

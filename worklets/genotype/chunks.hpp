@@ -30,4 +30,9 @@ inline Index upload_ring_bytes(GenotypeSource const& source, Index chunk_variant
   return ring_pieces * round_up(min(chunk_variants * source.pitch(), ring_piece_bytes), 256);
 }
 
+/// The same for rows of dosages.
+inline Index dosage_ring_bytes(GenotypeSource const& source) {
+  return ring_pieces * max(round_up(source.num_samples * Index{sizeof(float)}, 256), ring_piece_bytes);
+}
+
 }  // namespace bitkin::genotype_detail

@@ -1,5 +1,7 @@
 #include "worklets/genotype/device_choice.hpp"
 
+#include "core/dense/cublas.hpp"
+
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/devices.hpp>
 
@@ -86,6 +88,19 @@ DeviceChoice choose_device(ArgumentCheck require, SpaceFacts const& space, Devic
                        : choice.on_device ? space.name
                                           : fmt::format("CPU ({} thread{})", threads, threads == 1 ? "" : "s");
   return choice;
+}
+
+DeviceChoice choose_blas_device(ArgumentCheck require, SpaceFacts const& space, DeviceOptions options,
+                                std::vector<void const*> const& device_data) {
+  if (options.kernel == GrmKernel::portable) options.kernel = GrmKernel::automatic;
+  DeviceChoice choice = choose_device(require, space, options, device_data);
+  if (!choice.on_device) return choice;
+  std::string const why = choice.gpu < 0 ? "it runs only on NVIDIA GPUs" : dense::why_no_cublas();
+  if (why.empty()) return choice;
+  if (options.device == GrmDevice::gpu || options.gpu >= 0 || uses_tensor_cores(options.kernel) || !device_data.empty())
+    throw DeviceError("on a GPU this needs cuBLAS: {}", why);
+  options.device = GrmDevice::cpu;
+  return choose_device(require, space, options, {});
 }
 
 }  // namespace bitkin::genotype_detail

@@ -35,6 +35,10 @@ void check_source(ArgumentCheck require, GenotypeSource const& source);
 DeviceChoice choose_device(ArgumentCheck require, SpaceFacts const& space, DeviceOptions const& options,
                            std::vector<void const*> const& device_data);
 
+/// The same for work that OpenBLAS or cuBLAS does. The kernel of the result only tells the device.
+DeviceChoice choose_blas_device(ArgumentCheck require, SpaceFacts const& space, DeviceOptions options,
+                                std::vector<void const*> const& device_data);
+
 /// The default on a GPU of this compute capability, such as 90 for 9.0.
 GrmKernel fastest_gpu_kernel(int compute_capability);
 

@@ -55,6 +55,8 @@ struct PanelSums {
   bool is_folded = false;
   /// After screening, a bit for each cell that says whether its sums are valid. Otherwise null.
   std::uint32_t const* candidates = nullptr;
+  /// For dosages: each cell's whole sum, which replaces C, D and u. Otherwise null.
+  double* dosage_sums = nullptr;
 
   BITKIN_INLINE Index width() const { return round_up(rows.end, block_side); }
   BITKIN_INLINE Index height() const { return round_up(rows.size(), block_side); }
@@ -123,16 +125,12 @@ struct Scaling {
   }
 
   BITKIN_INLINE double value(PanelSums const& sums, Index i, Index j) const {
-    if (method == GrmMethod::raw) return sums.counter(dosage_products, i, j);
     if (method == GrmMethod::king) return kinship(sums, i, j);
-    Fixed total = centered_sum(sums, i, j);
-    if (!is_weighted(method)) {
-      total += static_cast<Fixed>(sums.counter(dosage_products, i, j)) << fraction_bits;
-      return static_cast<double>(static_cast<long long>(total)) / divisor;
-    }
+    double const total = sums.dosage_sums != nullptr ? sums.dosage_sums[sums.cell(i, j)] : sum_of_calls(sums, i, j);
+    if (!is_weighted(method)) return method == GrmMethod::raw ? total : total / divisor;
     std::int32_t const shared = count(sums, i, j);
     if (shared == 0) return method == GrmMethod::plink ? not_a_number : 0;
-    return static_cast<double>(static_cast<long long>(total)) / (divisor * shared);
+    return total / (divisor * shared);
   }
 
   BITKIN_INLINE GrmPair pair(PanelSums const& sums, Index i, Index j, double entry) const {
@@ -146,6 +144,13 @@ struct Scaling {
   }
 
  private:
+  BITKIN_INLINE double sum_of_calls(PanelSums const& sums, Index i, Index j) const {
+    if (method == GrmMethod::raw) return sums.counter(dosage_products, i, j);
+    Fixed total = centered_sum(sums, i, j);
+    if (!is_weighted(method)) total += static_cast<Fixed>(sums.counter(dosage_products, i, j)) << fraction_bits;
+    return static_cast<double>(static_cast<long long>(total));
+  }
+
   static BITKIN_INLINE ListedCalls listed(PanelSums const& sums, Index sample) {
     return sums.listed_calls == nullptr ? ListedCalls{} : sums.listed_calls[sample];
   }

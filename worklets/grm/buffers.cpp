@@ -71,9 +71,24 @@ SimdBuffers::SimdBuffers(Task const& task, detail::Arena& arena)
   every_variant = arena.take<std::uint16_t>(variants);
 }
 
+DosageBuffers::DosageBuffers(Task const& task, detail::Arena& arena) : sums(task.widest_panel()) {
+  sums.dosage_sums = arena.take<double>(sums.num_cells());
+  sums.counters = arena.take<std::int32_t>(task.weighted() ? sums.num_cells() : 0);
+  chunk = {task.source.num_samples, task.plan.chunk_variants};
+  Index const padded = padded_samples(chunk.num_samples);
+  chunk.dosages = arena.take<float>(chunk.num_variants * chunk.num_samples);
+  chunk.weights = arena.take<DosageWeights>(chunk.num_variants);
+  chunk.z = arena.take<double>(chunk.num_variants * padded);
+  chunk.missing = arena.take<std::uint64_t>(chunk.mask_words() * padded);
+  found = arena.take<SegmentSurvey>(task.plan.on_device ? task.segment_capacity() : 0);
+  pair_offsets = arena.take<std::int32_t>(task.plan.on_device ? task.segment_capacity() + 1 : 0);
+  tile = arena.take(task.output.callback && !task.plan.on_device ? task.tile_bytes() : 0);
+}
+
 PinnedSizes::PinnedSizes(Task const& task) {
   static_assert(max_pairs * Index{sizeof(GrmPair)} <= ring_piece_bytes, "a piece holds a batch of pairs");
-  upload = upload_ring_bytes(task.source, task.plan.chunk_variants);
+  upload =
+      task.uses_dosages() ? dosage_ring_bytes(task.source) : upload_ring_bytes(task.source, task.plan.chunk_variants);
   tiles = task.output.callback ? 2 * task.tile_bytes() : ring_pieces * min(task.tile_bytes(), ring_piece_bytes);
   pairs = task.pair_capacity() * Index{sizeof(GrmPair)};
   // The offsets of the groups and the runs, for more rounds than two chunks usually have.
@@ -82,7 +97,9 @@ PinnedSizes::PinnedSizes(Task const& task) {
 
 Index arena_bytes(Task const& task) {
   detail::Arena arena;
-  uses_simd(task.plan.kernel) ? void(SimdBuffers(task, arena)) : void(PlaneBuffers(task, arena));
+  task.uses_dosages()           ? void(DosageBuffers(task, arena))
+  : uses_simd(task.plan.kernel) ? void(SimdBuffers(task, arena))
+                                : void(PlaneBuffers(task, arena));
   return arena.used();
 }
 

@@ -4,6 +4,7 @@
 // layouts in one allocation, so the two cannot disagree.
 
 #include "core/array/arena.hpp"
+#include "worklets/grm/dosages/weights.hpp"
 #include "worklets/grm/engine.hpp"
 #include "worklets/grm/shapes.hpp"
 #include "worklets/grm/simd/simd_kernel.hpp"
@@ -61,6 +62,17 @@ struct SimdBuffers {
   TermTable* tables;
   std::int32_t* list;
   std::uint16_t* every_variant;
+};
+
+/// The arrays for dosages, on the host or on a GPU.
+struct DosageBuffers {
+  DosageBuffers(Task const& task, detail::Arena& arena);
+
+  PanelSums sums;
+  DosageChunk chunk;
+  SegmentSurvey* found;
+  std::int32_t* pair_offsets;
+  std::byte* tile;
 };
 
 /// The bytes of pinned memory through which the tensor-core pipeline moves each kind of data.

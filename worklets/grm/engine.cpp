@@ -40,7 +40,7 @@ double pairs_in(Range rows) { return static_cast<double>(triangle_size(rows.end)
 double estimated_pairs_per_second(Task const& task) {
   bool const is_portable = task.plan.kernel == GrmKernel::portable;
   double const on_host = is_portable ? 2e9 : 2e10 * host_threads(task.options.threads);
-  double const on_device = is_portable ? 2e12 : 5e13;
+  double const on_device = is_portable || task.uses_dosages() ? 2e12 : 5e13;
   double const with_one_variant = task.plan.on_device ? on_device : on_host;
   return with_one_variant / static_cast<double>(task.source.num_variants + 1000);
 }
@@ -89,6 +89,7 @@ Scaling scaling_for(Task const& task, Totals const& totals) {
   scaling.fraction_bits = task.fraction_bits();
   scaling.squares = totals.squares;
   scaling.divisor = normalized ? static_cast<double>(totals.variances) : std::ldexp(1.0, task.fraction_bits());
+  if (task.uses_dosages()) scaling.divisor = std::ldexp(scaling.divisor, -task.fraction_bits());
   return scaling;
 }
 
@@ -175,13 +176,13 @@ class Driver {
       engine_.load(chunk(c));
       if (task_.has_rounds() && c + 1 < num_chunks()) engine_.prefetch(chunk(c + 1));
       ChunkSteps const steps = task_.has_rounds() ? examine(panel, chunk(c), bounds_only) : ChunkSteps{};
-      GroupSizes const sizes = count_groups(engine_, steps);
+      GroupSizes const sizes = task_.has_rounds() ? count_groups(*calls_, steps) : GroupSizes{};
       bool const multiplies_missing = steps.expansion.multiplies_missing;
       // Rounds do not go by bands, because they would have to be prepared again for each.
       if (c + 1 == num_chunks() && !task_.weighted() && !multiplies_missing && !task_.output.pairs) return true;
       if (bounds_only) engine_.screening()->add_sample_calls();
       if (!multiplies_missing) multiply(panel);
-      run_steps(engine_, task_.round_limits(), steps, sizes);
+      if (task_.has_rounds()) run_steps(*calls_, task_.round_limits(), steps, sizes);
       report_progress(panel, chunk(c));
     }
     return false;
@@ -238,7 +239,7 @@ class Driver {
     // Missing calls are counted only up to the last row of the panel, so extrapolate to all samples.
     own.missing_calls = own.missing_calls * task_.source.num_samples / panel.end;
     return choose_steps(
-        engine_, task_.round_limits(),
+        *calls_, task_.round_limits(),
         {task_.source.num_samples, variants.size(), own, task_.weighted(), task_.fraction_bits(), bounds_only},
         task_.forced_strategy);
   }
@@ -248,7 +249,7 @@ class Driver {
       unmeasured_ += chunk_weights;
       return;
     }
-    std::vector<Fixed> const squares = engine_.add_heavy_squares();
+    std::vector<Fixed> const squares = calls_->add_heavy_squares();
     auto const largest = std::max_element(squares.begin(), squares.end());
     if (*largest <= max_heavy_squares) return;
     throw InputError(
@@ -259,7 +260,7 @@ class Driver {
 
   void multiply(Range rows) {
     engine_.multiply(products_, rows);
-    if (task_.centered() && may_have_missing_) engine_.add_missing_terms(rows);
+    if (calls_ != nullptr && task_.centered() && may_have_missing_) calls_->add_missing_terms(rows);
   }
 
   void report_progress(Range rows, Range variants) {
@@ -282,6 +283,7 @@ class Driver {
   }
 
   Engine& engine_;
+  HardCallEngine* calls_ = engine_.hard_calls();
   Task const& task_;
   GrmSummary summary_;
   PanelScanner scanner_;

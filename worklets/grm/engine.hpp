@@ -31,6 +31,7 @@ struct Task {
   std::optional<Strategy> forced_strategy;
   bool forces_screening = false;
 
+  bool uses_dosages() const { return source.read_dosages && options.method != GrmMethod::king; }
   bool centered() const { return is_centered(options.method); }
   bool weighted() const { return is_weighted(options.method); }
   int fraction_bits() const { return weighted() ? weighted_fraction_bits : fraction_bits_for(source.num_variants); }
@@ -55,11 +56,15 @@ struct Task {
   }
 
   /// With few variants, rounds would not pay for an unweighted method, and its results can keep all their bits.
-  bool has_rounds() const { return weighted() || (centered() && source.num_variants >= step_variants); }
+  bool has_rounds() const {
+    return !uses_dosages() && (weighted() || (centered() && source.num_variants >= step_variants));
+  }
 
   /// Whether the search for pairs is large enough for screening, and its cutoff clear of the slack in the bounds.
   bool may_screen() const {
-    if (!output.pairs || !counts_pair_by_pair(options.method) || options.survey || uses_simd(plan.kernel)) return false;
+    if (!output.pairs || !counts_pair_by_pair(options.method) || options.survey || uses_simd(plan.kernel) ||
+        uses_dosages())
+      return false;
     return forces_screening || (plan.on_device && output.pairs->cutoff >= 0.02 && source.num_samples >= 16384 &&
                                 source.num_variants >= 16384);
   }
@@ -137,9 +142,21 @@ struct Task {
   void deliver(Block const& tile, void const* data) const;
 };
 
+/// The steps of an engine that only hard calls need.
+class HardCallEngine : public RoundEngine {
+ public:
+  /// Gathers the terms of the current chunk's missing calls into D, for these rows of the panel.
+  virtual void add_missing_terms(Range rows) = 0;
+  /// Adds the current chunk to PanelSums::heavy_squares, and waits for a copy of them.
+  virtual std::vector<Fixed> add_heavy_squares() = 0;
+
+ protected:
+  ~HardCallEngine() = default;
+};
+
 /// A back end. For each panel, run() calls start_panel; then load, multiply, add_missing_terms and run_steps for each
 /// chunk; then emit, survey and select. Calls may be asynchronous, but take effect in order.
-class Engine : public RoundEngine {
+class Engine {
  public:
   Engine() = default;
   Engine(Engine const&) = delete;
@@ -154,10 +171,8 @@ class Engine : public RoundEngine {
   virtual void prefetch(Range /*variants*/) {}
   /// Adds the current chunk to the counters of these products, for these rows of the panel.
   virtual void multiply(std::vector<Product> const& products, Range rows) = 0;
-  /// Gathers the terms of the current chunk's missing calls into D, for these rows of the panel.
-  virtual void add_missing_terms(Range rows) = 0;
-  /// Adds the current chunk to PanelSums::heavy_squares, and waits for a copy of them.
-  virtual std::vector<Fixed> add_heavy_squares() = 0;
+  /// Null for dosages.
+  virtual HardCallEngine* hard_calls() { return nullptr; }
   /// Not null if the task may screen.
   virtual ScreeningEngine* screening() { return nullptr; }
   /// Waits for the totals of the loaded chunks. Missing calls are counted in the samples up to the panel's last row.

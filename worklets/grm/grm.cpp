@@ -1,3 +1,4 @@
+#include "worklets/grm/dosages/engines.hpp"
 #include "worklets/grm/kokkos/portable_engine.hpp"
 #include "worklets/grm/plan.hpp"
 #include "worklets/grm/simd/simd_engine.hpp"
@@ -16,6 +17,10 @@ namespace grm_detail {
 namespace {
 
 std::unique_ptr<Engine> make_engine(AnySpace const& space, Task const& task) {
+#ifdef BITKIN_HAS_CUDA
+  if (task.uses_dosages() && task.plan.on_device) return make_gpu_dosage_engine(task);
+#endif
+  if (task.uses_dosages()) return make_host_dosage_engine(task);
 #ifdef KOKKOS_ENABLE_CUDA
   if (auto const* const gpu = space.as<Kokkos::Cuda>(); gpu != nullptr && uses_tensor_cores(task.plan.kernel)) {
     return make_gpu_engine(task, gpu->cuda_stream(), [gpu](WarpKernelChoice const& choice, ProductJob const& job) {

@@ -28,6 +28,12 @@ Index preferred_chunk(GrmPlan const& plan, GenotypeSource const& source, GrmMeth
   return std::clamp(max_genotypes / samples, streamed, longest);
 }
 
+/// It depends on neither memory nor threads, because it fixes the order of additions.
+Index dosage_chunk(GrmPlan const& plan, GenotypeSource const& source) {
+  Index const variants = (plan.on_device ? Index{1} << 25 : Index{1} << 22) / max(source.num_samples, 1);
+  return min(std::clamp<Index>(variants / 256 * 256, 256, plan.on_device ? 4096 : 1024), max(source.num_variants, 1));
+}
+
 void choose_chunks(GrmPlan& plan, GenotypeSource const& source, GrmOptions const& options) {
   Index const variants = max(source.num_variants, 1);
   Index const chunks = ceil_div(variants, preferred_chunk(plan, source, options.method));
@@ -104,6 +110,13 @@ GrmPlan fitted_into_memory(Task task) {
   GenotypeSource const& source = task.source;
   Index const all_rows = round_up(task.computed_rows().size(), block_side);
   Index const max_rows = max_panel_rows(task);
+  if (task.uses_dosages()) {
+    task.plan.chunk_variants = dosage_chunk(task.plan, source);
+    if (Index const limit = task.options.host_memory; task.plan.on_device && limit > 0 && staging_bytes(task) > limit)
+      throw memory_error(task, false, staging_bytes(task), limit);
+    return with_panels(task, memory_budget(task.plan, task.options, bytes_with(task, min(block_side, all_rows)),
+                                           bytes_with(task, max_rows)));
+  }
   choose_chunks(task.plan, source, task.options);
   Index const min_sums = bytes_of_sums(task, min(block_side, all_rows));
   Index const genotypes = source.num_variants * source.pitch();

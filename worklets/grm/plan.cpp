@@ -69,11 +69,15 @@ GrmPlan checked_choice(SpaceFacts const& space, GenotypeSource const& source, Gr
   std::vector<void const*> device_data;
   if (source.on_device) device_data.push_back(source.rows);
   if (output.on_device) device_data.push_back(output.pairs ? nullptr : output.data);
-  GrmPlan plan{choose_device(require, space, options, device_data)};
+  bool const uses_dosages = Task{source, output, options}.uses_dosages();
+  GrmPlan plan{uses_dosages ? choose_blas_device(require, space, options, device_data)
+                            : choose_device(require, space, options, device_data)};
   // Checked only on a GPU, so that a CPU run does not have to initialize the CUDA driver.
   if (output.counts != nullptr && plan.gpu >= 0)
     require(gpu_holding(output.counts) == gpu_holding(output.data),
             "the counts and the result are in different kinds of memory");
+  plan.uses_dosages = uses_dosages;
+  if (uses_dosages) return plan;
   plan.team_policy = plan.kernel == GrmKernel::portable || (has_shapes(plan.kernel) && space.gpu >= 0);
   if (has_shapes(plan.kernel)) {
     std::size_t const fastest = default_shape(visible_gpus().gpus[plan.gpu].capability);
@@ -93,7 +97,8 @@ GrmPlan adapt_plan(GrmPlan const& earlier, SpaceFacts const& space, GenotypeSour
                    GrmOutput const& output, GrmOptions const& options) {
   GrmPlan plan = checked_choice(space, source, output, options);
   require(plan.kernel == earlier.kernel && plan.gpu == earlier.gpu && plan.on_device == earlier.on_device &&
-              earlier.chunk_variants > 0 && earlier.chunk_variants % step_variants == 0 && earlier.chunks_in_flight > 0,
+              plan.uses_dosages == earlier.uses_dosages && earlier.chunk_variants > 0 &&
+              (plan.uses_dosages || earlier.chunk_variants % step_variants == 0) && earlier.chunks_in_flight > 0,
           "the plan was not made for this device and kernel");
   static_cast<Chunking&>(plan) = earlier;
   return with_panels({source, output, options, plan}, earlier.working_bytes);

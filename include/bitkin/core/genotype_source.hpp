@@ -38,15 +38,22 @@ struct GenotypeSource {
   std::function<void(Range variants, std::uint8_t* rows)> read;
   /// Set by the filters, and passed on by subsets and by GenotypeMatrix. If null, frequencies come from all calls.
   std::shared_ptr<AlleleFrequencies const> frequencies;
+  /// Optional: like `read`, but writes num_samples dosages for each variant, from 0 to 2 or NaN if missing. Analyses
+  /// then use these, except KING, which needs the hard calls in the packed rows.
+  std::function<void(Range variants, float* rows)> read_dosages;
 
   Index pitch() const { return row_pitch(num_samples); }
 };
 
 /// How many variants a host thread should take at a time.
 Index variants_per_tile(GenotypeSource const& source);
+Index variants_per_dosage_tile(GenotypeSource const& source);
 
 /// Copies or reads the given variants of a source on the host into `rows`.
 void read_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows);
+
+/// Reads the dosages of a source on the host. If it has none, they are its hard calls.
+void read_dosage_rows(GenotypeSource const& source, Range variants, float* rows);
 
 /// Does read_rows on up to `threads` cores (0: all).
 void fetch_rows(GenotypeSource const& source, Range variants, std::uint8_t* rows, int threads);

@@ -14,6 +14,9 @@ GenotypeSource with_variants(GenotypeSource const& source, std::vector<std::int3
 /// The samples that are true in `kept`. If any is left out, only the given frequencies are passed on.
 GenotypeSource with_samples(GenotypeSource const& source, std::vector<bool> const& kept);
 
+/// The same samples in another order: sample s of the result is sample order[s] of the source.
+GenotypeSource reordered(GenotypeSource const& source, std::vector<std::int32_t> order);
+
 /// Concatenates the variants of the parts, which must have the same samples.
 GenotypeSource joined(std::vector<GenotypeSource> parts);
 
@@ -35,6 +38,28 @@ struct VariantCounts {
 /// Counts each variant among all samples and among those that are true in `marked`, on up to `threads` cores (0: all).
 std::vector<VariantCounts> count_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
                                             int threads = 0);
+
+struct DosageSum {
+  /// Copies of the counted allele, and the number of samples that have a dosage.
+  double alleles = 0;
+  Index calls = 0;
+
+  double other_alleles() const { return 2 * static_cast<double>(calls) - alleles; }
+  /// 0.5 if there are no calls, as in plink2.
+  double frequency() const { return calls == 0 ? 0.5 : alleles / (2 * static_cast<double>(calls)); }
+};
+
+/// Sums one row of dosages. The result does not depend on the machine.
+DosageSum sum_dosages(float const* row, Index num_samples);
+
+struct VariantSums {
+  DosageSum all;
+  DosageSum marked;
+};
+
+/// Like count_by_variant, but of the dosages.
+std::vector<VariantSums> sum_dosages_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
+                                                int threads = 0);
 
 std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int threads = 0);
 

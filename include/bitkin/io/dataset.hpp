@@ -13,7 +13,7 @@
 namespace bitkin::io {
 
 struct SampleId {
-  /// Empty for a sample from a VCF.
+  /// Empty if the file has no family IDs, as in a VCF.
   std::string family;
   std::string individual;
 
@@ -142,7 +142,7 @@ struct Dataset {
   std::vector<Sample> samples;
   GenotypeSource genotypes;
   Chromosomes chromosomes;
-  /// VCF records that were skipped, and so are not among the variants.
+  /// Records that were skipped, and so are not among the variants.
   Index multiallelic = 0;
   std::vector<std::string> notes;
   std::vector<std::string> warnings;

@@ -53,7 +53,7 @@ struct Filters {
 /// The samples and variants that pass the filters, in the order of the files.
 struct FilteredData {
   std::vector<SampleId> samples;
-  /// Counts A1 or ALT, and carries the allele frequencies. It keeps any .bed files open and reads them on demand.
+  /// Counts A1 or ALT, and carries the allele frequencies. It keeps any binary files open and reads them on demand.
   GenotypeSource genotypes;
   /// The same samples with their parents and sex.
   std::vector<Sample> pedigree;

@@ -14,6 +14,7 @@ enum class GrmFormat {
   sparse,   ///< GCTA's PREFIX.grm.sp and .grm.id.
   kin0,     ///< plink2's table PREFIX.kin0, for the king method only.
   king,     ///< plink2's PREFIX.king or .king.bin, and .king.id: as rel, but a triangle has no diagonal.
+  csv,      ///< The square PREFIX.csv, with the IDs as its header and first column.
 };
 
 enum class Encoding { text, float64, float32 };
@@ -32,8 +33,10 @@ struct GrmFileFormat {
 
   bool lists_pairs() const { return format == GrmFormat::sparse || format == GrmFormat::kin0; }
   bool is_plink2_matrix() const { return format == GrmFormat::rel || format == GrmFormat::king; }
-  bool is_square() const { return format == GrmFormat::npy || (is_plink2_matrix() && layout == GrmLayout::square); }
-  bool is_text_matrix() const { return is_plink2_matrix() && encoding == Encoding::text; }
+  bool is_square() const {
+    return format == GrmFormat::npy || format == GrmFormat::csv || (is_plink2_matrix() && layout == GrmLayout::square);
+  }
+  bool is_text_matrix() const { return format == GrmFormat::csv || (is_plink2_matrix() && encoding == Encoding::text); }
   bool is_float32() const {
     return format == GrmFormat::grm_bin || (is_plink2_matrix() && encoding == Encoding::float32);
   }
@@ -69,7 +72,7 @@ class GrmFileSet {
   std::vector<PlannedFile> const& closing() const { return closing_; }
   void close(OutputFile const& first_of_rows, std::vector<OutputFile*> const& files, int threads) const;
 
-  /// The ID file of the whole matrix, whichever part writes it. Empty for kin0.
+  /// The ID file of the whole matrix, whichever part writes it. Empty for kin0 and csv.
   std::string const& id_path() const { return id_path_; }
   /// Whether the ID file already exists with different contents.
   bool changes_ids() const;

@@ -10,9 +10,6 @@ namespace bitkin::io {
 Dataset open_plink(std::vector<std::string> const& prefixes, int autosomes = unknown_species,
                    Scratch const& scratch = {}, int threads = 0);
 
-/// Reads a list of prefixes, one per line, as for GCTA's --mbfile.
-std::vector<std::string> read_prefix_list(std::string const& path);
-
 using PlinkData = FilteredData;
 
 /// Reads one file set without filters. It attaches no frequencies, so every method estimates them from all calls.

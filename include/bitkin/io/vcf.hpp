@@ -9,12 +9,17 @@ namespace bitkin::io {
 /// What a call such as 0/. means.
 enum class HalfCall { missing, haploid, reference, error };
 
-/// plink2's --vcf-half-call, --vcf-min-dp and --vcf-min-gq.
+/// The FORMAT field that gives dosages.
+enum class DosageField { none, ds, gp, hds };
+
+/// plink2's --vcf-half-call, --vcf-min-dp, --vcf-min-gq and dosage=.
 struct VcfOptions {
   HalfCall half_call = HalfCall::missing;
   /// If unset, only unphased reference calls with DP = 0 become missing, except in imputed records.
   std::optional<double> min_dp;
   double min_gq = 0;
+  /// With `none`, dosages are read only where there is no GT.
+  DosageField dosage = DosageField::none;
 };
 
 /// Reads the GT calls of a VCF, gzipped VCF or BCF file into memory or `scratch`, as ALT counts at two bits each. The

@@ -270,21 +270,28 @@ class FilterRun {
     Index const founders = std::count(is_founder.begin(), is_founder.end(), true);
     bool const has_own_frequencies = !filters_.read_freq.empty() || (rules_.are_used && founders < num_samples);
 
-    std::vector<VariantCounts> counts(
-        filters_.geno || filters_by_frequency() || has_own_frequencies ? data_.variants.size() : 0);
-    if (!counts.empty()) {
-      std::vector<VariantCounts> const kept_counts = count_by_variant(genotypes_of(variants_), is_founder, threads_);
-      for (std::size_t i = 0; i < kept_counts.size(); ++i) counts[variants_[i]] = kept_counts[i];
+    bool const needs_sums = filters_by_frequency() || has_own_frequencies;
+    // As in plink2, frequencies come from the dosages, but a call is missing if its hard call is.
+    bool const has_dosages = bool(data_.genotypes.read_dosages);
+    std::vector<VariantSums> counts(filters_.geno || needs_sums ? data_.variants.size() : 0);
+    if (filters_.geno || (needs_sums && !has_dosages)) {
+      std::vector<VariantCounts> const kept = count_by_variant(genotypes_of(variants_), is_founder, threads_);
+      auto const sum_of = [](CallCounts const& own) { return DosageSum{static_cast<double>(own.alleles), own.calls}; };
+      for (std::size_t i = 0; i < kept.size(); ++i)
+        counts[variants_[i]] = {sum_of(kept[i].all), sum_of(kept[i].marked)};
     }
     if (filters_.geno) {
-      auto const samples = static_cast<double>(samples_.size());
       apply_to_missing("--geno", variants_, [&](Index v) {
-        return samples - counts[v].all.calls > *filters_.geno * (1 + tolerance) * samples;
+        return static_cast<double>(num_samples - counts[v].all.calls) >
+               *filters_.geno * (1 + tolerance) * static_cast<double>(num_samples);
       });
     }
-
     if (filters_.hwe) filter_by_hardy_weinberg(*filters_.hwe);
 
+    if (needs_sums && has_dosages) {
+      std::vector<VariantSums> const kept = sum_dosages_by_variant(genotypes_of(variants_), is_founder, threads_);
+      for (std::size_t i = 0; i < kept.size(); ++i) counts[variants_[i]] = kept[i];
+    }
     std::vector<double> const given = given_frequencies();
     auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };
     auto const counted = [&](Index v) { return rules_.from_founders ? counts[v].marked : counts[v].all; };
@@ -300,10 +307,8 @@ class FilterRun {
     }
     if (filters_.mac) {
       if (rules_.from_founders) require_founders(founders, "--mac");
-      apply("--mac", variants_, [&](Index v) {
-        CallCounts const own = counted(v);
-        return std::min(own.alleles, 2 * own.calls - own.alleles) < *filters_.mac;
-      });
+      apply("--mac", variants_,
+            [&](Index v) { return std::min(counted(v).alleles, counted(v).other_alleles()) < *filters_.mac; });
     }
     if (!has_own_frequencies) return;
 
@@ -313,8 +318,8 @@ class FilterRun {
     Indices contradicted;
     for (std::int32_t const v : variants_) {
       double const p = frequency(v);
-      CallCounts const& all = counts[v].all;
-      if ((p == 0 && all.alleles > 0) || (p == 1 && all.alleles < 2 * all.calls)) contradicted.push_back(v);
+      DosageSum const& all = counts[v].all;
+      if ((p == 0 && all.alleles > 0) || (p == 1 && all.other_alleles() > 0)) contradicted.push_back(v);
       if (!given.empty()) frequencies_->given.push_back(given[v]);
       if (keeps_founders) frequencies_->of_founders.push_back(is_estimated(v) ? counts[v].marked.frequency() : p);
     }

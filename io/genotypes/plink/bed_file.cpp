@@ -2,12 +2,7 @@
 
 #include "io/text/lines.hpp"
 
-#include <sys/uio.h>
-
 #include <algorithm>
-#include <climits>
-#include <cstring>
-#include <filesystem>
 #include <vector>
 
 namespace bitkin::io {
@@ -17,18 +12,13 @@ constexpr Index header_bytes = 3;
 
 }  // namespace
 
-BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variants, Scratch const& scratch,
-                 bool stays_open)
-    : path_(prefix + ".bed"), num_samples_(num_samples), num_variants_(num_variants) {
-  if (std::error_code ignored; std::filesystem::is_fifo(path_, ignored)) {
-    throw InputError("cannot read {}: it is a pipe, and a .bed is read in any order", path_);
-  }
+BedFile::BedFile(FileSet const& set, BinaryFile file, Index num_samples, Index num_variants, Scratch const& scratch)
+    : file_(std::move(file)), num_samples_(num_samples), num_variants_(num_variants) {
   std::string header(header_bytes, '?');
-  version_ = file_.emplace(path_).version();
-  Index const size = file_->size().value_or(0);
-  if (size >= header_bytes) read_records(0, 1, header_bytes, reinterpret_cast<std::uint8_t*>(header.data()), 0);
+  Index const size = file_.size();
+  if (size >= header_bytes) file_.read(0, 1, header_bytes, reinterpret_cast<std::uint8_t*>(header.data()), 0);
   if (header.substr(0, 2) != "\x6c\x1b" || (header[2] != 0 && header[2] != 1)) {
-    throw InputError(path_ +
+    throw InputError(file_.path() +
                      " is not a PLINK 1 .bed file: it does not begin with the bytes 6c 1b 01 or 6c 1b 00; plink2 "
                      "--make-bed writes one");
   }
@@ -37,18 +27,18 @@ BedFile::BedFile(std::string const& prefix, Index num_samples, Index num_variant
       header_bytes + (sample_major ? num_samples * bed_bytes(num_variants) : num_variants * bed_bytes(num_samples));
   if (size != expected) {
     throw InputError(
-        "{} has {} bytes, but the {} samples of {}.fam and the {} variants of {}.bim take {}; it is {}, or the three "
+        "{} has {} bytes, but the {} samples of {} and the {} variants of {} take {}; it is {}, or the three "
         "files do not belong together",
-        path_, size, num_samples, prefix, num_variants, prefix, expected, size < expected ? "truncated" : "too long");
+        file_.path(), size, num_samples, set.samples, num_variants, set.variants, expected,
+        size < expected ? "truncated" : "too long");
   }
   if (sample_major) transpose(scratch);
-  if (sample_major || !stays_open) file_.reset();
 }
 
 void BedFile::read(Range variants, std::uint8_t* rows) const {
-  if (transposed_) return transposed_->read(variants, rows);
+  if (transposed_) return transposed_->read(variants, rows, row_pitch(num_samples_));
   Index const length = bed_bytes(num_samples_);
-  read_records(header_bytes + variants.begin * length, variants.size(), length, rows, row_pitch(num_samples_));
+  file_.read(header_bytes + variants.begin * length, variants.size(), length, rows, row_pitch(num_samples_));
 }
 
 template <class Test>
@@ -70,17 +60,18 @@ std::string BedFile::check_padding(std::string const& fam_path) const {
     unsigned const padding = last_byte(0) >> used_bits;
     if (all_last_bytes(many, [&](unsigned byte) { return byte >> used_bits == padding; }))
       return fmt::format("{} has bits set after the last sample, which are ignored; check that {} has not lost a line",
-                         path_, fam_path);
+                         file_.path(), fam_path);
     throw InputError(
         "{} has genotypes after those of the {} samples of {}, which must have lost a line; restore it, and leave "
         "samples out with --remove",
-        path_, num_samples_, fam_path);
+        file_.path(), num_samples_, fam_path);
   }
   if (used_bits == 2 || num_variants_ < 20 ||
       !all_last_bytes(many, [&](std::uint8_t byte) { return code_at(byte, num_samples_ - 1) == 0; }))
     return "";
-  std::string const finding = fmt::format(
-      "the last sample of {} has two copies of A1 at every variant, as the padding of {} would", fam_path, path_);
+  std::string const finding =
+      fmt::format("the last sample of {} has two copies of A1 at every variant, as the padding of {} would", fam_path,
+                  file_.path());
   if (last_sample_could_be_a_reference_line()) return finding + "; check that there is no header or other extra line";
   throw InputError(finding + "; remove the header or other extra line, or if this sample is real, do not list it last");
 }
@@ -107,26 +98,8 @@ bool BedFile::last_sample_could_be_a_reference_line() const {
 std::uint8_t BedFile::last_byte(Index variant) const {
   Index const position = (variant + 1) * bed_bytes(num_samples_) - 1;
   std::uint8_t byte = 0;
-  read_records(header_bytes + position, 1, 1, &byte, 1);
+  file_.read(header_bytes + position, 1, 1, &byte, 1);
   return byte;
-}
-
-void BedFile::read_records(Index offset, Index count, Index length, std::uint8_t* to, Index pitch) const {
-  std::optional<InputFile> reopened;
-  InputFile const& file = file_ ? *file_ : reopened.emplace(path_);
-  std::vector<iovec> places;
-  for (Index done = 0; done < count * length;) {
-    places.clear();
-    for (Index record = done / length, skip = done % length; record < count && places.size() < IOV_MAX;
-         ++record, skip = 0) {
-      places.push_back({to + record * pitch + skip, static_cast<std::size_t>(length - skip)});
-    }
-    ssize_t const got = preadv(file.descriptor(), places.data(), static_cast<int>(places.size()), offset + done);
-    if (got < 0 && errno != EINTR) throw Error("cannot read {}: {}", path_, std::strerror(errno));
-    if (got == 0 || done + got == count * length) file.require_unchanged(version_);
-    if (got == 0) throw InputError(path_ + " became shorter while it was being read");
-    done += max(got, 0);
-  }
 }
 
 void BedFile::transpose(Scratch const& scratch) {
@@ -139,15 +112,15 @@ void BedFile::transpose(Scratch const& scratch) {
   Index const pitch = round_up(slab / 4, 128) + 64;
   std::vector<std::uint8_t> records(min(band, num_samples_) * pitch);
   std::vector<std::uint8_t> rows;
-  transposed_.emplace(num_samples_, Scratch{scratch.beside, scratch.memory / 2});
+  transposed_.emplace(row_bytes, Scratch{scratch.beside, scratch.memory / 2});
   for (Index piece = 0; piece < ceil_div(num_variants_, slab); ++piece) {
     Range const variants = piece_of({0, num_variants_}, slab, piece);
     rows.assign(variants.size() * row_bytes, 0);
     for (Index first = 0; first < num_samples_; first += band) {
       Index const count = min(band, num_samples_ - first);
       for (Index s = 0; s < count; ++s) {
-        read_records(header_bytes + (first + s) * bed_bytes(num_variants_) + variants.begin / 4, 1,
-                     bed_bytes(variants.size()), &records[s * pitch], pitch);
+        file_.read(header_bytes + (first + s) * bed_bytes(num_variants_) + variants.begin / 4, 1,
+                   bed_bytes(variants.size()), &records[s * pitch], pitch);
       }
       for (Index v = 0; v < variants.size(); ++v) {
         std::uint8_t* const row = &rows[v * row_bytes + first / 4];

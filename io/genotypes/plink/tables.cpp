@@ -1,17 +1,44 @@
 #include "io/genotypes/plink/tables.hpp"
 
+#include "io/genotypes/samples.hpp"
+
 #include <cmath>
 
 namespace bitkin::io {
 namespace {
 
-/// An extra sample may not change the size of the .bed, so a header must never be mistaken for a sample.
+struct SampleColumns {
+  int family = 0;
+  int individual = 1;
+  int father = 2;
+  int mother = 3;
+  int sex = 4;
+};
+
+/// Reads the records from the current one on.
+std::vector<Sample> read_samples(TextRecords& file, bool has_record, SampleColumns const& columns,
+                                 std::vector<std::string>& warnings) {
+  std::vector<Sample> samples;
+  auto const field = [&](int column) { return column == no_column ? std::string_view() : file.fields()[column]; };
+  for (; has_record; has_record = file.next()) {
+    if (static_cast<Index>(samples.size()) == max_samples) throw file.error("the limit is {} samples", max_samples);
+    if (field(columns.individual) == "0")
+      throw file.error("the individual ID is 0, which means none; is the family column missing?");
+    samples.push_back(sample_of(field(columns.family), field(columns.individual), field(columns.father),
+                                field(columns.mother), field(columns.sex)));
+  }
+  if (samples.empty()) throw InputError(file.path() + " lists no samples");
+  warn_of_duplicates(samples, file.path(), warnings);
+  return samples;
+}
+
+}  // namespace
+
+// An extra sample may not change the size of the .bed, so a header must never be mistaken for a sample.
 bool is_fam_header(std::vector<std::string_view> const& fields) {
   bool const numbered = fields[3] == "3" && fields[4] == "4" && fields[5] == "5";
   return numbered || equal_ignoring_case(fields[1], "iid") || is_any_of(fields[4], {"sex", "gender", "v5"});
 }
-
-}  // namespace
 
 bool is_bim_header(std::vector<std::string_view> const& fields) {
   // pandas numbers the columns.
@@ -34,42 +61,33 @@ BimColumns bim_columns(std::vector<std::string_view> const& first) {
 
 std::vector<Sample> read_fam(std::string const& path, std::vector<std::string>& warnings) {
   TextRecords fam(path, 6, "family, individual, father, mother, sex and phenotype");
-  std::vector<Sample> samples;
-  std::unordered_map<std::string, Index> line_of;
-  Index repeats = 0;
-  std::string first_repeat;
-  while (fam.next()) {
-    std::vector<std::string_view> const& fields = fam.fields();
-    if (fam.is_first() && is_fam_header(fields)) continue;
-    if (static_cast<Index>(samples.size()) == max_samples) throw fam.error("the limit is {} samples", max_samples);
-    if (fields[1] == "0") throw fam.error("the individual ID is 0, which means none; is the family column missing?");
-    // A spreadsheet leaves the cell of an unknown parent empty.
-    auto const parent_in = [](std::string_view field) { return std::string(field == "0" ? "" : field); };
-    std::string const father = parent_in(fields[2]);
-    std::string const mother = parent_in(fields[3]);
-    Sex const sex = is_any_of(fields[4], {"1", "m", "male"})     ? Sex::male
-                    : is_any_of(fields[4], {"2", "f", "female"}) ? Sex::female
-                                                                 : Sex::unknown;
-    samples.push_back(
-        {{std::string(fields[0]), std::string(fields[1])}, father.empty() && mother.empty(), sex, father, mother});
-    auto const [earlier, is_new] = line_of.emplace(samples.back().id.name(), fam.line_number());
-    if (!is_new && repeats++ == 0) {
-      first_repeat =
-          fmt::format("{} on lines {} and {}", quoted_text(earlier->first), earlier->second, fam.line_number());
-    }
-  }
-  if (samples.empty()) throw InputError(path + " lists no samples");
-  if (repeats > 0) {
-    warnings.push_back(fmt::format("{} has {} duplicate sample ID{}{}; every line keeps its own row in the matrix",
-                                   path, repeats, repeats == 1 ? ": " : "s, the first ", first_repeat));
-  }
-  return samples;
+  bool const has_record = fam.next() && (!is_fam_header(fam.fields()) || fam.next());
+  return read_samples(fam, has_record, {}, warnings);
 }
 
-Index read_bim(std::string const& path, VariantTable& variants) {
+std::vector<Sample> read_psam(std::string const& path, std::vector<std::string>& warnings) {
+  TextRecords psam(path, 1, "an ID");
+  if (!psam.next()) throw InputError(path + " lists no samples");
+  auto const find = [&](std::initializer_list<std::string_view> names) { return column_named(psam.fields(), names); };
+  SampleColumns const columns{find({"#fid", "fid", "x.fid"}), find({"#iid", "iid", "x.iid"}), find({"pat"}),
+                              find({"mat"}), find({"sex"})};
+  if (columns.individual == no_column && psam.fields().size() >= 6)
+    return read_samples(psam, !is_fam_header(psam.fields()) || psam.next(), {}, warnings);
+  if (columns.individual == no_column || columns.individual > 1 || columns.family > 1)
+    throw psam.error("expected a header that begins with #FID IID or #IID, or the six columns of a .fam");
+  return read_samples(psam, psam.next(), columns, warnings);
+}
+
+Index position_in(std::string_view field, TextLines const& lines) {
+  std::optional<double> const position = number_in(field);
+  if (!position || std::abs(*position) > 1e18) throw lines.error("the position {} is not a number", quoted_text(field));
+  return *position < 0 ? -1 : static_cast<Index>(*position);
+}
+
+Index read_bim(std::string const& path, VariantTable& variants, Indices* multiallelic) {
   TextRecords bim(path, 5, "chromosome, ID, centimorgans (optional), position and two alleles");
-  Index const before = variants.size();
-  if (before == 0) variants.reserve(bim.size().value_or(0));
+  Index records = 0;
+  if (variants.size() == 0) variants.reserve(bim.size().value_or(0));
   BimColumns columns;
   while (bim.next()) {
     std::vector<std::string_view> const& fields = bim.fields();
@@ -78,11 +96,8 @@ Index read_bim(std::string const& path, VariantTable& variants) {
       columns = bim_columns(fields);
       if (is_bim_header(fields)) continue;
     }
-    std::optional<double> const position = number_in(fields[columns.position]);
-    if (!position || std::abs(*position) > 1e18)
-      throw bim.error("the position {} is not a number", quoted_text(fields[columns.position]));
     Variant const variant{fields[columns.chromosome], fields[columns.id], fields[columns.counted_allele],
-                          fields[columns.other_allele], *position < 0 ? -1 : static_cast<Index>(*position)};
+                          fields[columns.other_allele], position_in(fields[columns.position], bim)};
     for (std::string_view const text : {variant.id, variant.counted_allele, variant.other_allele}) {
       if (!bim.has_plain_words() && (text.empty() || has_blank(text)))
         throw bim.error("the ID or allele {} is empty or has a space or tab in it", quoted_text(text));
@@ -92,10 +107,15 @@ Index read_bim(std::string const& path, VariantTable& variants) {
       throw bim.error("the allele {} is a number; is there a column of row names, or a space in an ID?",
                       quoted_text(variant.counted_allele));
     }
-    if (std::string const why = variants.add(variant); !why.empty()) throw bim.error("{}", why);
+    if (records++ == max_variants) throw bim.error("the limit is {} variants", max_variants);
+    if (multiallelic != nullptr && std::count(variant.counted_allele.begin(), variant.counted_allele.end(), ',') > 0) {
+      multiallelic->push_back(static_cast<std::int32_t>(records - 1));
+    } else if (std::string const why = variants.add(variant); !why.empty()) {
+      throw bim.error("{}", why);
+    }
   }
-  if (variants.size() == before) throw InputError(path + " lists no variants");
-  return variants.size() - before;
+  if (records == 0) throw InputError(path + " lists no variants");
+  return records;
 }
 
 }  // namespace bitkin::io

@@ -1,6 +1,7 @@
 #pragma once
 
-// Readers of PLINK's .fam and .bim. Both throw an InputError if the file is malformed or has no records.
+// Readers of PLINK's tables of samples and variants. They throw an InputError if the file is malformed or has no
+// records.
 
 #include "io/text/records.hpp"
 
@@ -9,6 +10,11 @@
 namespace bitkin::io {
 
 std::vector<Sample> read_fam(std::string const& path, std::vector<std::string>& warnings);
+/// A header names the columns. Without one, the file is read as a .fam.
+std::vector<Sample> read_psam(std::string const& path, std::vector<std::string>& warnings);
+
+/// Whether the six or more fields of a first line are the header of a .fam or .ped.
+bool is_fam_header(std::vector<std::string_view> const& fields);
 
 struct BimColumns {
   int chromosome = no_column;
@@ -23,7 +29,11 @@ struct BimColumns {
 bool is_bim_header(std::vector<std::string_view> const& fields);
 BimColumns bim_columns(std::vector<std::string_view> const& first);
 
-/// Returns the number of variants added.
-Index read_bim(std::string const& path, VariantTable& variants);
+/// Reads a .bim or .pvar, and returns the number of records. Unless `multiallelic` is null, the records with several
+/// ALT alleles are listed there instead of being added.
+Index read_bim(std::string const& path, VariantTable& variants, Indices* multiallelic = nullptr);
+
+/// Parses a position, of which any negative one becomes -1.
+Index position_in(std::string_view field, TextLines const& lines);
 
 }  // namespace bitkin::io

@@ -28,6 +28,21 @@ class FormatField {
     return has_integers() && integer(sample, 0) >= 0 ? static_cast<double>(integer(sample, 0)) : std::nan("");
   }
 
+  DosageValues dosages(Index sample) const {
+    DosageValues values;
+    for (int k = 0; k < field_->n; ++k) {
+      if (field_->type != BCF_BT_FLOAT) return {1, {std::nan("")}};
+      float const value = le_to_float(field_->p + sample * field_->size + 4 * Index{k});
+      if (bcf_float_is_vector_end(value) != 0) break;
+      if (bcf_float_is_missing(value) != 0) {
+        values.has_gap = true;
+      } else {
+        values.add(value);
+      }
+    }
+    return values;
+  }
+
   Genotype genotype(Index sample) const {
     Genotype genotype;
     for (int k = 0; k < field_->n; ++k) {
@@ -79,12 +94,17 @@ std::string add_record(bcf_hdr_t const* header, bcf1_t* record, CallPacker& pack
   FormatField const dp = field("DP");
   FormatField const gq = field("GQ");
   if (gt.exists() && !gt.has_integers()) return "its GT is malformed";
-  batch.without_gt += gt.exists() ? 0 : 1;
-  packer.begin_record(alt.index, field("DS").exists() || field("GP").exists() || field("HDS").exists());
-  for (Index s = 0; s < samples; ++s)
-    packer.set(
-        s, gt.exists() ? gt.genotype(s) : Genotype{}, [&] { return dp.number(s); }, [&] { return gq.number(s); });
-  batch.add({bcf_seqname_safe(header, record), record->d.id, alt.text, record->d.allele[0], record->pos + 1}, packer);
+  packer.begin_record(alt.index, gt.exists(), [&](DosageField which) { return field(key_of(which)).exists(); });
+  FormatField const dosage = field(key_of(packer.field));
+  for (Index s = 0; s < samples; ++s) {
+    Genotype const genotype = gt.exists() ? gt.genotype(s) : Genotype{};
+    auto const depth = [&] { return dp.number(s); };
+    auto const quality = [&] { return gq.number(s); };
+    packer.field == DosageField::none ? packer.set(s, genotype, depth, quality)
+                                      : packer.set_dosage(s, genotype, dosage.dosages(s), depth, quality);
+  }
+  batch.add({bcf_seqname_safe(header, record), record->d.id, alt.text, record->d.allele[0], record->pos + 1},
+            gt.exists(), packer);
   return "";
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
-// The rules that turn a record's GT, DP and GQ into calls, for both VCF and BCF.
+// The rules that turn a record's GT, DP, GQ and dosages into calls, for both VCF and BCF.
 
+#include "io/genotypes/dosages.hpp"
+#include "io/genotypes/vcf/dosage_fields.hpp"
 #include "io/text/lines.hpp"
 
 #include <bitkin/io/vcf.hpp>
@@ -52,12 +54,16 @@ struct AltAllele {
 class CallPacker {
  public:
   CallPacker(Index samples, VcfOptions const& options)
-      : options_(options), codes_(round_up(samples, 4)), faults_(codes_.size()) {}
+      : options_(options), codes_(round_up(samples, 4)), faults_(codes_.size()), samples_(samples) {}
 
-  /// A record counts as imputed if it has DS, GP or HDS.
-  void begin_record(int alt_index, bool is_imputed) {
+  /// has(field) tells whether the record has a dosage field. If it has any, it counts as imputed.
+  template <class Has>
+  void begin_record(int alt_index, bool has_gt, Has const& has) {
     alt_index_ = alt_index;
-    drops_zero_depth_ = !options_.min_dp && !is_imputed;
+    offered_field = first_field(has);
+    field = options_.dosage == DosageField::none && !has_gt ? offered_field : field_to_read(options_.dosage, has);
+    if (field != DosageField::none) dosages_.resize(samples_);
+    drops_zero_depth_ = !options_.min_dp && offered_field == DosageField::none;
     if (std::exchange(has_faults_, false)) std::fill(faults_.begin(), faults_.end(), no_fault);
   }
 
@@ -66,12 +72,27 @@ class CallPacker {
   void set(Index sample, Genotype const& genotype, Depth const& depth, Quality const& quality) {
     int call = call_of(sample, genotype);
     if (call != missing_call &&
-        ((call == 0 && drops_zero_depth_ && !genotype.is_phased && depth() == 0) ||
-         (options_.min_dp > 0 && depth() < *options_.min_dp) || (options_.min_gq > 0 && quality() < options_.min_gq))) {
+        ((call == 0 && drops_zero_depth_ && !genotype.is_phased && depth() == 0) || is_unreliable(depth, quality))) {
       ++unreliable_calls;
       call = missing_call;
     }
     codes_[sample] = static_cast<std::uint8_t>(code_of_call(call));
+  }
+
+  /// Replaces `set` in a record that has a `field`. A dosage overrides GT.
+  template <class Depth, class Quality>
+  void set_dosage(Index sample, Genotype const& genotype, DosageValues const& values, Depth const& depth,
+                  Quality const& quality) {
+    if (values.is_missing(field) || genotype.is_malformed || (genotype.has_allele && genotype.ploidy > 2)) {
+      set(sample, genotype, depth, quality);
+      dosages_[sample] = dosage_of_call(codes_[sample]);
+      return;
+    }
+    double const copies = values.copies(field, genotype.has_allele && genotype.ploidy == 1);
+    bool const is_dropped = is_unreliable(depth, quality);
+    unreliable_calls += is_dropped ? 1 : 0;
+    if (std::isnan(copies)) missing_for(sample, fatal);
+    dosages_[sample] = is_dropped || std::isnan(copies) ? no_dosage : rounded_dosage(copies);
   }
 
   /// One byte per sample.
@@ -79,31 +100,42 @@ class CallPacker {
 
   bool has_faults() const { return has_faults_; }
   void append_calls(std::vector<std::uint8_t>& rows) const { pack(codes_, rows); }
+  void append_dosages(std::vector<Dosage>& rows) const { rows.insert(rows.end(), dosages_.begin(), dosages_.end()); }
   void append_faults(std::vector<std::uint8_t>& rows) const { pack(faults_, rows); }
 
   /// The number of calls set to missing because of their DP or GQ.
   Index unreliable_calls = 0;
+  /// The current record's first dosage field, and the one that is read.
+  DosageField offered_field = DosageField::none;
+  DosageField field = DosageField::none;
 
  private:
+  template <class Depth, class Quality>
+  bool is_unreliable(Depth const& depth, Quality const& quality) const {
+    return (options_.min_dp > 0 && depth() < *options_.min_dp) || (options_.min_gq > 0 && quality() < options_.min_gq);
+  }
+
+  int missing_for(Index sample, CallFault fault) {
+    faults_[sample] = fault;
+    has_faults_ = true;
+    return missing_call;
+  }
+
   int call_of(Index sample, Genotype const& genotype) {
-    auto const missing_for = [&](CallFault fault) {
-      faults_[sample] = fault;
-      has_faults_ = true;
-      return missing_call;
-    };
-    if (genotype.is_malformed) return missing_for(fatal);
+    if (genotype.is_malformed) return missing_for(sample, fatal);
     if (!genotype.has_allele) return missing_call;
-    if (genotype.ploidy > 2) return missing_for(polyploid);
+    if (genotype.ploidy > 2) return missing_for(sample, polyploid);
     int const high = std::max(genotype.alleles[0], genotype.alleles[1]);
     int low = genotype.ploidy == 1 ? high : std::min(genotype.alleles[0], genotype.alleles[1]);
     if (low == Genotype::no_allele) {
-      if (options_.half_call == HalfCall::missing) return missing_for(half_or_unlisted);
-      if (options_.half_call == HalfCall::error) return missing_for(fatal);
+      if (options_.half_call == HalfCall::missing) return missing_for(sample, half_or_unlisted);
+      if (options_.half_call == HalfCall::error) return missing_for(sample, fatal);
       low = options_.half_call == HalfCall::haploid ? high : 0;
     }
     int const copies = (low != 0 ? 1 : 0) + (high != 0 ? 1 : 0);
-    return low + high == copies * alt_index_ && (high == 0 || high == alt_index_) ? copies
-                                                                                  : missing_for(half_or_unlisted);
+    return low + high == copies * alt_index_ && (high == 0 || high == alt_index_)
+               ? copies
+               : missing_for(sample, half_or_unlisted);
   }
 
   static void pack(std::vector<std::uint8_t> const& codes, std::vector<std::uint8_t>& rows) {
@@ -118,6 +150,8 @@ class CallPacker {
   VcfOptions options_;
   std::vector<std::uint8_t> codes_;
   std::vector<std::uint8_t> faults_;
+  Index samples_;
+  std::vector<Dosage> dosages_;
   int alt_index_ = 0;
   bool drops_zero_depth_ = false;
   bool has_faults_ = false;
@@ -130,22 +164,26 @@ struct RecordBatch {
     /// The line or record number within the batch, counted from 1.
     Index line = 0;
     bool has_faults = false;
+    bool has_gt = false;
+    /// See CallPacker.
+    DosageField offered_field = DosageField::none;
+    DosageField field = DosageField::none;
   };
 
   std::vector<Record> records;
-  /// `calls` has a row for each record, and `faults` for each record that has faults.
+  /// A record has a row in `dosages` if it has a field, and otherwise in `calls`. It has one in `faults` if it has any.
   std::vector<std::uint8_t> calls;
   std::vector<std::uint8_t> faults;
+  std::vector<Dosage> dosages;
   Index lines = 0;
   Index multiallelic = 0;
-  Index without_gt = 0;
   Index unreliable_calls = 0;
   /// The error in the batch's last line, if any.
   std::string error;
 
-  void add(Variant const& variant, CallPacker& packer) {
-    records.push_back({variant, lines, packer.has_faults()});
-    packer.append_calls(calls);
+  void add(Variant const& variant, bool has_gt, CallPacker& packer) {
+    records.push_back({variant, lines, packer.has_faults(), has_gt, packer.offered_field, packer.field});
+    packer.field == DosageField::none ? packer.append_calls(calls) : packer.append_dosages(dosages);
     if (packer.has_faults()) packer.append_faults(faults);
     unreliable_calls += std::exchange(packer.unreliable_calls, 0);
   }
@@ -155,7 +193,8 @@ struct RecordBatch {
     records.clear();
     calls.clear();
     faults.clear();
-    *this = {std::move(records), std::move(calls), std::move(faults)};
+    dosages.clear();
+    *this = {std::move(records), std::move(calls), std::move(faults), std::move(dosages)};
   }
 };
 

@@ -50,6 +50,19 @@ Genotype parse_genotype(std::string_view text) {
   return genotype;
 }
 
+DosageValues parse_dosages(std::string_view text) {
+  DosageValues values;
+  for (text = trimmed(text); !text.empty();) {
+    std::string_view const value = take_until(text, [](char c) { return c == ','; });
+    if (value == ".") {
+      values.has_gap = true;
+    } else {
+      values.add(number_or_nan(value));
+    }
+  }
+  return values;
+}
+
 /// A fast path for cells such as 0/1, 1|1 and ./., each followed by a tab. Returns false if any cell has another form.
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
@@ -88,7 +101,10 @@ class RecordParser {
     int gt = -1;
     int dp = -1;
     int gq = -1;
-    bool is_imputed = false;
+    /// By DosageField.
+    int dosages[4] = {-1, -1, -1, -1};
+
+    int index_of(DosageField field) const { return dosages[static_cast<int>(field)]; }
 
     explicit Format(std::string_view keys) {
       for (int index = 0; !keys.empty(); ++index) {
@@ -96,7 +112,9 @@ class RecordParser {
         if (key == "GT") gt = index;
         if (key == "DP") dp = index;
         if (key == "GQ") gq = index;
-        is_imputed = is_imputed || key == "DS" || key == "GP" || key == "HDS";
+        for (DosageField const field : {DosageField::ds, DosageField::gp, DosageField::hds}) {
+          if (key == key_of(field)) dosages[static_cast<int>(field)] = index;
+        }
       }
     }
   };
@@ -109,9 +127,9 @@ class RecordParser {
     std::string_view alts = fixed[4];
     for (int number = 1; !alts.empty(); ++number) alt.add(take_field(alts, ','), number);
     Format const format(fixed[8]);
-    packer_.begin_record(alt.index, format.is_imputed);
+    packer_.begin_record(alt.index, format.gt >= 0, [&](DosageField field) { return format.index_of(field) >= 0; });
 
-    bool const has_calls = !alt.is_multiallelic && format.gt >= 0;
+    bool const has_calls = !alt.is_multiallelic && (format.gt >= 0 || packer_.field != DosageField::none);
     if (!has_calls || !scan_cells(cells, format, alt.index)) {
       Index const columns = std::count(line.begin(), line.end(), '\t') + 1;
       if (columns != fixed_columns + samples_) {
@@ -126,18 +144,16 @@ class RecordParser {
       ++batch.multiallelic;
       return "";
     }
-    if (!has_calls) {
-      ++batch.without_gt;
-      std::fill_n(packer_.codes(), samples_, missing_code);
-    }
-    batch.add({fixed[0], fixed[2], alt.text, fixed[3], static_cast<Index>(*position)}, packer_);
+    if (!has_calls) std::fill_n(packer_.codes(), samples_, missing_code);
+    batch.add({fixed[0], fixed[2], alt.text, fixed[3], static_cast<Index>(*position)}, format.gt >= 0, packer_);
     return "";
   }
 
   /// Returns false unless there is exactly one cell per sample.
   bool scan_cells(std::string_view cells, Format const& format, int alt_index) {
     Index sample = 0;
-    if (format.gt == 0 && alt_index == 1 && static_cast<Index>(cells.size()) == 4 * samples_ - 1 &&
+    int const dosage = format.index_of(packer_.field);
+    if (dosage < 0 && format.gt == 0 && alt_index == 1 && static_cast<Index>(cells.size()) == 4 * samples_ - 1 &&
         scan_plain_cells(cells.data(), samples_ - 1, packer_.codes())) {
       sample = samples_ - 1;
       cells.remove_prefix(4 * sample);
@@ -151,8 +167,10 @@ class RecordParser {
       auto const number = [&](int index) {
         return number_or_nan(is_plain && cell.size() > 3 ? subfield(cell.substr(4), index - 1) : subfield(cell, index));
       };
-      packer_.set(
-          sample, genotype, [&] { return number(format.dp); }, [&] { return number(format.gq); });
+      auto const depth = [&] { return number(format.dp); };
+      auto const quality = [&] { return number(format.gq); };
+      dosage < 0 ? packer_.set(sample, genotype, depth, quality)
+                 : packer_.set_dosage(sample, genotype, parse_dosages(subfield(cell, dosage)), depth, quality);
     }
     return sample == samples_ && cells.empty();
   }

@@ -1,6 +1,7 @@
 #include "io/files/hts_stream.hpp"
-#include "io/genotypes/chromosomes/classify.hpp"
-#include "io/genotypes/row_store.hpp"
+#include "io/genotypes/concatenation.hpp"
+#include "io/genotypes/genotype_store.hpp"
+#include "io/genotypes/samples.hpp"
 #include "io/genotypes/vcf/calls.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
@@ -18,6 +19,7 @@ struct DeferredFaults {
   struct Record {
     std::int32_t variant;
     Index line;
+    DosageField field;
   };
 
   std::string path;
@@ -37,11 +39,11 @@ struct DeferredFaults {
     std::string first;
     for (Index r = 0; r < static_cast<Index>(records.size()); ++r) {
       if (!std::binary_search(variants.begin(), variants.end(), records[r].variant)) continue;
-      rows->read({r, r + 1}, row.data());
+      rows->read({r, r + 1}, row.data(), genotypes.pitch());
       for (Index const s : samples) {
         std::uint32_t const fault = code_at(row[s / 4], s);
         if (fault == no_fault) continue;
-        if (fault == fatal) throw fatal_call(records[r].line, s);
+        if (fault == fatal) throw fatal_call(records[r], s);
         if (count++ == 0) first = fmt::format("sample {} on {} {}", quoted_text(names[s]), unit, records[r].line);
         polyploid_calls[s] += fault == polyploid ? 1 : 0;
       }
@@ -63,10 +65,18 @@ struct DeferredFaults {
     }
   }
 
-  InputError fatal_call(Index line, Index sample) const {
-    return InputError("{}, {} {}: sample {} has {}a malformed GT; expected allele numbers such as 0/1", path, unit,
-                      line, quoted_text(names[sample]),
-                      half_calls_are_fatal ? "a half call, which --vcf-half-call error refuses, or " : "");
+  InputError fatal_call(Record const& record, Index sample) const {
+    std::string const of_dosages =
+        record.field == DosageField::none
+            ? ""
+            : fmt::format(" and {}", record.field == DosageField::ds ? "one DS from 0 to 2, or to 1 in a haploid"
+                                     : record.field == DosageField::gp
+                                         ? "three GP from 0 to 1, which are not Phred-scaled"
+                                         : "two HDS from 0 to 1");
+    return InputError("{}, {} {}: sample {} has {}a malformed GT{}; expected allele numbers such as 0/1{}", path, unit,
+                      record.line, quoted_text(names[sample]),
+                      half_calls_are_fatal ? "a half call, which --vcf-half-call error refuses, or " : "",
+                      record.field == DosageField::none ? "" : " or dosage", of_dosages);
   }
 
   void require_diploids(std::vector<Index> const& polyploid_calls, Indices const& variants) const {
@@ -83,117 +93,168 @@ struct DeferredFaults {
   }
 };
 
-class DatasetBuilder {
+/// Counts of the records of all files.
+struct RecordCounts {
+  Index without_calls = 0;
+  Index with_dosages = 0;
+  /// A dosage field that a record has beside its GT, and that was not read.
+  DosageField unread_field = DosageField::none;
+};
+
+class VcfReader {
  public:
-  DatasetBuilder(std::string const& path, int autosomes, Scratch scratch, VcfOptions const& options)
-      : data_{path, VariantTable(autosomes)}, scratch_(std::move(scratch)), options_(options) {
-    faults_->path = path;
-    faults_->half_calls_are_fatal = options.half_call == HalfCall::error;
+  VcfReader(Reading const& reading, VariantTable& variants, RecordCounts& counts)
+      : reading_(reading), options_(reading.input.vcf), variants_(variants), counts_(counts) {}
+
+  FileContents read(std::string const& path) && {
+    HtsSilence const silence;
+    HtsStream stream(path == "-" ? InputFile::standard_input() : InputFile(path));
+    htsFormat format{};
+    // Anything but BCF is read as text, which must then be VCF. htslib would follow an htsget ticket.
+    bool const is_bcf = hts_detect_format(stream.handle.get(), &format) == 0 && format.format == bcf;
+    faults_->path = contents_.name = contents_.samples_name = stream.file.path();
+    faults_->half_calls_are_fatal = options_.half_call == HalfCall::error;
+    VcfConsumer const consumer{[&](VcfHeader header) { take_header(std::move(header)); },
+                               [&](RecordBatch const& batch) { take_batch(batch); }};
+    (is_bcf ? read_bcf : read_vcf_text)(std::move(stream), options_, host_threads(reading_.threads), consumer);
+
+    report();
+    faults_->genotypes = contents_.genotypes = store_->source();
+    contents_.check_kept = [faults = faults_](Indices const& samples, Indices const& variants) {
+      return faults->check(samples, variants);
+    };
+    return std::move(contents_);
   }
 
+ private:
   void take_header(VcfHeader header) {
+    contents_.samples = samples_named(header.samples, contents_.name, contents_.notes);
     samples_ = static_cast<Index>(header.samples.size());
-    if (samples_ == 0) throw InputError(data_.name + " lists no samples");
-    if (samples_ > max_samples) throw InputError("{}: the limit is {} samples", data_.name, max_samples);
-    name_samples(header.samples);
-    data_.variants.read_species(header.species_lines);
-    contigs_ = std::move(header.contigs);
+    for (Sample const& sample : contents_.samples) faults_->names.push_back(sample.id.individual);
+    variants_.read_species(header.species_lines);
+    contents_.contigs = std::move(header.contigs);
     lines_ = header.lines;
     faults_->unit = header.unit;
-    calls_ = std::make_shared<RowStore>(samples_, scratch_);
-    faults_->rows.emplace(samples_, Scratch{scratch_.beside, scratch_.memory / 8});
+    store_.emplace(samples_, reading_);
+    faults_->rows.emplace(bed_bytes(samples_), Scratch{reading_.scratch.beside, reading_.scratch.memory / 8});
   }
 
   void take_batch(RecordBatch const& batch) {
     auto const error = [&](Index line, std::string const& text) {
-      return InputError("{}, {} {}: {}", data_.name, faults_->unit, lines_ + line, text);
+      return InputError("{}, {} {}: {}", contents_.name, faults_->unit, lines_ + line, text);
     };
     std::uint8_t const* calls = batch.calls.data();
     std::uint8_t const* faults = batch.faults.data();
+    Dosage const* dosages = batch.dosages.data();
     for (RecordBatch::Record const& record : batch.records) {
-      auto const variant = static_cast<std::int32_t>(data_.variants.size());
-      if (std::string const why = data_.variants.add(record.variant); !why.empty()) throw error(record.line, why);
-      calls_->append(std::exchange(calls, calls + bed_bytes(samples_)));
-      if (!record.has_faults) continue;
-      faults_->records.push_back({variant, lines_ + record.line});
-      faults_->rows->append(std::exchange(faults, faults + bed_bytes(samples_)));
+      if (std::string const why = variants_.add(record.variant); !why.empty()) throw error(record.line, why);
+      record.field == DosageField::none ? store_->append_calls(std::exchange(calls, calls + bed_bytes(samples_)))
+                                        : store_->append_dosages(std::exchange(dosages, dosages + samples_));
+      if (record.has_faults) {
+        faults_->records.push_back({num_variants_, lines_ + record.line, record.field});
+        faults_->rows->append(std::exchange(faults, faults + bed_bytes(samples_)));
+      }
+      count(record);
     }
     if (!batch.error.empty()) throw error(batch.lines, batch.error);
     lines_ += batch.lines;
-    data_.multiallelic += batch.multiallelic;
-    without_gt_ += batch.without_gt;
+    contents_.multiallelic += batch.multiallelic;
     unreliable_calls_ += batch.unreliable_calls;
   }
 
-  Dataset finish(int threads) && {
-    if (data_.variants.size() == without_gt_) {
-      throw InputError("{} has no usable variant: {} records are multiallelic and {} have no GT", data_.name,
-                       data_.multiallelic, without_gt_);
+  void count(RecordBatch::Record const& record) {
+    ++num_variants_;
+    if (record.field != DosageField::none) {
+      ++counts_.with_dosages;
+      field_ = record.field;
+    } else if (!record.has_gt) {
+      ++without_calls_;
+    } else if (record.offered_field != DosageField::none) {
+      counts_.unread_field = record.offered_field;
     }
-    if (without_gt_ > 0)
-      data_.warnings.push_back(
-          fmt::format("{} has {} records without GT, whose calls count as missing", data_.name, without_gt_));
-    if (unreliable_calls_ > 0) {
-      data_.notes.push_back(
-          std::to_string(unreliable_calls_) +
-          (options_.min_dp || options_.min_gq > 0
-               ? " calls count as missing for their DP or GQ."
-               : " reference calls have no reads (DP is 0) and count as missing; --vcf-min-dp 0 keeps them."));
-    }
-    auto const read = [calls = calls_](Range variants, std::uint8_t* rows) { calls->read(variants, rows); };
-    faults_->genotypes = data_.genotypes = {samples_, data_.variants.size(), nullptr, false, read};
-    data_.check_kept = [faults = faults_](Indices const& samples, Indices const& variants) {
-      return faults->check(samples, variants);
-    };
-    classify_chromosomes(data_, std::move(contigs_), threads);
-    return std::move(data_);
   }
 
- private:
-  /// An ID must be one word in the files that list the samples.
-  void name_samples(std::vector<std::string> const& names) {
-    Index with_spaces = 0;
-    std::string first;
-    for (std::string const& name : names) {
-      std::string id(trimmed(name));
-      if (id.empty() || !is_plain_text(id))
-        throw InputError("{}: the name of sample {} is empty or not text", data_.name, data_.samples.size() + 1);
-      bool const has_space = has_blank(id);
-      std::replace_if(id.begin(), id.end(), is_blank, '_');
-      if (has_space && with_spaces++ == 0) first = fmt::format("{} is {}", quoted_text(name), quoted_text(id));
-      data_.samples.push_back({{"", id}});
-      faults_->names.push_back(std::move(id));
+  void report() {
+    counts_.without_calls += without_calls_;
+    if (without_calls_ > 0) {
+      contents_.warnings.push_back(
+          fmt::format("{} has {} records without GT, whose calls count as missing", contents_.name, without_calls_));
     }
-    if (with_spaces > 0)
-      data_.notes.push_back(fmt::format("Spaces became _ in the names of {} samples: {}.", with_spaces, first));
+    if (field_ != DosageField::none) {
+      contents_.notes.push_back(fmt::format(
+          "Using the dosages in {}{}.", key_of(field_),
+          options_.dosage == DosageField::none ? " where there is no GT" : ", and GT only where they are missing"));
+    }
+    if (unreliable_calls_ == 0) return;
+    contents_.notes.push_back(
+        std::to_string(unreliable_calls_) +
+        (options_.min_dp || options_.min_gq > 0
+             ? " calls count as missing for their DP or GQ."
+             : " reference calls have no reads (DP is 0) and count as missing; --vcf-min-dp 0 keeps them."));
   }
 
-  Dataset data_;
-  Scratch scratch_;
-  VcfOptions options_;
+  Reading const& reading_;
+  VcfOptions const& options_;
+  VariantTable& variants_;
+  RecordCounts& counts_;
+  FileContents contents_;
   Index samples_ = 0;
+  std::int32_t num_variants_ = 0;
   Index lines_ = 0;
-  Index without_gt_ = 0;
+  Index without_calls_ = 0;
   Index unreliable_calls_ = 0;
-  std::vector<std::string> contigs_;
-  std::shared_ptr<RowStore> calls_;
+  DosageField field_ = DosageField::none;
+  std::optional<GenotypeStore> store_;
   std::shared_ptr<DeferredFaults> faults_ = std::make_shared<DeferredFaults>();
 };
 
+bool can_be_read_again(std::string const& path) {
+  std::error_code ignored;
+  return path != "-" && std::filesystem::is_regular_file(path, ignored);
+}
+
 }  // namespace
+
+Dataset read_vcfs(Reading const& reading) {
+  Input const& input = reading.input;
+  Concatenation all(input.autosomes, true);
+  RecordCounts counts;
+  Reading const each = reading.shared_by(input.paths.size());
+  for (std::string const& path : input.paths) all.append(VcfReader(each, all.variants(), counts).read(path));
+  Dataset data = std::move(all).finish(reading.threads);
+
+  if (input.vcf.dosage != DosageField::none && counts.with_dosages == 0) {
+    throw InputError("{} has no record with {}; {}", data.name, key_of(input.vcf.dosage),
+                     counts.unread_field == DosageField::none
+                         ? "leave out dosage= to read GT"
+                         : fmt::format("try dosage={}", key_of(counts.unread_field)));
+  }
+  if (counts.without_calls == data.variants.size()) {
+    throw InputError("{} has no usable variant: {} records are multiallelic and {} have no GT", data.name,
+                     data.multiallelic, counts.without_calls);
+  }
+  if (input.vcf.dosage != DosageField::none || counts.unread_field == DosageField::none) return data;
+
+  char const* const key = key_of(counts.unread_field);
+  if (count_heterozygous_samples(data.genotypes, 1, reading.threads).with_call > 0) {
+    data.notes.push_back(fmt::format(
+        "Using the calls in GT, not the dosages in {0}; dosage={0} after the file's name reads those.", key));
+    return data;
+  }
+  // Some programs write a missing GT beside every dosage.
+  if (!std::all_of(input.paths.begin(), input.paths.end(), can_be_read_again))
+    throw InputError("{} has no call in GT; add dosage={} after its name", data.name, key);
+  data = Dataset();
+  Input again = input;
+  again.vcf.dosage = counts.unread_field;
+  return read_vcfs({again, reading.threads, reading.scratch});
+}
 
 Dataset open_vcf(std::string const& path, int autosomes, int threads, Scratch const& scratch,
                  VcfOptions const& options) {
-  HtsSilence const silence;
-  HtsStream stream(path == "-" ? InputFile::standard_input() : InputFile(path));
-  htsFormat format{};
-  // Anything but BCF is read as text, which must then be VCF. htslib would follow an htsget ticket.
-  bool const is_bcf = hts_detect_format(stream.handle.get(), &format) == 0 && format.format == bcf;
-  DatasetBuilder builder(stream.file.path(), autosomes, scratch, options);
-  VcfConsumer const consumer{[&](VcfHeader header) { builder.take_header(std::move(header)); },
-                             [&](RecordBatch const& batch) { builder.take_batch(batch); }};
-  (is_bcf ? read_bcf : read_vcf_text)(std::move(stream), options, host_threads(threads), consumer);
-  return std::move(builder).finish(threads);
+  Input input{InputFormat::vcf, {path}, "", autosomes};
+  input.vcf = options;
+  return open_genotypes(input, threads, scratch);
 }
 
 }  // namespace bitkin::io

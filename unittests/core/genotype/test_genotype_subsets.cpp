@@ -1,3 +1,4 @@
+#include "unittests/support/dosages.hpp"
 #include "unittests/support/grm_reference.hpp"
 
 #include <bitkin/core/genotype_subsets.hpp>
@@ -68,6 +69,39 @@ TEST(Subsets, KeepOnlyGivenFrequenciesWhenSamplesAreLeftOut) {
   GenotypeSource const subset = with_samples(source, {true, false, true});
   EXPECT_EQ(subset.frequencies->given, source.frequencies->given);
   EXPECT_TRUE(subset.frequencies->of_founders.empty());
+}
+
+TEST(GenotypeSubsets, CarryDosagesAndFillThemInFromHardCalls) {
+  Dosages const data(37, 20, 0.1, 1);
+  Cohort const cohort(37, 10, 0.1, 2);
+  std::vector<std::int32_t> order(37);
+  for (std::int32_t s = 0; s < 37; ++s) order[s] = s * 5 % 37;
+  std::vector<bool> kept(37, true);
+  kept[0] = false;
+  std::vector<std::int32_t> const variants{0, 3, 4, 19, 20, 27};
+  GenotypeSource const source =
+      with_samples(with_variants(reordered(joined({data.source(), cohort.streamed()}), order), variants), kept);
+  std::vector<float> found(variants.size() * 36);
+  read_dosage_rows(source, {0, 6}, found.data());
+  std::vector<bool> is_marked(36);
+  is_marked[4] = is_marked[35] = true;
+  std::vector<VariantSums> const sums = sum_dosages_by_variant(source, is_marked);
+  std::vector<VariantCounts> const counts = count_by_variant(source, is_marked);
+  for (Index v = 0; v < 6; ++v) {
+    VariantSums right;
+    for (Index s = 0; s < 36; ++s) {
+      double const x =
+          variants[v] < 20 ? data.at(order[s + 1], variants[v]) : cohort.call(order[s + 1], variants[v] - 20);
+      EXPECT_TRUE(x >= 0 ? found[v * 36 + s] == x : std::isnan(found[v * 36 + s]));
+      if (x >= 0) right.all = {right.all.alleles + x, right.all.calls + 1};
+      if (x >= 0 && is_marked[s]) right.marked = {right.marked.alleles + x, right.marked.calls + 1};
+    }
+    EXPECT_NEAR(sums[v].all.frequency(), right.all.frequency(), 1e-14);
+    EXPECT_NEAR(sums[v].marked.frequency(), right.marked.frequency(), 1e-14);
+    EXPECT_EQ(counts[v].marked.alleles, variants[v] < 20 ? 0 : right.marked.alleles);
+  }
+  order[1] = 0;
+  EXPECT_THROW(reordered(data.source(), order), InputError);
 }
 
 }  // namespace

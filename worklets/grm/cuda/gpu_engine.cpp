@@ -1,12 +1,9 @@
-// The tensor-core pipeline. A kernel writes the results directly to the caller's device or pinned memory, or else to
-// the pinned ring.
+// The tensor-core pipeline.
 
 #include "worklets/grm/cuda/gpu_engine.hpp"
 
-#include "worklets/genotype/cuda/chunk_stream.hpp"
 #include "worklets/genotype/cuda/split_planes.hpp"
-#include "worklets/grm/buffers.hpp"
-#include "worklets/grm/cuda/launchers.hpp"
+#include "worklets/grm/cuda/cuda_engine.hpp"
 #include "worklets/grm/plan.hpp"
 
 #include <bitkin/core/devices.hpp>
@@ -17,30 +14,16 @@
 namespace bitkin::grm_detail {
 namespace {
 
-class GpuEngine final : public Engine, ScreeningEngine {
+class GpuEngine final : public CudaEngine<PlaneBuffers>, HardCallEngine, ScreeningEngine {
  public:
   GpuEngine(Task const& task, std::optional<cudaStream_t> stream, WarpLauncher launcher)
-      : task_(task),
-        device_(task.plan.gpu),
-        workspace_(task.options.workspace.value_or(GrmWorkspace())),
-        pinned_(task),
-        gpu_(acquire(workspace_, task.plan.gpu, arena_bytes(task))),
-        buffers_(buffers_in<PlaneBuffers>(gpu_.memory.get(), task)),
-        sums_(buffers_.sums),
-        main_(stream.value_or(gpu_.main.get())),
+      : CudaEngine(task, stream),
         chunks_(task.source, task.plan, gpu_, main_, buffers_.kept_rows, task.options.threads),
         launcher_(std::move(launcher)),
         concurrent_blocks_(task.plan.kernel == GrmKernel::wgmma
                                ? wgmma_concurrent_blocks()
-                               : ceil_div(visible_gpus().gpus[task.plan.gpu].multiprocessors, 2)),
-        in_place_(task.destination()) {
-    if (in_place_) {
-      in_place_->data = cuda::device_address(in_place_->data);
-      if (task.with_counts()) in_place_->counts = static_cast<std::int32_t*>(cuda::device_address(in_place_->counts));
-      if (in_place_->data == nullptr || (task.with_counts() && in_place_->counts == nullptr)) in_place_.reset();
-    }
-    gpu_.ring.reserve(
-        std::max({chunks_.uses_ring() ? pinned_.upload : 0, in_place_ ? 0 : pinned_.tiles, pinned_.pairs}));
+                               : ceil_div(visible_gpus().gpus[task.plan.gpu].multiprocessors, 2)) {
+    reserve_ring(chunks_.uses_ring());
     gpu_.main_ring.reserve(pinned_.rounds);
   }
 
@@ -95,6 +78,8 @@ class GpuEngine final : public Engine, ScreeningEngine {
     overwrites_ = false;
     chunks_.release();
   }
+
+  HardCallEngine* hard_calls() override { return this; }
 
   void add_missing_terms(Range rows) override {
     for (Block const& block : MissingBlocks(rows).parts) launch_missing_terms(chunk_, sums_, block, main_);
@@ -176,70 +161,11 @@ class GpuEngine final : public Engine, ScreeningEngine {
     return totals;
   }
 
-  bool writes_in_place() const override { return in_place_.has_value(); }
-
-  void emit(Block const& block, Scaling const& scaling) override {
-    if (in_place_) return launch_results(sums_, scaling, block, *in_place_, main_);
-    // A callback needs whole tiles. Pageable memory can be filled in smaller pieces, which needs less pinned memory.
-    Index const row_bytes = block.columns.size() * task_.entry_bytes();
-    Index const height = task_.output.callback ? block.rows.size() : ring_piece_bytes / row_bytes;
-    for (Index p = 0; p < ceil_div(block.rows.size(), height); ++p) {
-      Block const part{piece_of(block.rows, height, p), block.columns};
-      gpu_.ring.receive(
-          part.rows.size() * row_bytes, main_,
-          [&](std::byte* piece) {
-            launch_results(sums_, scaling, part, Destination::of_tile(piece, part, task_.with_counts()), main_);
-          },
-          [this, part](std::byte* piece) { task_.deliver(part, piece); });
-    }
-  }
-
-  void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,
-              SegmentSurvey* found) override {
-    launch_survey({sums_, scaling, selection, segments}, buffers_.found, main_);
-    download(found, buffers_.found, segments.count(), main_);
-  }
-
-  void select(Segments const& segments, Scaling const& scaling, Selection const& selection, PairBatch const& batch,
-              bool on_device) override {
-    cuda::enqueue_copy(buffers_.pair_offsets, batch.offsets, (batch.segments.size() + 1) * Index{sizeof(std::int32_t)},
-                       main_);
-    auto const select_into = [&](void* to) {
-      launch_select({sums_, scaling, selection, segments},
-                    {batch.segments, buffers_.pair_offsets, static_cast<GrmPair*>(to)}, main_);
-    };
-    Index const bytes = batch.num_pairs() * Index{sizeof(GrmPair)};
-    if (on_device) {
-      select_into(batch.to);
-    } else {
-      gpu_.ring.receive(bytes, main_, select_into,
-                        [to = batch.to, bytes](std::byte* piece) { std::memcpy(to, piece, bytes); });
-    }
-    finish();
-  }
-
-  void finish() override {
-    gpu_.ring.drain();
-    cuda::check(cudaStreamSynchronize(main_), "computing the product");
-  }
-
  private:
   void start_pass() {
     zero(buffers_.totals, 1);
     zero(sums_.sample_terms, sums_.width());
     cuda::record(zeroed_, main_);
-  }
-
-  template <class Value>
-  void zero(Value* array, Index count) {
-    cuda::check(cudaMemsetAsync(array, 0, count * sizeof(Value), main_), "zeroing the sums");
-  }
-
-  /// Copies, and then synchronizes the stream.
-  template <class Value>
-  static void download(Value* host, Value const* device, Index count, cudaStream_t stream) {
-    cuda::enqueue_copy(host, device, count * Index{sizeof(Value)}, stream);
-    cuda::check(cudaStreamSynchronize(stream), "computing the product");
   }
 
   void launch(ProductJob job) {
@@ -255,19 +181,10 @@ class GpuEngine final : public Engine, ScreeningEngine {
     }
   }
 
-  Task const& task_;
-  cuda::ScopedDevice device_;
-  GrmWorkspace workspace_;
-  PinnedSizes pinned_;
-  GpuResources& gpu_;
-  PlaneBuffers buffers_;
-  PanelSums& sums_;
-  cudaStream_t main_;
   ChunkStream chunks_;
   WarpLauncher launcher_;
   /// The number of blocks of C that the GPU works on at once.
   Index concurrent_blocks_;
-  std::optional<Destination> in_place_;
   cuda::Event zeroed_ = cuda::make_event();
   WeightedChunk chunk_;
   /// Whether the counters are still unset.

@@ -2,6 +2,7 @@
 
 // Each function enqueues its kernels on `stream` of the current GPU. All pointers are device addresses.
 
+#include "worklets/grm/dosages/weights.hpp"
 #include "worklets/grm/groups.hpp"
 #include "worklets/grm/product_job.hpp"
 #include "worklets/grm/screen.hpp"
@@ -41,6 +42,11 @@ void launch_wgmma_product(ProductJob const& job, Index clusters, ThrottleCounter
 void launch_sample_calls(Chunk const& chunk, Index samples, SampleCalls* calls, cudaStream_t stream);
 void launch_screen(Screen const& screen, std::uint32_t* candidates, Fixed* count, cudaStream_t stream);
 void launch_candidate_sums(WeightedChunk const& chunk, PanelSums const& sums, cudaStream_t stream);
+
+/// The first fills the chunk's Z and masks. The second adds to N, for a chunk with this many incomplete variants.
+void launch_standardize(DosageChunk const& chunk, cudaStream_t stream);
+void launch_shared_calls(DosageChunk const& chunk, int incomplete, PanelSums const& sums, Range rows,
+                         cudaStream_t stream);
 
 void launch_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
                     cudaStream_t stream);

@@ -12,7 +12,7 @@ namespace bitkin::grm_detail {
 
 /// Runs the whole calculation as Kokkos kernels on one execution space instance.
 template <class Space>
-class PortableEngine final : public Engine, ScreeningEngine {
+class PortableEngine final : public Engine, HardCallEngine, ScreeningEngine {
  public:
   PortableEngine(Space const& space, Task const& task)
       : space_(space),
@@ -55,6 +55,8 @@ class PortableEngine final : public Engine, ScreeningEngine {
       ProductWorklet<Space>{job}.launch(space_);
     }
   }
+
+  HardCallEngine* hard_calls() override { return this; }
 
   void add_missing_terms(Range rows) override {
     for (Block const& block : MissingBlocks(rows).parts) launch(GatherTerms{chunk_, sums_, block});

@@ -3,9 +3,9 @@
 #include "worklets/genotype/chunks.hpp"
 #include "worklets/grm/buffers.hpp"
 #include "worklets/grm/diagonal_bound.hpp"
+#include "worklets/grm/host_results.hpp"
 #include "worklets/grm/simd/gather.hpp"
 #include "worklets/grm/simd/rare_kinship.hpp"
-#include "worklets/grm/simd/results.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/detail/zeroed_array.hpp>
@@ -26,7 +26,7 @@ namespace {
 
 void add_to(Fixed& total, Fixed more) { total += more; }
 
-class SimdEngine final : public Engine {
+class SimdEngine final : public Engine, HardCallEngine {
  public:
   explicit SimdEngine(Task const& task)
       : task_(task),
@@ -74,6 +74,8 @@ class SimdEngine final : public Engine {
     }
     for (Product const& product : products) add_product(product, order_, rows);
   }
+
+  HardCallEngine* hard_calls() override { return this; }
 
   void add_missing_terms(Range rows) override {
     if (!std::exchange(has_missing_masks_, true)) gather_.prepare(chunk_, {missing_plane});
@@ -123,11 +125,7 @@ class SimdEngine final : public Engine {
 
   void emit(Block const& block, Scaling const& scaling) override {
     fold_through(max(block.rows.end, block.columns.end), scaling);
-    write_results(
-        sums_, scaling, block,
-        writes_in_place() ? *task_.destination() : Destination::of_tile(buffers_.tile, block, task_.with_counts()),
-        threads_);
-    if (!writes_in_place()) task_.deliver(block, buffers_.tile);
+    emit_on_host(task_, sums_, scaling, block, buffers_.tile);
   }
 
   void survey(Segments const& segments, Scaling const& scaling, Selection const& selection,

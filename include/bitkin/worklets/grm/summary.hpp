@@ -19,6 +19,8 @@ struct GrmPlan : DeviceChoice, Chunking {
   Index working_bytes = 0;
   /// On a CPU this is the working memory, and otherwise the host memory for staging.
   Index host_bytes = 0;
+  /// Whether the matrix comes from dosages. OpenBLAS or cuBLAS then takes the place of `kernel`.
+  bool uses_dosages = false;
 };
 
 /// An entry of the lower triangle: column <= row.

@@ -1,15 +1,15 @@
-// Feeds arbitrary bytes to every text reader. A reader may refuse them with an InputError, and must not fail otherwise.
+// Feeds arbitrary bytes to every reader. A reader may refuse them with an InputError, and must not fail otherwise.
 // scripts/fuzz links this with libFuzzer; the tests replay the files in corpus/.
 
+#include "io/genotypes/bgen/sample_file.hpp"
 #include "io/genotypes/filters/frequency_file.hpp"
 #include "io/genotypes/filters/id_lists.hpp"
 #include "io/genotypes/plink/tables.hpp"
 #include "io/simulation/marker_map.hpp"
 #include "io/simulation/qtl_file.hpp"
 
-#include <bitkin/io/filters.hpp>
+#include <bitkin/io/genotypes.hpp>
 #include <bitkin/io/matrix_market.hpp>
-#include <bitkin/io/vcf.hpp>
 
 #include <unistd.h>
 
@@ -17,6 +17,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 namespace {
 
@@ -29,8 +30,8 @@ void require(bool condition, char const* what) {
 
 class TemporaryFile {
  public:
-  explicit TemporaryFile(std::string_view bytes)
-      : path_(std::filesystem::temp_directory_path() / fmt::format("bitkin-fuzz-{}", getpid())) {
+  explicit TemporaryFile(std::string_view bytes, char const* extension = "")
+      : path_(std::filesystem::temp_directory_path() / fmt::format("bitkin-fuzz-{}{}", getpid(), extension)) {
     std::ofstream(path_, std::ios::binary) << bytes;
   }
   ~TemporaryFile() { std::remove(path_.c_str()); }
@@ -87,13 +88,69 @@ void as_list_for_a_vcf(std::string const& path) {
   require_consistent(match_samples(path, {{{"", "1"}}, {{"", "2"}}, {{"", "a"}}, {{"", "a_1"}}, {{"", "b"}}}));
 }
 
-void as_vcf(std::string const& path) {
-  for (VcfOptions const& options : {VcfOptions{}, VcfOptions{HalfCall::haploid, 3, 3}}) {
-    FilteredData const data = apply_filters(open_vcf(path, unknown_species, 1, {}, options), {}, GrmMethod::raw, 1);
-    for (SampleId const& id : data.samples) require_word(id.individual);
-    std::vector<std::uint8_t> rows(data.genotypes.num_variants * data.genotypes.pitch());
-    read_rows(data.genotypes, {0, data.genotypes.num_variants}, rows.data());
+void read_all(Input const& input) {
+  FilteredData const data = apply_filters(open_genotypes(input, 1), {}, GrmMethod::raw, 1);
+  for (SampleId const& id : data.samples) require_word(id.individual);
+  GenotypeSource const& source = data.genotypes;
+  require(source.num_variants == data.variants.size() && source.num_samples == static_cast<Index>(data.samples.size()),
+          "the genotypes do not fit the tables");
+  std::vector<std::uint8_t> rows(source.num_variants * source.pitch());
+  read_rows(source, {0, source.num_variants}, rows.data());
+  // Backwards and one by one, so that no record can rely on the previous call.
+  std::vector<float> dosages(source.num_samples);
+  for (Index v = source.num_variants - 1; v >= 0; --v) {
+    read_dosage_rows(source, {v, v + 1}, dosages.data());
+    require(std::none_of(dosages.begin(), dosages.end(), [](float x) { return x < 0 || x > 2; }), "not a dosage");
   }
+}
+
+void as_vcf(std::string const& path) { read_all({InputFormat::vcf, {path}}); }
+
+void as_vcf_with_options(std::string const& path) {
+  Input input{InputFormat::vcf, {path}};
+  input.vcf = {HalfCall::haploid, 3, 3, static_cast<DosageField>(std::filesystem::file_size(path) % 4)};
+  read_all(input);
+}
+
+void as_bgen(std::string const& path) { read_all({InputFormat::bgen, {path}}); }
+
+void as_sample_file(std::string const& path) {
+  std::vector<std::string> warnings;
+  for (Sample const& sample : read_sample_file(path, warnings)) require_word(sample.id.individual);
+}
+
+void as_psam(std::string const& path) {
+  std::vector<std::string> warnings;
+  for (Sample const& sample : read_psam(path, warnings)) require_word(sample.id.individual);
+}
+
+/// The other files of the set are made to fit the header.
+void as_pgen(std::string const& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  std::uint32_t counts[2] = {};
+  if (bytes.str().size() > 11) bytes.str().copy(reinterpret_cast<char*>(counts), sizeof counts, 3);
+  if (counts[0] == 0 || counts[0] > 100 || counts[1] > 600) return;
+  std::string variants;
+  for (std::uint32_t v = 0; v < counts[0]; ++v) variants += v == 2 ? "1 v 0 1 A,C G\n" : "1 v 0 1 A G\n";
+  std::string samples = "#IID\n";
+  for (std::uint32_t s = 0; s < counts[1]; ++s) samples += fmt::format("s{}\n", s);
+  TemporaryFile const files[] = {TemporaryFile(bytes.str(), ".pgen"), TemporaryFile(variants, ".pvar"),
+                                 TemporaryFile(samples, ".psam")};
+  read_all({InputFormat::pgen, {path}});
+}
+
+void as_ped(std::string const& path) {
+  TemporaryFile const map("1 a 0 1\n1 b 0 2\n", ".map");
+  read_all({InputFormat::ped, {path}});
+}
+
+void as_table(std::string const& path) { read_all({InputFormat::table, {path}}); }
+
+void as_table_with_options(std::string const& path) {
+  Input input{InputFormat::table, {path}};
+  input.table = {TableOptions::variants, TableOptions::minus_one_to_one, "9"};
+  read_all(input);
 }
 
 void as_qtl(std::string const& path) {
@@ -137,8 +194,9 @@ void as_matrix_market(std::string const& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   TemporaryFile const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read : {as_fam, as_bim, as_vcf, as_qtl, as_sample_list, as_list_for_a_vcf, as_variant_list,
-                           as_frequencies, as_marker_map, as_matrix_market}) {
+  for (auto* const read : {as_fam, as_bim, as_vcf, as_vcf_with_options, as_bgen, as_sample_file, as_psam, as_pgen,
+                           as_ped, as_table, as_table_with_options, as_qtl, as_sample_list, as_list_for_a_vcf,
+                           as_variant_list, as_frequencies, as_marker_map, as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -1,4 +1,4 @@
-#include "worklets/grm/simd/results.hpp"
+#include "worklets/grm/host_results.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
 
@@ -42,20 +42,6 @@ void for_each_segment(SegmentReader const& reader, Range segments, int threads, 
   });
 }
 
-}  // namespace
-
-void fold_rows(PanelSums const& sums, Range rows, int threads) {
-  for_each_piece(rows, rows_together, threads, [&](Range some) {
-    constexpr Index patch = 8;
-    PanelSums const own = sums;
-    for (Index left = 0; left < some.end; left += patch) {
-      for (Index i = some.begin; i < some.end; ++i) {
-        for (Index j = left; j < min(left + patch, i + 1); ++j) own.missing_term(i, j) += own.missing_term(j, i);
-      }
-    }
-  });
-}
-
 void write_results(PanelSums const& sums, Scaling const& scaling, Block const& block, Destination const& to,
                    int threads) {
   constexpr Index span = 4096;
@@ -78,6 +64,28 @@ void write_results(PanelSums const& sums, Scaling const& scaling, Block const& b
       }
     });
   });
+}
+
+}  // namespace
+
+void fold_rows(PanelSums const& sums, Range rows, int threads) {
+  for_each_piece(rows, rows_together, threads, [&](Range some) {
+    constexpr Index patch = 8;
+    PanelSums const own = sums;
+    for (Index left = 0; left < some.end; left += patch) {
+      for (Index i = some.begin; i < some.end; ++i) {
+        for (Index j = left; j < min(left + patch, i + 1); ++j) own.missing_term(i, j) += own.missing_term(j, i);
+      }
+    }
+  });
+}
+
+void emit_on_host(Task const& task, PanelSums const& sums, Scaling const& scaling, Block const& block,
+                  std::byte* tile) {
+  Destination const to =
+      task.output.callback ? Destination::of_tile(tile, block, task.with_counts()) : *task.destination();
+  write_results(sums, scaling, block, to, task.options.threads);
+  if (task.output.callback) task.deliver(block, tile);
 }
 
 void survey_segments(SegmentReader const& reader, SegmentSurvey* found, int threads) {

@@ -1,0 +1,10 @@
+# The libraries of bitkin::io. They are targets rather than paths, so that the installed package can find them anew.
+foreach(bitkin_library htslib zstd libdeflate)
+  string(TOUPPER ${bitkin_library}_LIBRARY bitkin_variable)
+  string(REPLACE lib "" bitkin_file_name ${bitkin_library})
+  find_library(${bitkin_variable} ${bitkin_file_name} HINTS ${bitkin_io_folders} ${bitkin_io_required})
+  if(NOT TARGET bitkin::${bitkin_library})
+    add_library(bitkin::${bitkin_library} UNKNOWN IMPORTED)
+    set_target_properties(bitkin::${bitkin_library} PROPERTIES IMPORTED_LOCATION "${${bitkin_variable}}")
+  endif()
+endforeach()

@@ -1,0 +1,80 @@
+#include "core/dense/blas.hpp"
+
+#include "core/system/shared_library.hpp"
+
+#include <omp.h>
+
+#include <mutex>
+
+namespace bitkin::dense {
+namespace {
+
+// The values of CBLAS's enumerations.
+constexpr int column_major = 102;
+constexpr int upper = 121;
+int operation(Factor const& factor) { return factor.is_transposed ? 112 : 111; }
+
+/// Sizes are at most max_variants, so they fit.
+int narrow(Index size) { return static_cast<int>(size); }
+int stride_of(Matrix const& matrix) { return narrow(max(matrix.stride, 1)); }
+
+SharedLibrary load_openblas() {
+  SharedLibrary library({"libopenblas.so.0"});
+  if (std::string const why = library.why_unavailable(); !why.empty())
+    throw DeviceError("this needs OpenBLAS, which is the package libopenblas0 in Debian and Ubuntu: {}", why);
+  return library;
+}
+
+}  // namespace
+
+struct Blas::Library {
+  using Gemm = void(int, int, int, int, int, int, double, double const*, int, double const*, int, double, double*, int);
+  using Syrk = void(int, int, int, int, int, double, double const*, int, double, double*, int);
+
+  SharedLibrary file = load_openblas();
+  int (*get_threads)() = file.function<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = file.function<void(int)>("openblas_set_num_threads");
+  Gemm* gemm = file.function<Gemm>("cblas_dgemm");
+  Syrk* syrk = file.function<Syrk>("cblas_dsyrk");
+
+  std::mutex mutex;
+  int users = 0;
+  /// The setting of the program, which may use the same library.
+  int earlier_threads = 0;
+
+  int exchange_threads(int threads) const {
+    int const earlier = get_threads();
+    // A build of OpenBLAS on OpenMP passes the setting on to OpenMP.
+    int const of_openmp = omp_get_max_threads();
+    set_threads(threads);
+    omp_set_num_threads(of_openmp);
+    return earlier;
+  }
+
+  static Library& loaded() {
+    static Library library;
+    return library;
+  }
+};
+
+Blas::Blas() : library_(Library::loaded()) {
+  std::lock_guard const lock(library_.mutex);
+  if (library_.users++ == 0) library_.earlier_threads = library_.exchange_threads(1);
+}
+
+Blas::~Blas() {
+  std::lock_guard const lock(library_.mutex);
+  if (--library_.users == 0) library_.exchange_threads(library_.earlier_threads);
+}
+
+void Blas::gemm(double alpha, Factor const& a, Factor const& b, double beta, Matrix const& c) const {
+  library_.gemm(column_major, operation(a), operation(b), narrow(c.rows), narrow(c.columns), narrow(a.columns()), alpha,
+                a.matrix.data, stride_of(a.matrix), b.matrix.data, stride_of(b.matrix), beta, c.data, stride_of(c));
+}
+
+void Blas::syrk(double alpha, Factor const& a, double beta, Matrix const& c) const {
+  library_.syrk(column_major, upper, operation(a), narrow(c.rows), narrow(a.columns()), alpha, a.matrix.data,
+                stride_of(a.matrix), beta, c.data, stride_of(c));
+}
+
+}  // namespace bitkin::dense

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bitkin/core/index.hpp>
+
+namespace bitkin::dense {
+
+/// A column-major matrix in memory that another object owns, as BLAS and LAPACK take it.
+struct Matrix {
+  double* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  /// The distance from one column to the next.
+  Index stride = rows;
+
+  BITKIN_INLINE double& operator()(Index row, Index column) const { return data[column * stride + row]; }
+  Matrix block(Range some_rows, Range some_columns) const {
+    return {data + some_columns.begin * stride + some_rows.begin, some_rows.size(), some_columns.size(), stride};
+  }
+  Matrix with_rows(Range some) const { return block(some, {0, columns}); }
+  Matrix with_columns(Range some) const { return block({0, rows}, some); }
+};
+
+/// A factor of a product: a matrix, or its transpose.
+struct Factor {
+  Factor(Matrix const& stored, bool transpose = false) : matrix(stored), is_transposed(transpose) {}
+
+  Matrix matrix;
+  bool is_transposed;
+
+  Index rows() const { return is_transposed ? matrix.columns : matrix.rows; }
+  Index columns() const { return is_transposed ? matrix.rows : matrix.columns; }
+};
+
+inline Factor transposed(Matrix const& matrix) { return {matrix, true}; }
+
+}  // namespace bitkin::dense

@@ -1,0 +1,58 @@
+#include "io/genotypes/bgen/sample_file.hpp"
+
+#include "io/genotypes/samples.hpp"
+#include "io/text/records.hpp"
+
+namespace bitkin::io {
+
+std::vector<Sample> read_sample_file(std::string const& path, std::vector<std::string>& warnings) {
+  TextRecords file(path, 1, "an ID");
+  if (!file.next()) throw InputError(path + " lists no samples");
+  auto const find = [&](std::initializer_list<std::string_view> names) { return column_named(file.fields(), names); };
+  bool const has_families = find({"id_2", "iid"}) == 1;
+  int const father = find({"father"});
+  int const mother = find({"mother"});
+  int const sex = find({"sex"});
+  if (!file.next() || file.fields()[0] != "0" || (has_families && file.fields()[1] != "0"))
+    throw file.error(
+        "expected the types of the columns, such as 0 0 0 D, after a header such as ID_1 ID_2 missing sex");
+
+  std::vector<Sample> samples;
+  auto const field = [&](int column) {
+    return column == no_column || file.fields()[column] == "NA" ? std::string_view() : file.fields()[column];
+  };
+  while (file.next()) {
+    if (static_cast<Index>(samples.size()) == max_samples) throw file.error("the limit is {} samples", max_samples);
+    samples.push_back(sample_of(has_families ? file.fields()[0] : "", file.fields()[has_families ? 1 : 0],
+                                field(father), field(mother), field(sex)));
+  }
+  if (samples.empty()) throw InputError(path + " lists no samples");
+  warn_of_duplicates(samples, path, warnings);
+  return samples;
+}
+
+void require_same_samples(std::vector<Sample> const& listed, std::string const& sample_path,
+                          std::vector<Sample> const& named, std::string const& bgen_path) {
+  if (listed.size() != named.size())
+    throw InputError("{} lists {} samples, but {} has {}", sample_path, listed.size(), bgen_path, named.size());
+  // The names in a BGEN file may be anonymous. But if they are those of the list, their order must be its order too.
+  for (bool const with_family : {false, true}) {
+    std::vector<std::string> own;
+    std::vector<std::string> others;
+    for (std::size_t s = 0; s < listed.size(); ++s) {
+      own.push_back((with_family ? listed[s].id.family + '_' : "") + listed[s].id.individual);
+      others.push_back(named[s].id.individual);
+    }
+    auto const first =
+        static_cast<std::size_t>(std::mismatch(own.begin(), own.end(), others.begin()).first - own.begin());
+    std::sort(own.begin(), own.end());
+    std::sort(others.begin(), others.end());
+    if (first == listed.size() || own != others) continue;
+    throw InputError(
+        "{} lists the samples of {} in another order: number {} is {} and not {}; leave out --sample, or sort it",
+        sample_path, bgen_path, first + 1, quoted_text(listed[first].id.name()),
+        quoted_text(named[first].id.individual));
+  }
+}
+
+}  // namespace bitkin::io

@@ -1,0 +1,225 @@
+#include "io/genotypes/table/layout.hpp"
+
+#include <cmath>
+#include <unordered_set>
+
+namespace bitkin::io {
+namespace {
+
+using Cells = TableRows::Cells;
+
+/// Headings are compared without case and punctuation, which R and spreadsheets change.
+bool is_heading(std::string_view cell, std::initializer_list<std::string_view> names) {
+  std::string letters;
+  std::copy_if(cell.begin(), cell.end(), std::back_inserter(letters),
+               [](unsigned char c) { return std::isalnum(c) != 0; });
+  return is_any_of(letters, names);
+}
+
+bool heads_samples(std::string_view cell) {
+  return is_heading(cell, {"iid", "xiid", "sample", "samples", "sampleid", "samplename", "individual", "individualid",
+                           "ind", "animal", "animalid", "line", "lineid", "taxa", "accession", "gid", "eid"});
+}
+
+bool heads_variants(std::string_view cell) {
+  return is_heading(cell, {"snp", "snps", "snpid", "snpname", "marker", "markers", "markerid", "markername", "variant",
+                           "variantid", "rs", "rsid", "locus"});
+}
+
+bool heads_ids(std::string_view cell) {
+  return heads_samples(cell) || heads_variants(cell) || is_heading(cell, {"id", "name"});
+}
+
+/// Such as rs123, SNP_7, AX-8 and 1:5000.
+bool looks_like_variant(std::string_view name) {
+  std::size_t const digit = name.find_first_of("0123456789");
+  if (digit == std::string_view::npos) return false;
+  std::size_t const colon = name.find(':');
+  return is_heading(name.substr(0, digit), {"rs", "snp", "marker", "mrk", "chr", "ax", "locus", "variant"}) ||
+         (colon < 6 && name.size() > colon + 1 && is_digit(name[colon + 1]));
+}
+
+template <class Test>
+bool holds_for_most(Cells const& cells, Test const& test) {
+  return 2 * static_cast<std::size_t>(std::count_if(cells.begin(), cells.end(), test)) > cells.size();
+}
+
+std::size_t count_distinct(Cells const& cells) { return std::unordered_set(cells.begin(), cells.end()).size(); }
+
+class LayoutFinder {
+ public:
+  LayoutFinder(TableRows const& rows, CellParser const& parser)
+      : path_(rows.path()), parser_(parser), body_(rows.preview()) {}
+
+  TableLayout find(TableOptions::Rows orientation) && {
+    take_header();
+    recognize_plink();
+    if (layout_.kind != TableLayout::plain && orientation != TableOptions::automatic_rows &&
+        (orientation == TableOptions::variants) != (layout_.kind == TableLayout::plink_traw)) {
+      throw InputError("{} is plink's {}, which has {} in rows; leave out the flag that says otherwise", path_,
+                       layout_.kind == TableLayout::plink_raw ? ".raw" : ".traw",
+                       layout_.kind == TableLayout::plink_raw ? "samples" : "variants");
+    }
+    layout_.has_variants_in_rows = orientation == TableOptions::variants || layout_.kind == TableLayout::plink_traw;
+
+    int first = 0;
+    std::vector<int> unnamed;
+    for (; first < width(); ++first) {
+      if (take_named(first)) continue;
+      if (!is_label(first)) break;
+      unnamed.push_back(first);
+    }
+    choose_ids(unnamed);
+    for (int c = first; c < width(); ++c) {
+      // plink's additive and dominant format has a second column for each variant.
+      bool const is_dominant = layout_.kind == TableLayout::plink_raw && heading(c).size() > 4 &&
+                               heading(c).substr(heading(c).size() - 4) == "_HET";
+      if (!is_dominant &&
+          !(is_heading(heading(c), {"sex", "phenotype", "chr", "chrom", "chromosome"}) && take_named(c)))
+        layout_.genotypes.push_back(c);
+    }
+    if (layout_.genotypes.empty())
+      throw InputError(path_ + " has no column of genotypes; expected numbers such as 0, 1 and 2, not letters");
+    find_hint();
+    return std::move(layout_);
+  }
+
+ private:
+  int width() const { return static_cast<int>(layout_.width); }
+  std::string_view heading(int column) const {
+    return layout_.header.empty() ? std::string_view() : layout_.header[column];
+  }
+
+  /// The column's cells in the first rows.
+  Cells column(int number) const {
+    Cells cells;
+    for (Cells const& row : body_) cells.push_back(number < static_cast<int>(row.size()) ? row[number] : "");
+    return cells;
+  }
+
+  /// Names differ from one another and, unlike numbers that were mistyped, are mostly no genotypes.
+  bool is_header(Cells const& cells) const {
+    if (cells.size() < 2) return false;
+    auto const is_name = [&](std::string_view cell) { return !parser_.is_genotype(cell); };
+    Cells const rest(cells.begin() + 1, cells.end());
+    bool const all_differ = count_distinct(rest) == rest.size();
+    return heads_ids(cells[0]) || is_heading(cells[0], {"fid", "chr"}) ||
+           (all_differ && (cells[0].empty() || rest.size() > 6)) ||
+           (holds_for_most(rest, is_name) && 2 * count_distinct(rest) > rest.size());
+  }
+
+  void take_header() {
+    if (!body_.empty() && is_header(body_.front())) {
+      layout_.header.assign(body_.front().begin(), body_.front().end());
+      body_.erase(body_.begin());
+    }
+    if (body_.empty()) throw InputError(path_ + " has no row of genotypes");
+    if (layout_.header.empty()) {
+      for (Cells const& row : body_) layout_.width = std::max(layout_.width, row.size());
+      return;
+    }
+    // R's write.table has no heading above the row names.
+    auto const longer = std::count_if(body_.begin(), body_.end(),
+                                      [&](Cells const& row) { return row.size() == layout_.header.size() + 1; });
+    if (2 * static_cast<std::size_t>(longer) > body_.size()) layout_.header.insert(layout_.header.begin(), "");
+    layout_.width = layout_.header.size();
+  }
+
+  void recognize_plink() {
+    auto const has = [&](std::initializer_list<std::string_view> names) {
+      auto const end = layout_.header.begin() + min(layout_.header.size(), 7);
+      return std::search(layout_.header.begin(), end, names.begin(), names.end(), equal_ignoring_case) != end;
+    };
+    if (has({"iid", "pat", "mat", "sex", "phenotype"})) layout_.kind = TableLayout::plink_raw;
+    if (has({"pos", "counted", "alt"})) layout_.kind = TableLayout::plink_traw;
+  }
+
+  /// Returns whether the heading is one of a column that holds no genotypes.
+  bool take_named(int c) {
+    std::string_view const name = heading(c);
+    auto const take = [&](int& role, std::initializer_list<std::string_view> names) {
+      if (role != no_column || !is_heading(name, names)) return false;
+      role = c;
+      return true;
+    };
+    if (layout_.id == no_column && heads_ids(name)) layout_.id = c;
+    return layout_.id == c || take(layout_.family, {"fid", "xfid"}) ||
+           take(layout_.father, {"pat", "father", "sire"}) || take(layout_.mother, {"mat", "mother", "dam"}) ||
+           take(layout_.sex, {"sex"}) || take(layout_.chromosome, {"chr", "chrom", "chromosome"}) ||
+           take(layout_.position, {"pos", "position", "bp"}) || take(layout_.counted_allele, {"counted"}) ||
+           (layout_.counted_allele != no_column && take(layout_.other_allele, {"alt"})) ||
+           is_heading(name, {"phenotype", "cm", "xcm"});
+  }
+
+  /// Whether a column whose heading says nothing holds names.
+  bool is_label(int c) const {
+    Cells const cells = column(c);
+    if (!layout_.header.empty() && c == 0 && is_heading(heading(c), {"", "x", "unnamed0"})) return true;
+    if (holds_for_most(cells, [&](std::string_view cell) { return !parser_.number(cell); })) return true;
+    bool const has_others =
+        !std::all_of(cells.begin(), cells.end(), [&](std::string_view cell) { return parser_.is_genotype(cell); });
+    return layout_.id == no_column && c < 2 && has_others && count_distinct(cells) == cells.size();
+  }
+
+  /// Of the columns of names, the IDs are in the first whose cells all differ. R and pandas number the rows before it.
+  void choose_ids(std::vector<int> const& unnamed) {
+    for (int const c : unnamed) {
+      bool const is_better = layout_.id == no_column || (layout_.id == unnamed.front() && numbers_rows(layout_.id));
+      if (is_better && count_distinct(column(c)) == body_.size()) layout_.id = c;
+    }
+    if (layout_.id == no_column && !unnamed.empty()) layout_.id = unnamed.front();
+    for (int const c : unnamed) {
+      if (c != layout_.id && !(c == 0 && numbers_rows(c))) layout_.ignored.push_back(c);
+    }
+  }
+
+  bool numbers_rows(int c) const {
+    Cells const cells = column(c);
+    return is_heading(heading(c), {"", "x", "unnamed0"}) && std::all_of(cells.begin(), cells.end(), is_digits) &&
+           is_any_of(cells[0], {"0", "1"});
+  }
+
+  void find_hint() {
+    Cells columns;
+    for (int const c : layout_.genotypes) columns.push_back(heading(c));
+    std::string_view const corner = layout_.id == no_column ? "" : heading(layout_.id);
+    bool const for_variants = heads_variants(corner) || layout_.chromosome != no_column ||
+                              (layout_.id != no_column && holds_for_most(column(layout_.id), looks_like_variant));
+    bool const for_samples = heads_samples(corner) || holds_for_most(columns, looks_like_variant);
+    if (for_variants != for_samples)
+      layout_.hint = for_samples ? TableLayout::samples_in_rows : TableLayout::variants_in_rows;
+  }
+
+  std::string const& path_;
+  CellParser const& parser_;
+  /// The first rows after the header.
+  std::vector<Cells> body_;
+  TableLayout layout_;
+};
+
+}  // namespace
+
+std::optional<double> CellParser::number(std::string_view cell) const {
+  if (cell == missing || cell.empty() ||
+      (!is_digit(cell.back()) && is_any_of(cell, {"NA", "N/A", "#N/A", "NaN", "null", ".", "-", "?"})))
+    return std::nan("");
+  std::optional<double> value = number_in(cell);
+  if (!value) {
+    std::string plain(cell.substr(cell[0] == '+' ? 1 : 0));
+    if (constexpr std::string_view minus = "\u2212"; starts_with(plain, minus)) plain.replace(0, minus.size(), "-");
+    if (has_decimal_commas) std::replace(plain.begin(), plain.end(), ',', '.');
+    value = number_in(plain);
+  }
+  return value && !missing.empty() && value == number_in(missing) ? std::nan("") : value;
+}
+
+bool CellParser::is_genotype(std::string_view cell) const {
+  std::optional<double> const value = number(cell);
+  return value && !(*value < -1 || *value > 2);
+}
+
+TableLayout layout_of(TableRows const& rows, CellParser const& parser, TableOptions::Rows orientation) {
+  return LayoutFinder(rows, parser).find(orientation);
+}
+
+}  // namespace bitkin::io
