@@ -177,6 +177,7 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
                              flags.batch.part);
   OutputLayout const layout = layout_of(flags, data, files);
   Results results = layout.results(flags.batch.part);
+  results.are_primary_data = format.format == io::GrmFormat::csv;
   results.check = [&] { protect_other_files(flags, files, layout); };
   if (flags.dry_run) results.check();
   if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;

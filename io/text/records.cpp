@@ -48,7 +48,10 @@ bool TextRecords::next() {
       first_line_ = line_number();
       choose_separator(line);
     }
-    split(line);
+    split(line, separator_);
+    if (allows_spaces_ && separator_ == 0 && !is_first() && fields_.size() != first_count_ &&
+        static_cast<std::size_t>(std::count(line.begin(), line.end(), '\t')) + 1 == first_count_)
+      split(line, '\t');
     check_count();
     return true;
   }
@@ -68,9 +71,9 @@ void TextRecords::choose_separator(std::string_view line) {
   }
 }
 
-void TextRecords::split(std::string_view line) {
+void TextRecords::split(std::string_view line, char separator) {
   // In a full row of tab-separated cells, a space in an ID would shift the columns unnoticed.
-  if (separator_ == 0 && line.find(' ') != std::string_view::npos && std::count(line.begin(), line.end(), '\t') >= 5) {
+  if (separator == 0 && line.find(' ') != std::string_view::npos && std::count(line.begin(), line.end(), '\t') >= 5) {
     std::string_view cells = line;
     for (int column = 0; column < 2; ++column) {
       std::string_view const cell = trimmed(take_until(cells, [](char c) { return c == '\t'; }));
@@ -78,9 +81,9 @@ void TextRecords::split(std::string_view line) {
     }
   }
   fields_.clear();
-  if (separator_ == 0) split_at_blanks(line, fields_);
-  while (separator_ != 0 && !line.empty()) fields_.push_back(take_until(line, [&](char c) { return c == separator_; }));
-  has_plain_words_ = separator_ == 0 && line.find('"') == std::string_view::npos;
+  if (separator == 0) split_at_blanks(line, fields_);
+  while (separator != 0 && !line.empty()) fields_.push_back(take_until(line, [&](char c) { return c == separator; }));
+  has_plain_words_ = separator == 0 && line.find('"') == std::string_view::npos;
   if (has_plain_words_) return;
   for (std::size_t f = 0; f < fields_.size(); ++f) {
     std::string_view const field = fields_[f] = unquoted(fields_[f]);

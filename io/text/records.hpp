@@ -20,6 +20,9 @@ class TextRecords : public TextLines {
   /// `columns` describes a record, for messages.
   TextRecords(std::string const& path, std::size_t min_fields, char const* columns);
 
+  /// Lets the cells of a tab-separated record have spaces, as phenotypes and INFO may.
+  void allow_spaces() { allows_spaces_ = true; }
+
   /// Returns false at the end of the file. Throws if the record has too few fields, or not as many as the first record.
   bool next();
 
@@ -32,7 +35,7 @@ class TextRecords : public TextLines {
 
  private:
   void choose_separator(std::string_view line);
-  void split(std::string_view line);
+  void split(std::string_view line, char separator);
   void check_count();
 
   std::size_t min_fields_;
@@ -42,6 +45,7 @@ class TextRecords : public TextLines {
   /// 0 for runs of tabs and spaces.
   char separator_ = 0;
   bool has_plain_words_ = false;
+  bool allows_spaces_ = false;
   Index first_line_ = 0;
   std::size_t first_count_ = 0;
 };

@@ -3,6 +3,8 @@
 #include "io/genotypes/samples.hpp"
 #include "io/text/records.hpp"
 
+#include <unordered_set>
+
 namespace bitkin::io {
 
 std::vector<Sample> read_sample_file(std::string const& path, std::vector<std::string>& warnings) {
@@ -35,19 +37,18 @@ void require_same_samples(std::vector<Sample> const& listed, std::string const& 
                           std::vector<Sample> const& named, std::string const& bgen_path) {
   if (listed.size() != named.size())
     throw InputError("{} lists {} samples, but {} has {}", sample_path, listed.size(), bgen_path, named.size());
-  // The names in a BGEN file may be anonymous. But if they are those of the list, their order must be its order too.
+  // The names in a BGEN file may be anonymous. But if most are those of the list, their order must be its order too.
+  std::unordered_set<std::string_view> names;
+  for (Sample const& sample : named) names.insert(sample.id.individual);
   for (bool const with_family : {false, true}) {
-    std::vector<std::string> own;
-    std::vector<std::string> others;
+    std::size_t shared = 0;
+    std::size_t first = listed.size();
     for (std::size_t s = 0; s < listed.size(); ++s) {
-      own.push_back((with_family ? listed[s].id.family + '_' : "") + listed[s].id.individual);
-      others.push_back(named[s].id.individual);
+      std::string const name = (with_family ? listed[s].id.family + '_' : "") + listed[s].id.individual;
+      shared += names.count(name);
+      if (names.count(name) > 0 && name != named[s].id.individual) first = std::min(first, s);
     }
-    auto const first =
-        static_cast<std::size_t>(std::mismatch(own.begin(), own.end(), others.begin()).first - own.begin());
-    std::sort(own.begin(), own.end());
-    std::sort(others.begin(), others.end());
-    if (first == listed.size() || own != others) continue;
+    if (first == listed.size() || 2 * shared <= listed.size()) continue;
     throw InputError(
         "{} lists the samples of {} in another order: number {} is {} and not {}; leave out --sample, or sort it",
         sample_path, bgen_path, first + 1, quoted_text(listed[first].id.name()),

@@ -75,6 +75,7 @@ std::vector<Sample> read_psam(std::string const& path, std::vector<std::string>&
     return read_samples(psam, !is_fam_header(psam.fields()) || psam.next(), {}, warnings);
   if (columns.individual == no_column || columns.individual > 1 || columns.family > 1)
     throw psam.error("expected a header that begins with #FID IID or #IID, or the six columns of a .fam");
+  psam.allow_spaces();
   return read_samples(psam, psam.next(), columns, warnings);
 }
 
@@ -86,6 +87,7 @@ Index position_in(std::string_view field, TextLines const& lines) {
 
 Index read_bim(std::string const& path, VariantTable& variants, Indices* multiallelic) {
   TextRecords bim(path, 5, "chromosome, ID, centimorgans (optional), position and two alleles");
+  if (multiallelic != nullptr) bim.allow_spaces();
   Index records = 0;
   if (variants.size() == 0) variants.reserve(bim.size().value_or(0));
   BimColumns columns;

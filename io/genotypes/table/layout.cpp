@@ -30,11 +30,15 @@ bool heads_ids(std::string_view cell) {
   return heads_samples(cell) || heads_variants(cell) || is_heading(cell, {"id", "name"});
 }
 
-/// Such as rs123, SNP_7, AX-8 and 1:5000.
+/// Such as rs123, SNP_7, AX-8, 1:5000, and TASSEL's S1_5000.
 bool looks_like_variant(std::string_view name) {
   std::size_t const digit = name.find_first_of("0123456789");
   if (digit == std::string_view::npos) return false;
   std::size_t const colon = name.find(':');
+  std::size_t const underscore = name.find('_');
+  if (name[0] == 'S' && digit == 1 && underscore < 4 && name.size() > underscore + 3 &&
+      is_digits(name.substr(underscore + 1)))
+    return true;
   return is_heading(name.substr(0, digit), {"rs", "snp", "marker", "mrk", "chr", "ax", "locus", "variant"}) ||
          (colon < 6 && name.size() > colon + 1 && is_digit(name[colon + 1]));
 }
@@ -62,24 +66,19 @@ class LayoutFinder {
     }
     layout_.has_variants_in_rows = orientation == TableOptions::variants || layout_.kind == TableLayout::plink_traw;
 
-    int first = 0;
-    std::vector<int> unnamed;
-    for (; first < width(); ++first) {
-      if (take_named(first)) continue;
-      if (!is_label(first)) break;
-      unnamed.push_back(first);
-    }
-    choose_ids(unnamed);
-    for (int c = first; c < width(); ++c) {
+    std::vector<int> labels;
+    for (int c = 0; c < width(); ++c) {
       // plink's additive and dominant format has a second column for each variant.
-      bool const is_dominant = layout_.kind == TableLayout::plink_raw && heading(c).size() > 4 &&
-                               heading(c).substr(heading(c).size() - 4) == "_HET";
-      if (!is_dominant &&
-          !(is_heading(heading(c), {"sex", "phenotype", "chr", "chrom", "chromosome"}) && take_named(c)))
-        layout_.genotypes.push_back(c);
+      if (take_named(c) || (layout_.kind == TableLayout::plink_raw && heading(c).size() > 4 &&
+                            heading(c).substr(heading(c).size() - 4) == "_HET"))
+        continue;
+      (is_label(c) ? labels : layout_.genotypes).push_back(c);
     }
+    choose_ids(labels);
     if (layout_.genotypes.empty())
-      throw InputError(path_ + " has no column of genotypes; expected numbers such as 0, 1 and 2, not letters");
+      throw InputError(path_ + " has no column of genotypes; expected numbers such as 0, 1 and 2, one in each cell");
+    if (layout_.header.empty() && labels.size() > 1)
+      throw InputError(path_ + " has several columns of names, so it needs a header, with IID above the IDs");
     find_hint();
     return std::move(layout_);
   }
@@ -102,9 +101,10 @@ class LayoutFinder {
     if (cells.size() < 2) return false;
     auto const is_name = [&](std::string_view cell) { return !parser_.is_genotype(cell); };
     Cells const rest(cells.begin() + 1, cells.end());
-    bool const all_differ = count_distinct(rest) == rest.size();
-    return heads_ids(cells[0]) || is_heading(cells[0], {"fid", "chr"}) ||
-           (all_differ && (cells[0].empty() || rest.size() > 6)) ||
+    // pandas numbers the columns from 0, after an empty cell.
+    bool const has_numbers =
+        cells[0].empty() && std::all_of(rest.begin(), rest.end(), is_digits) && count_distinct(rest) == rest.size();
+    return heads_ids(cells[0]) || is_heading(cells[0], {"fid", "chr"}) || has_numbers ||
            (holds_for_most(rest, is_name) && 2 * count_distinct(rest) > rest.size());
   }
 
@@ -134,7 +134,7 @@ class LayoutFinder {
     if (has({"pos", "counted", "alt"})) layout_.kind = TableLayout::plink_traw;
   }
 
-  /// Returns whether the heading is one of a column that holds no genotypes.
+  /// Returns whether the heading is that of a known column, other than the IDs, that holds no genotypes.
   bool take_named(int c) {
     std::string_view const name = heading(c);
     auto const take = [&](int& role, std::initializer_list<std::string_view> names) {
@@ -142,41 +142,49 @@ class LayoutFinder {
       role = c;
       return true;
     };
-    if (layout_.id == no_column && heads_ids(name)) layout_.id = c;
-    return layout_.id == c || take(layout_.family, {"fid", "xfid"}) ||
-           take(layout_.father, {"pat", "father", "sire"}) || take(layout_.mother, {"mat", "mother", "dam"}) ||
-           take(layout_.sex, {"sex"}) || take(layout_.chromosome, {"chr", "chrom", "chromosome"}) ||
+    return take(layout_.family, {"fid", "xfid"}) || take(layout_.father, {"pat", "father", "sire", "sireid"}) ||
+           take(layout_.mother, {"mat", "mother", "dam", "damid"}) || take(layout_.sex, {"sex", "gender"}) ||
+           take(layout_.chromosome, {"chr", "chrom", "chromosome"}) ||
            take(layout_.position, {"pos", "position", "bp"}) || take(layout_.counted_allele, {"counted"}) ||
            (layout_.counted_allele != no_column && take(layout_.other_allele, {"alt"})) ||
-           is_heading(name, {"phenotype", "cm", "xcm"});
+           is_heading(name,
+                      {"phenotype", "pheno", "trait", "status", "cm", "xcm", "lg", "maf", "af", "freq", "callrate"});
   }
 
-  /// Whether a column whose heading says nothing holds names.
+  bool has_no_heading(int c) const { return !layout_.header.empty() && is_heading(heading(c), {"", "x", "unnamed0"}); }
+
+  /// Whether a column holds names or other text.
   bool is_label(int c) const {
+    bool const is_leading = layout_.genotypes.empty();
+    if (heads_ids(heading(c)) || (is_leading && has_no_heading(c))) return true;
     Cells const cells = column(c);
-    if (!layout_.header.empty() && c == 0 && is_heading(heading(c), {"", "x", "unnamed0"})) return true;
-    if (holds_for_most(cells, [&](std::string_view cell) { return !parser_.number(cell); })) return true;
+    auto const is_text = [&](std::string_view cell) { return !parser_.number(cell); };
+    auto const is_call = [&](std::string_view cell) { return parser_.is_call(cell); };
+    // Among the genotypes, a column that also has calls has an unknown code for missing ones.
+    if (std::any_of(cells.begin(), cells.end(), is_text) && std::none_of(cells.begin(), cells.end(), is_call) &&
+        (is_leading || c + 1 == width()))
+      return true;
     bool const has_others =
         !std::all_of(cells.begin(), cells.end(), [&](std::string_view cell) { return parser_.is_genotype(cell); });
-    return layout_.id == no_column && c < 2 && has_others && count_distinct(cells) == cells.size();
+    return c == 0 && has_others && count_distinct(cells) >= std::min<std::size_t>(cells.size(), 6);
   }
 
-  /// Of the columns of names, the IDs are in the first whose cells all differ. R and pandas number the rows before it.
-  void choose_ids(std::vector<int> const& unnamed) {
-    for (int const c : unnamed) {
-      bool const is_better = layout_.id == no_column || (layout_.id == unnamed.front() && numbers_rows(layout_.id));
-      if (is_better && count_distinct(column(c)) == body_.size()) layout_.id = c;
-    }
-    if (layout_.id == no_column && !unnamed.empty()) layout_.id = unnamed.front();
-    for (int const c : unnamed) {
-      if (c != layout_.id && !(c == 0 && numbers_rows(c))) layout_.ignored.push_back(c);
-    }
-  }
-
+  /// R and pandas number the rows in a column without a heading.
   bool numbers_rows(int c) const {
     Cells const cells = column(c);
-    return is_heading(heading(c), {"", "x", "unnamed0"}) && std::all_of(cells.begin(), cells.end(), is_digits) &&
-           is_any_of(cells[0], {"0", "1"});
+    return has_no_heading(c) && std::all_of(cells.begin(), cells.end(),
+                                            [](std::string_view cell) { return cell.empty() || is_digits(cell); });
+  }
+
+  void choose_ids(std::vector<int> const& labels) {
+    auto const merit = [&](int c) {
+      return std::tuple(is_heading(heading(c), {"iid", "xiid"}), count_distinct(column(c)) == body_.size(),
+                        heads_ids(heading(c)), !numbers_rows(c));
+    };
+    if (labels.empty()) return;
+    layout_.id = *std::max_element(labels.begin(), labels.end(), [&](int a, int b) { return merit(a) < merit(b); });
+    std::copy_if(labels.begin(), labels.end(), std::back_inserter(layout_.ignored),
+                 [&](int c) { return c != layout_.id && !numbers_rows(c); });
   }
 
   void find_hint() {
@@ -185,9 +193,11 @@ class LayoutFinder {
     std::string_view const corner = layout_.id == no_column ? "" : heading(layout_.id);
     bool const for_variants = heads_variants(corner) || layout_.chromosome != no_column ||
                               (layout_.id != no_column && holds_for_most(column(layout_.id), looks_like_variant));
-    bool const for_samples = heads_samples(corner) || holds_for_most(columns, looks_like_variant);
-    if (for_variants != for_samples)
-      layout_.hint = for_samples ? TableLayout::samples_in_rows : TableLayout::variants_in_rows;
+    if (holds_for_most(columns, looks_like_variant)) {
+      layout_.hint = for_variants ? TableLayout::no_hint : TableLayout::samples_in_rows;
+    } else if (for_variants || heads_samples(corner)) {
+      layout_.hint = for_variants ? TableLayout::variants_in_rows : TableLayout::perhaps_samples_in_rows;
+    }
   }
 
   std::string const& path_;
@@ -210,7 +220,13 @@ std::optional<double> CellParser::number(std::string_view cell) const {
     if (has_decimal_commas) std::replace(plain.begin(), plain.end(), ',', '.');
     value = number_in(plain);
   }
-  return value && !missing.empty() && value == number_in(missing) ? std::nan("") : value;
+  if (value && !missing.empty() && value == number_in(missing)) return std::nan("");
+  // Imputed values may be rounded a little past the limits.
+  return value && std::abs(*value - 0.5) < 1.511 ? std::clamp(*value, -1.0, 2.0) : value;
+}
+
+bool CellParser::is_call(std::string_view cell) const {
+  return is_genotype(cell) && !std::isnan(number(cell).value_or(0));
 }
 
 bool CellParser::is_genotype(std::string_view cell) const {

@@ -15,14 +15,16 @@ struct CellParser {
 
   /// Returns NaN for a missing call, and nullopt for text.
   std::optional<double> number(std::string_view cell) const;
+  /// A genotype is a call or a missing call.
   bool is_genotype(std::string_view cell) const;
+  bool is_call(std::string_view cell) const;
 };
 
 /// What the columns of a table hold.
 struct TableLayout {
   enum Kind { plain, plink_raw, plink_traw };
   /// Which way the names point, whatever was asked for.
-  enum Hint { no_hint, samples_in_rows, variants_in_rows };
+  enum Hint { no_hint, perhaps_samples_in_rows, samples_in_rows, variants_in_rows };
 
   Kind kind = plain;
   bool has_variants_in_rows = false;
@@ -44,7 +46,7 @@ struct TableLayout {
   int other_allele = no_column;
 
   std::vector<int> genotypes;
-  /// Columns of text before the genotypes that have no use.
+  /// Columns of text that have no use.
   std::vector<int> ignored;
 };
 

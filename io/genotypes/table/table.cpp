@@ -105,12 +105,16 @@ class TableReader {
     }
     if (layout_.has_variants_in_rows && cell(layout_.other_allele).find(',') != std::string_view::npos)
       return void(++contents_.multiallelic);
+    if (is_any_of(cell(layout_.id),
+                  {"mean", "average", "sum", "total", "maf", "freq", "chr", "chromosome", "pos", "position"}))
+      throw rows_.error("the row {} does not seem to hold genotypes; remove it", quoted_text(cell(layout_.id)));
     layout_.has_variants_in_rows ? add_variant_of_row() : add_sample_of_row();
     Margin::Line own;
     for (std::size_t c = 0; c < row_.size(); ++c) {
       double const value = value_in(layout_.genotypes[c]);
       row_[c] = std::isnan(value) ? no_dosage : rounded_dosage(value + 1);
       if (std::isnan(value)) continue;
+      is_ever_below_one_ = is_ever_below_one_ || value < 1;
       own = {own.sum + value, own.count + 1};
       column_margin_.lines[c] = {column_margin_.lines[c].sum + value, column_margin_.lines[c].count + 1};
     }
@@ -126,8 +130,10 @@ class TableReader {
     bool const allows_negative = coding_ == TableOptions::automatic_coding || coding_ == TableOptions::minus_one_to_one;
     bool const allows_two = coding_ == TableOptions::automatic_coding || coding_ == TableOptions::zero_to_two;
     if (!value || *value < (allows_negative ? -1 : 0) || *value > (allows_two ? 2 : 1)) {
-      throw rows_.error("{} in column {} is not a genotype; if it means a missing call, name it with --table-missing",
-                        quoted_text(text), column_name(column));
+      throw rows_.error(
+          "{} in column {} is not a genotype; name a code for missing calls with --table-missing, or remove the row or "
+          "column",
+          quoted_text(text), column_name(column));
     }
     least_ = std::min(least_, *value);
     most_ = std::max(most_, *value);
@@ -177,17 +183,20 @@ class TableReader {
 
   void name_samples_by_columns() {
     contents_.samples = samples_named(column_names(), contents_.name, contents_.notes);
-    // A .traw joins FID and IID with an underscore. With more of them, a name cannot be split again.
-    auto const is_joined = [](Sample const& sample) {
-      std::string const& name = sample.id.individual;
-      return std::count(name.begin(), name.end(), '_') == 1 && name.front() != '_' && name.back() != '_';
+    // A .traw joins FID and IID with an underscore. With more of them, a name can be split only if FID is 0.
+    auto const separator_in = [](std::string const& name) {
+      return starts_with(name, "0_") || name.find('_') == name.rfind('_') ? name.find('_') : std::string::npos;
+    };
+    auto const is_joined = [&](Sample const& sample) {
+      std::size_t const at = separator_in(sample.id.individual);
+      return at > 0 && at < sample.id.individual.size() - 1;
     };
     if (layout_.kind != TableLayout::plink_traw ||
         !std::all_of(contents_.samples.begin(), contents_.samples.end(), is_joined))
       return;
     for (Sample& sample : contents_.samples) {
       std::string const name = sample.id.individual;
-      sample.id = {name.substr(0, name.find('_')), name.substr(name.find('_') + 1)};
+      sample.id = {name.substr(0, separator_in(name)), name.substr(separator_in(name) + 1)};
     }
   }
 
@@ -223,6 +232,10 @@ class TableReader {
           "means two copies",
           contents_.name);
     }
+    if (!is_ever_below_one_)
+      throw InputError(
+          "{} has no 0, as if 1 and 2 were alleles; recode it, or give --table-coding 0/1/2 if they are counts",
+          contents_.name);
     coding_ = least_ < 0 ? TableOptions::minus_one_to_one : TableOptions::zero_to_two;
   }
 
@@ -230,12 +243,15 @@ class TableReader {
     return layout_.kind == TableLayout::plain && options_.rows == TableOptions::automatic_rows;
   }
 
-  void check_orientation() const {
-    if (!is_in_doubt() || layout_.hint != TableLayout::no_hint) return;
+  void check_orientation() {
+    if (!is_in_doubt() || layout_.hint == TableLayout::samples_in_rows) return;
     if (row_margin_.looks_like_variants_beside(column_margin_))
       refuse_orientation("its rows differ in frequency as variants do");
-    if (layout_.header.empty() && layout_.id == no_column && !column_margin_.looks_like_variants_beside(row_margin_))
-      refuse_orientation("it has no names");
+    if (layout_.hint != TableLayout::no_hint || column_margin_.looks_like_variants_beside(row_margin_)) return;
+    if (layout_.header.empty() && layout_.id == no_column) refuse_orientation("it has no names");
+    contents_.warnings.push_back(contents_.name +
+                                 " is read with samples in rows, but nothing in it confirms that; "
+                                 "--table-samples-in-rows does, and --table-variants-in-rows transposes it");
   }
 
   [[noreturn]] void refuse_orientation(char const* why) const {
@@ -245,13 +261,15 @@ class TableReader {
 
   void describe() {
     if (layout_.kind == TableLayout::plain) {
-      contents_.notes.push_back(fmt::format("The table has {} in rows, coded {}{}{}.",
-                                            layout_.has_variants_in_rows ? "variants" : "samples",
-                                            coding_ == TableOptions::zero_to_two   ? "0/1/2"
-                                            : coding_ == TableOptions::zero_to_one ? "0/1"
-                                                                                   : "-1/0/1",
-                                            layout_.id == no_column ? "; they have no names, and are numbered" : "",
-                                            layout_.header.empty() ? "; there is no header" : ""));
+      contents_.notes.push_back(
+          fmt::format("The table has {} in rows, and genotypes from column {} to {}, coded {}{}{}.",
+                      layout_.has_variants_in_rows ? "variants" : "samples", column_name(layout_.genotypes.front()),
+                      column_name(layout_.genotypes.back()),
+                      coding_ == TableOptions::zero_to_two   ? "0/1/2"
+                      : coding_ == TableOptions::zero_to_one ? "0/1"
+                                                             : "-1/0/1",
+                      layout_.id == no_column ? "; they have no names, and are numbered" : "",
+                      layout_.header.empty() ? "; there is no header" : ""));
     }
     if (!layout_.ignored.empty()) {
       contents_.notes.push_back(fmt::format("Ignored {} of text, first column {}.",
@@ -277,6 +295,7 @@ class TableReader {
   /// The range of the numbers so far, which includes 0.
   double least_ = 0;
   double most_ = 0;
+  bool is_ever_below_one_ = false;
   Margin row_margin_;
   Margin column_margin_;
   Index with_spaces_ = 0;

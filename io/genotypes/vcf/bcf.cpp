@@ -30,7 +30,7 @@ class FormatField {
 
   DosageValues dosages(Index sample) const {
     DosageValues values;
-    for (int k = 0; k < field_->n; ++k) {
+    for (int k = 0; exists() && k < field_->n; ++k) {
       if (field_->type != BCF_BT_FLOAT) return {1, {std::nan("")}};
       float const value = le_to_float(field_->p + sample * field_->size + 4 * Index{k});
       if (bcf_float_is_vector_end(value) != 0) break;
@@ -96,12 +96,14 @@ std::string add_record(bcf_hdr_t const* header, bcf1_t* record, CallPacker& pack
   if (gt.exists() && !gt.has_integers()) return "its GT is malformed";
   packer.begin_record(alt.index, gt.exists(), [&](DosageField which) { return field(key_of(which)).exists(); });
   FormatField const dosage = field(key_of(packer.field));
+  FormatField const ds = field("DS");
   for (Index s = 0; s < samples; ++s) {
     Genotype const genotype = gt.exists() ? gt.genotype(s) : Genotype{};
     auto const depth = [&] { return dp.number(s); };
     auto const quality = [&] { return gq.number(s); };
+    auto const dosages = [&](DosageField which) { return (which == DosageField::ds ? ds : dosage).dosages(s); };
     packer.field == DosageField::none ? packer.set(s, genotype, depth, quality)
-                                      : packer.set_dosage(s, genotype, dosage.dosages(s), depth, quality);
+                                      : packer.set_dosage(s, genotype, dosages, depth, quality);
   }
   batch.add({bcf_seqname_safe(header, record), record->d.id, alt.text, record->d.allele[0], record->pos + 1},
             gt.exists(), packer);

@@ -79,16 +79,20 @@ class CallPacker {
     codes_[sample] = static_cast<std::uint8_t>(code_of_call(call));
   }
 
-  /// Replaces `set` in a record that has a `field`. A dosage overrides GT.
-  template <class Depth, class Quality>
-  void set_dosage(Index sample, Genotype const& genotype, DosageValues const& values, Depth const& depth,
+  /// Replaces `set` in a record that has a `field`. values_of(field) gives the sample's values. A dosage overrides GT.
+  template <class ValuesOf, class Depth, class Quality>
+  void set_dosage(Index sample, Genotype const& genotype, ValuesOf const& values_of, Depth const& depth,
                   Quality const& quality) {
-    if (values.is_missing(field) || genotype.is_malformed || (genotype.has_allele && genotype.ploidy > 2)) {
+    DosageField own = field;
+    DosageValues values = values_of(own);
+    // plink2 writes HDS only for the phased samples.
+    if (own == DosageField::hds && values.is_missing(own)) values = values_of(own = DosageField::ds);
+    if (values.is_missing(own) || genotype.is_malformed || (genotype.has_allele && genotype.ploidy > 2)) {
       set(sample, genotype, depth, quality);
       dosages_[sample] = dosage_of_call(codes_[sample]);
       return;
     }
-    double const copies = values.copies(field, genotype.has_allele && genotype.ploidy == 1);
+    double const copies = values.copies(own, genotype.has_allele && genotype.ploidy == 1);
     bool const is_dropped = is_unreliable(depth, quality);
     unreliable_calls += is_dropped ? 1 : 0;
     if (std::isnan(copies)) missing_for(sample, fatal);

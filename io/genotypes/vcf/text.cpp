@@ -169,8 +169,9 @@ class RecordParser {
       };
       auto const depth = [&] { return number(format.dp); };
       auto const quality = [&] { return number(format.gq); };
+      auto const dosages = [&](DosageField field) { return parse_dosages(subfield(cell, format.index_of(field))); };
       dosage < 0 ? packer_.set(sample, genotype, depth, quality)
-                 : packer_.set_dosage(sample, genotype, parse_dosages(subfield(cell, dosage)), depth, quality);
+                 : packer_.set_dosage(sample, genotype, dosages, depth, quality);
     }
     return sample == samples_ && cells.empty();
   }

@@ -12,8 +12,8 @@ class Usage(CommandTest):
         self.write_plink(random_calls(6, 9))
         cases = [
             ([], "subcommand"),
-            (["grm", "--out", "out"], "--bfile, --mbfile or --vcf"),
-            (self.grm_arguments("--vcf", "in.vcf"), "excludes"),
+            (["grm", "--out", "out"], "--bfile, --pfile"),
+            (self.grm_arguments("--vcf", "in.vcf"), "only one of"),
             (self.grm_arguments("--format", "kin0"), "--method king"),
             (self.grm_arguments("--format", "npy", "square"), "'square'"),
             (self.grm_arguments("--format", "rel", "bin", "bin4"), "'bin4'"),
@@ -36,7 +36,7 @@ class Usage(CommandTest):
             (self.grm_arguments(out="results/"), "--out"),
             (self.grm_arguments(out="absent/out"), "absent/out.lock"),
             (self.grm_arguments(device="tpu"), "--device"),
-            (self.grm_arguments("--format", "csv"), "--format"),
+            (self.grm_arguments("--format", "xls"), "--format"),
             (self.grm_arguments("--threads", "0"), "--threads"),
             (self.grm_arguments("--chr-set", "96"), "--chr-set"),
             (self.grm_arguments("--tile", "100"), "multiple of 256"),

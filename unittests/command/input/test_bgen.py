@@ -113,7 +113,7 @@ class Written(FormatTest):
             self.write("in.bgen", bgen(self.rows, names))
             self.write("in.sample", sample_file(self.samples[1:]))
             self.refuse(["--bgen", "in.bgen", "--sample", "in.sample"], "20 samples", "has 21")
-        self.write("in.sample", sample_file(self.samples[::-1]))
+        self.write("in.sample", sample_file(["-1", *self.samples[-2::-1]]))
         self.refuse(["--bgen", "in.bgen", "--sample", "in.sample"], "another order")
         self.write("in.sample", sample_file(self.samples).replace("0 0 0 D\n", ""))
         self.refuse(["--bgen", "in.bgen", "--sample", "in.sample"], "in.sample, line 2", "types")

@@ -49,6 +49,12 @@ class Dosages(FormatTest):
                 self.assertIn(f"Using the dosages in {key}", self.run_on("--vcf", "in.vcf"))
                 self.assert_gcta_of(self.rows)
 
+    def test_ds_stands_in_for_a_sample_without_hds(self):
+        text = dosage_vcf(self.rows).replace("\tDS\t", "\tDS:HDS\t").replace("\t0.5\t", "\t2:0.25,0.25\t")
+        self.write("in.vcf", text)
+        self.run_on("--vcf", "in.vcf", "dosage=HDS")
+        self.assert_gcta_of(self.rows)
+
     def test_a_haploid_dosage_is_doubled_and_depth_applies(self):
         text = dosage_vcf(self.rows, calls=[[0] * 23] * 60).replace("GT:DS", "GT:DS:DP")
         self.write("in.vcf", re.sub(r"0/0:0\.25\b", "0:0.125", text).replace("0/0:1.5\t", "0/0:1.5:2\t"))

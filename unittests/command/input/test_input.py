@@ -127,7 +127,7 @@ class Accepted(CommandTest):
         calls = random_calls(6, 9)
         self.write_plink(calls)
         self.write("in.fam", self.read("in.fam").replace(b"f1 s4", b"f0 s1").replace(b"f1 s5", b"f1 s2"))
-        self.assertIn("1 duplicate sample ID: 'f0 s1' on lines 2 and 5", self.grm())
+        self.assertIn("1 duplicate sample ID: 'f0 s1' as samples 2 and 5", self.grm())
         self.assert_grm_of(calls)
 
 

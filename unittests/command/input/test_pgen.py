@@ -79,7 +79,7 @@ class Written(FormatTest):
         rows = random_calls(3, 40, missing=0)
         self.write_pgen(rows, 2)
         for text, first in (
-            ("#FID\tIID\tSEX\nf\ta\t1\nf\tb\tNA\ng\ta\t2\n", ["f", "a"]),
+            ("#FID\tIID\tPOP\nf\ta\tHan Chinese\nf\tb\tNA\ng\ta\t2\n", ["f", "a"]),
             ('"#IID","SEX"\r\n"a",1\r\n"b",2\r\n"c",1\r\n', ["0", "a"]),
             ("f a 0 0 1 -9\nf b 0 0 1 -9\nf c 0 0 1 -9\n", ["f", "a"]),
         ):

@@ -75,6 +75,13 @@ class Tables(FormatTest):
                     for r, row in enumerate(table)
                 ]
             ),
+            "other IDs": text_of(
+                [
+                    ["" if r == 0 else str(3 * r), "Line" if r == 0 else "B6", *row, "Note" if r == 0 else "ok"]
+                    for r, row in enumerate(table)
+                ]
+            ),
+            "IDs last": text_of([["", *row[1:], row[0]] for row in table]),
             "-1/0/1": text_of(labelled(cells_of(shift=-1))),
             "Unicode minus": text_of(labelled(cells_of(shift=-1))).replace("-", "\u2212"),
         }.items():
@@ -91,13 +98,15 @@ class Tables(FormatTest):
     def test_fractions_are_dosages(self):
         dosages = random_dosages(14, 45)
         self.expect(text_of(labelled(cells_of(dosages))), calls=dosages)
+        distinct = [[v / 32, *row[1:]] for v, row in enumerate(dosages)]
+        self.expect(text_of(labelled(cells_of(distinct))[1:]), calls=distinct, variants=[str(v + 1) for v in range(45)])
         self.expect(text_of(labelled(cells_of(dosages, shift=-1)), ";").replace(".", ","), calls=dosages)
 
     def test_an_ambiguous_orientation_names_the_flag(self):
         many = random_calls(60, 45)
         names = [f"s{s}" for s in range(60)]
         rs = [f"rs{v}" for v in range(45)]
-        for corner, calls, variants in (("SNP", CALLS, VARIANTS), ("", CALLS, rs), ("", many, VARIANTS)):
+        for corner, calls, variants in (("SNP", CALLS, VARIANTS), ("", CALLS, rs), ("Sample", many, VARIANTS)):
             content = text_of(transposed(labelled(cells_of(calls), corner, names[: len(calls[0])], variants)))
             self.expect_refusal(content, "--table-variants-in-rows", "--table-samples-in-rows")
             self.expect(
@@ -127,8 +136,10 @@ class Tables(FormatTest):
         self.expect_refusal(content[:-9], "line 15", "truncated")
         self.expect_refusal(content.replace("s7,", "s7,1,"), "line 9", "47 cells")
         self.expect_refusal(content.replace("s7,", ","), "line 9", "no ID")
+        self.expect_refusal(content.replace("s13,", "Mean,"), "line 15", "'Mean'")
+        self.expect_refusal(text_of(["f", *row] for row in labelled(cells_of())[1:]), "needs a header")
         self.expect_refusal(content.splitlines()[0], "no row of genotypes")
-        self.expect_refusal(text_of(labelled([["AG"] * 45] * 14)), "not letters")
+        self.expect_refusal(text_of(labelled([["AG"] * 45] * 14)), "one in each cell")
 
     def test_a_table_beyond_the_memory_limit_is_transposed_through_a_file(self):
         rows = [",".join(row * 400) for row in cells_of(random_calls(30, 50))]
@@ -200,9 +211,16 @@ class CsvOutput(FormatTest):
         self.grm("--format", "csv", method="plink")
         self.assertEqual(self.rows()[1][:3], ["f0_one", "NA", "NA"])
 
+    def test_no_other_table_is_replaced(self):
+        self.write_plink(CALLS)
+        self.write("out.csv", "ID,weight\n")
+        self.assert_refused(self.grm_arguments("--format", "csv"), "would replace out.csv", "--force")
+        self.grm("--format", "csv", "--force")
+        self.grm("--format", "csv", method="raw")
+
     def test_no_input_is_replaced(self):
         self.write("out.csv", text_of(labelled(cells_of())))
-        self.refuse(["--table", "out.csv", "--format", "csv"], "would replace the input out.csv")
+        self.refuse(["--table", "out.csv", "--format", "csv", "--force"], "would replace the input out.csv")
         self.write("out.snplist", "v1\nv2\n")
         self.refuse(["--table", "out.csv", "--extract", "out.snplist", "--write-snplist"], "would replace the input")
 
