@@ -1,12 +1,14 @@
 # Most of the command includes no Kokkos header, and so compiles quickly even where Kokkos needs nvcc.
 add_library(bitkin_app_objects OBJECT
-  batch/array_parts.cpp batch/batch_job.cpp batch/output_claim.cpp batch/ranks.cpp batch/resources.cpp
+  batch/analysis.cpp batch/array_parts.cpp batch/batch_job.cpp batch/output_claim.cpp batch/ranks.cpp
+  batch/resources.cpp
   batch/run_log.cpp batch/shared_output.cpp batch/signals.cpp batch/work_ranges.cpp batch/supervisor.cpp
-  cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp cli/program.cpp
-  cli/reporter.cpp
+  cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp cli/matching.cpp
+  cli/program.cpp cli/reporter.cpp
   drift/drift.cpp drift/flags.cpp
   grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/memory.cpp grm/report.cpp
   info/info.cpp
+  pca/pca.cpp
   simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
   spmv/spmv.cpp)
 bitkin_target(bitkin_app_objects)

@@ -2,5 +2,5 @@
 
 int main(int argc, char** argv) {
   using namespace bitkin::app;
-  return run_program(argc, argv, {add_grm, add_spmv, add_drift, add_simulate, add_info});
+  return run_program(argc, argv, {add_grm, add_pca, add_spmv, add_drift, add_simulate, add_info});
 }

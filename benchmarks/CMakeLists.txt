@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_library(bench_support STATIC harness/cases.cpp grm/cohort.cpp grm/cohort_pairs.cpp grm/batch.cpp grm/commands.cpp
-            grm/input.cpp harness/processes.cpp)
+            grm/input.cpp harness/memory.cpp harness/processes.cpp)
 set_source_files_properties(grm/batch.cpp PROPERTIES COMPILE_DEFINITIONS BITKIN_MPIEXEC="${BITKIN_MPIEXEC}")
 bitkin_target(bench_support)
 target_link_libraries(bench_support PUBLIC benchmark::benchmark INTERFACE bitkin::bitkin)
@@ -19,6 +19,7 @@ function(bitkin_benchmark name)
 endfunction()
 
 bitkin_benchmark(bench_grm grm/main.cpp grm/bench.cpp grm/formats.cpp grm/sweep.cpp)
+bitkin_benchmark(bench_product product/main.cpp product/trials.cpp)
 bitkin_benchmark(bench_transfer transfer/main.cpp transfer/copies.cpp transfer/launches.cpp)
 bitkin_benchmark(bench_assoc assoc/main.cpp assoc/methods.cpp)
 bitkin_benchmark(bench_drift drift/main.cpp drift/trials.cpp)
@@ -27,15 +28,17 @@ target_link_libraries(bench_spmv PRIVATE bitkin_app)
 
 if(BITKIN_HAS_CUDA)
   target_link_libraries(bench_support PUBLIC ${BITKIN_CUDA_RUNTIME})
+  target_compile_definitions(bench_support PRIVATE BITKIN_HAS_CUDA)
   target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUDA)
   target_compile_definitions(bench_transfer PRIVATE BITKIN_HAS_CUDA)
   target_sources(bench_support PRIVATE assoc/cub_sort.cu transfer/pools.cpp)
   set_target_properties(bench_support PROPERTIES CUDA_STANDARD 17)
 endif()
 if(BITKIN_HAS_CUDA AND TARGET CUDA::cublas)
-  target_sources(bench_support PRIVATE grm/baselines.cu)
+  target_sources(bench_support PRIVATE grm/baselines.cu product/baselines.cu)
   target_link_libraries(bench_support PUBLIC CUDA::cublas)
   target_compile_definitions(bench_grm PRIVATE BITKIN_HAS_CUBLAS)
+  target_compile_definitions(bench_product PRIVATE BITKIN_HAS_CUBLAS)
 endif()
 if(BITKIN_HAS_CUDA AND TARGET CUDA::curand)
   target_sources(bench_support PRIVATE drift/baselines.cu)
@@ -49,6 +52,7 @@ if(BITKIN_HAS_CUDA AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GRE
 endif()
 
 add_dependencies(bench_grm bitkin_command)
+add_dependencies(bench_product bitkin_command)
 add_test(NAME bench_grm.batch COMMAND bench_grm --quick --only batch --runs 1 --table batch.tsv)
 set_tests_properties(bench_grm.batch PROPERTIES ENVIRONMENT
                      "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")

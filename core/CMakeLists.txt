@@ -1,8 +1,8 @@
 target_sources(bitkin PRIVATE array/array_copy.cpp array/array_state.cpp array/space_memory.cpp exec/any_space.cpp
                exec/finalize.cpp exec/host_tiles.cpp exec/timer.cpp exec/worklet_errors.cpp genotype/copy_rows.cpp)
 target_link_libraries(bitkin PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-bitkin_plain_objects(bitkin_core array/assoc_status.cpp dense/blas.cpp genotype/counts.cpp genotype/source.cpp
-                     genotype/subsets.cpp system/limits.cpp)
+bitkin_plain_objects(bitkin_core array/assoc_status.cpp dense/blas.cpp dense/tall.cpp genotype/counts.cpp
+                     genotype/source.cpp genotype/subsets.cpp system/limits.cpp)
 set_source_files_properties(genotype/counts.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 if(BITKIN_HAS_CUDA)

@@ -8,7 +8,8 @@ add_library(bitkin_io STATIC
   files/binary_file.cpp files/checkpoint.cpp files/checksum.cpp files/disk_space.cpp files/input_file.cpp
   files/output_files.cpp files/write_queue.cpp
   genotypes/concatenation.cpp genotypes/dataset.cpp genotypes/dosages.cpp genotypes/genotype_store.cpp
-  genotypes/genotypes.cpp genotypes/row_store.cpp genotypes/samples.cpp
+  genotypes/genotypes.cpp genotypes/row_store.cpp genotypes/sample_table.cpp genotypes/samples.cpp
+  genotypes/variant_matching.cpp
   genotypes/bgen/bgen.cpp genotypes/bgen/block.cpp genotypes/bgen/sample_file.cpp
   genotypes/chromosomes/classify.cpp genotypes/chromosomes/codes.cpp genotypes/chromosomes/ploidy.cpp
   genotypes/filters/filters.cpp genotypes/filters/variant_rules.cpp
@@ -16,13 +17,14 @@ add_library(bitkin_io STATIC
   genotypes/filters/sample_lists.cpp genotypes/filters/variant_lists.cpp
   genotypes/plink/bed_file.cpp genotypes/plink/file_set.cpp genotypes/plink/ped.cpp genotypes/plink/pgen_file.cpp
   genotypes/plink/pgen_record.cpp genotypes/plink/plink.cpp genotypes/plink/tables.cpp
-  genotypes/table/layout.cpp genotypes/table/rows.cpp genotypes/table/table.cpp
+  genotypes/table/layout.cpp genotypes/table/table.cpp
   genotypes/vcf/bcf.cpp genotypes/vcf/text.cpp genotypes/vcf/vcf.cpp
   matrix_market/header.cpp matrix_market/reader.cpp matrix_market/writer.cpp
   results/csv_writer.cpp results/dense_writers.cpp results/grm_files.cpp results/pair_writers.cpp
+  results/pca_files.cpp results/pca_picture.cpp results/stored_grm.cpp results/svg.cpp
   simulation/drift_table.cpp simulation/marker_map.cpp simulation/marker_map_reader.cpp simulation/plink_writer.cpp
   simulation/qtl_file.cpp
-  text/blocks.cpp text/lines.cpp text/records.cpp)
+  text/blocks.cpp text/lines.cpp text/records.cpp text/table_rows.cpp)
 set_source_files_properties(files/checksum.cpp genotypes/dosages.cpp genotypes/bgen/block.cpp
   genotypes/plink/pgen_record.cpp genotypes/vcf/text.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(simulation/marker_map.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

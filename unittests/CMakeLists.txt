@@ -12,7 +12,7 @@ add_executable(unit_tests
   worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
   worklets/grm/test_dosages.cpp worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
   worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
-  worklets/genotype/test_genotype_layer.cpp
+  worklets/genotype/test_genotype_layer.cpp worklets/product/test_product.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
   io/test_chromosomes.cpp io/test_variant_rules.cpp io/test_write_number.cpp
   io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp

@@ -1,10 +1,13 @@
 target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space_facts.cpp grm/grm.cpp
-               group/group_by_key.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
+               group/group_by_key.cpp pca/pca.cpp pca/projection.cpp product/product.cpp
+               spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
 bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
                      grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp
                      grm/host_results.cpp grm/dosages/host_engine.cpp grm/dosages/reader.cpp)
 set_source_files_properties(grm/dosages/host_engine.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+bitkin_plain_objects(bitkin_product product/host_engine.cpp product/plan.cpp product/units.cpp pca/lanczos.cpp)
+set_source_files_properties(product/host_engine.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
 bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/state.cpp genomes/founders.cpp
                      genomes/genetic_map.cpp genomes/trait.cpp)
 
@@ -15,12 +18,15 @@ set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/gather.cpp grm/simd/rare_kinship.cpp
-                       grm/simd/avx2.cpp grm/simd/avx512.cpp)
+                       grm/simd/avx2.cpp grm/simd/avx512.cpp
+                       product/simd/avx2.cpp product/simd/avx512.cpp product/simd/tiles.cpp)
   # -O3 in every build type: the micro-kernels' arrays reach registers only when their loops are unrolled.
-  set_source_files_properties(grm/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
-  set_source_files_properties(grm/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx512f;-mavx512bw;-mavx512vpopcntdq;-mpopcnt")
+  set_source_files_properties(grm/simd/avx2.cpp product/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
+  set_source_files_properties(grm/simd/avx512.cpp product/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS
+                              "-O3;-mavx512f;-mavx512bw;-mavx512vpopcntdq;-mpopcnt")
   target_compile_definitions(bitkin PRIVATE BITKIN_HAS_SIMD)
   target_compile_definitions(bitkin_genotype PRIVATE BITKIN_HAS_SIMD)
+  target_compile_definitions(bitkin_product PRIVATE BITKIN_HAS_SIMD)
 endif()
 
 if(BITKIN_HAS_CUDA)
@@ -37,6 +43,7 @@ if(BITKIN_HAS_CUDA)
   endif()
   bitkin_cuda_objects(bitkin_grm_wgmma grm/cuda/wgmma_product.cu)
   set_target_properties(bitkin_grm_wgmma PROPERTIES CUDA_ARCHITECTURES 90a-real)
+  bitkin_cuda_objects(bitkin_product_cuda product/cuda/cuda_engine.cu product/cuda/tensor_product.cu)
   bitkin_cuda_objects(bitkin_group_cuda group/cuda/one_kernel.cu group/cuda/radix.cpp
                       group/cuda/radix_counts.cu group/cuda/radix_scatter.cu)
 endif()

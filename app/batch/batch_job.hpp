@@ -22,7 +22,7 @@ struct Results {
   std::function<void()> check = [] {};
 };
 
-/// A run of grm, drift or simulate on one or more ranks. It manages the output's lock, the checkpoint and the final
+/// A run that writes files, on one or more ranks. It manages the output's lock, the checkpoint and the final
 /// commit. Only rank 0 creates, renames and removes files.
 class BatchJob {
  public:

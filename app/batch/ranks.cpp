@@ -108,6 +108,14 @@ void Ranks::all_reduce_max(int* values, int size) const {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+void Ranks::all_reduce_sum(double* values, Index count) const {
+  // MPI allocates buffers as large as a piece.
+  constexpr Index piece = Index{1} << 20;
+  for (Index done = 0; count_ > 1 && done < count; done += piece)
+    MPI_Allreduce(MPI_IN_PLACE, values + done, static_cast<int>(min(piece, count - done)), MPI_DOUBLE, MPI_SUM,
+                  MPI_COMM_WORLD);
+}
+
 std::vector<std::string> Ranks::gather(std::string own) const {
   if (!is_first()) {
     transfer_text(own, [](void* data, int bytes) { MPI_Send(data, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD); });
@@ -149,6 +157,7 @@ void Ranks::start() {
 
 void Ranks::end() const {}
 void Ranks::all_reduce_max(int* /*values*/, int /*size*/) const {}
+void Ranks::all_reduce_sum(double* /*values*/, Index /*count*/) const {}
 std::vector<std::string> Ranks::gather(std::string own) const { return {std::move(own)}; }
 std::string Ranks::broadcast(std::string from_root) const { return from_root; }
 std::string mpi_version() { return ""; }

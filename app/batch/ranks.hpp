@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitkin/core/index.hpp>
+
 #include <string>
 #include <vector>
 
@@ -25,6 +27,7 @@ class Ranks {
 
   /// Replaces each value by its maximum over all ranks. It sleeps instead of spinning while it waits.
   void all_reduce_max(int* values, int size) const;
+  void all_reduce_sum(double* values, Index count) const;
   /// Returns every rank's string on rank 0, and an empty vector elsewhere.
   std::vector<std::string> gather(std::string own) const;
   std::string broadcast(std::string from_root) const;

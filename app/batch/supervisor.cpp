@@ -69,6 +69,10 @@ std::string Supervisor::broadcast(std::string from_root) {
   return from_root;
 }
 
+void Supervisor::sum(double* values, Index count) {
+  run_collective([&] { ranks_.all_reduce_sum(values, count); });
+}
+
 void Supervisor::finish() {
   if (!thread_.joinable()) return;
   run_collective([this] {

@@ -37,9 +37,10 @@ class Supervisor {
   void start(bool may_use_mpi);
   Ranks const& ranks() const { return ranks_; }
 
-  /// These three are collective.
+  /// These four are collective.
   std::vector<std::string> gather(std::string own);
   std::string broadcast(std::string from_root);
+  void sum(double* values, Index count);
   /// From now on signals are ignored.
   void finish();
 

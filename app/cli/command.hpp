@@ -55,6 +55,7 @@ using AddSubcommand = Subcommand (*)(CLI::App& app, BatchJob& job);
 int run_program(int argc, char** argv, std::vector<AddSubcommand> const& subcommands);
 
 Subcommand add_grm(CLI::App& app, BatchJob& job);
+Subcommand add_pca(CLI::App& app, BatchJob& job);
 Subcommand add_spmv(CLI::App& app, BatchJob& job);
 Subcommand add_drift(CLI::App& app, BatchJob& job);
 Subcommand add_simulate(CLI::App& app, BatchJob& job);

@@ -57,10 +57,9 @@ void add_memory_flags(FlagGroup const& group, DeviceFlags& flags) {
                   "Maximum GPU memory per process [80% of what is free, shared likewise]");
 }
 
-void add_kernel_flags(FlagGroup const& group, DeviceFlags& flags) {
+void add_kernel_flag(FlagGroup const& group, DeviceFlags& flags) {
   group.add("--kernel", "", flags.kernel_name, "bitkin info shows which run here [auto]")
       ->transform(CLI::IsMember(kernels_by_name(), CLI::ignore_case));
-  group.add("--streams", "N", flags.streams, "Chunks of variants in flight on the GPU [4]");
 }
 
 DeviceChoice choose_and_report_device(Reporter& reporter, DeviceOptions const& options) {

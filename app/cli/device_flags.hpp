@@ -27,7 +27,7 @@ struct DeviceFlags {
 };
 
 void add_memory_flags(FlagGroup const& group, DeviceFlags& flags);
-void add_kernel_flags(FlagGroup const& group, DeviceFlags& flags);
+void add_kernel_flag(FlagGroup const& group, DeviceFlags& flags);
 
 /// Chooses the device, and tells the user why if an installed GPU goes unused.
 DeviceChoice choose_and_report_device(Reporter& reporter, DeviceOptions const& options);

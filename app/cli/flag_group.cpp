@@ -151,6 +151,10 @@ void FlagGroup::add_sharing(BatchFlags& flags, char const* items) const {
       ->type_size(2)
       ->type_name("k K")
       ->group(title);
+  add_no_mpi();
+}
+
+void FlagGroup::add_no_mpi() const {
   // start_supervisor reads this flag before parsing.
   parser.add_flag("--no-mpi", "Under mpirun or srun, run alone and not as one of the ranks")
       ->disable_flag_override()
@@ -162,7 +166,11 @@ void FlagGroup::add_checkpoints(BatchFlags& flags) const {
               "Seconds between checkpoints [600]; SIGTERM and SIGUSR1 make one, and exit with 75");
   add_flag("--resume", flags.resume,
            "Go on from the checkpoint, if there is one, and leave finished results as they are");
-  add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a crash of the node may then damage the files");
+  add_no_sync(flags.no_sync);
+}
+
+void FlagGroup::add_no_sync(bool& no_sync) const {
+  add_flag("--no-sync", no_sync, "Do not wait for the disk; a crash of the node may then damage the files");
 }
 
 }  // namespace bitkin::app

@@ -46,7 +46,9 @@ struct FlagGroup {
   CLI::Option* add_seed(std::uint64_t& seed, char const* help) const;
   /// Adds --parallel, which splits these items, and --no-mpi.
   void add_sharing(BatchFlags& flags, char const* items) const;
+  void add_no_mpi() const;
   void add_checkpoints(BatchFlags& flags) const;
+  void add_no_sync(bool& no_sync) const;
 };
 
 inline std::string check_file_name(std::string const& path) { return path.empty() ? "the file's name is empty" : ""; }

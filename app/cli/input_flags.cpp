@@ -101,22 +101,47 @@ bool InputFlags::is_stored() const {
 std::vector<std::string> InputFlags::paths() const {
   std::vector<std::string> inputs = io::files_of(files);
   inputs.push_back(filters.read_freq);
+  for (std::string const& prefix : matrices) inputs.insert(inputs.end(), {prefix + ".grm.bin", prefix + ".grm.id"});
   for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
     inputs.insert(inputs.end(), lists->begin(), lists->end());
   return inputs;
 }
 
-void add_input_flags(CLI::App& parser, InputFlags& flags) {
+void add_input_flags(CLI::App& parser, InputFlags& flags, int max_matrices) {
   add_format_flags({parser, "Input"}, flags.files);
   FlagGroup const filters{parser, "Filters, in the order in which they apply"};
   declare_filters(filters, flags.filters);
   filters.add_flag("--write-snplist", flags.writes_snplist,
                    "Write the IDs of the variants that pass to PREFIX.snplist");
-  parser.callback([&flags] {
-    if (flags.files.paths.empty())
+  if (max_matrices > 0) {
+    FlagGroup{parser, "Input"}
+        .add("--grm", "PREFIX", flags.matrices, "Read GCTA's PREFIX.grm.bin and .grm.id instead of genotypes")
+        ->expected(1, max_matrices);
+  }
+  parser.callback([&flags, &parser, max_matrices, filter_group = filters.title] {
+    if (flags.files.paths.empty() && flags.matrices.empty()) {
       throw InputError(
-          "name the genotypes with --bfile, --pfile, --mbfile, --vcf, --bgen, --table or --ped; see --help");
+          "name the genotypes with --bfile, --pfile, --mbfile, --vcf, --bgen, --table or --ped{}; see --help",
+          max_matrices > 0 ? ", or a matrix with --grm" : "");
+    }
+    for (CLI::Option const* const option :
+         flags.matrices.empty() ? std::vector<CLI::Option*>() : parser.get_options()) {
+      bool const is_of_genotypes = (option->get_group() == "Input" || option->get_group() == filter_group) &&
+                                   !io::is_any_of(option->get_name(), {"--grm", "--keep", "--remove"});
+      if (option->count() > 0 && is_of_genotypes)
+        throw InputError("{} is for genotypes, and does not go with --grm", option->get_name());
+    }
   });
+}
+
+io::Indices filter_samples(Reporter& reporter, io::Filters const& filters, std::vector<io::SampleId> const& samples) {
+  std::vector<io::Sample> all;
+  all.reserve(samples.size());
+  for (io::SampleId const& id : samples) all.push_back({id});
+  io::SampleChoice const choice = io::apply_sample_lists(all, filters);
+  for (std::string const& note : choice.notes) reporter.note(note);
+  for (std::string const& warning : choice.warnings) reporter.warn(warning);
+  return choice.kept;
 }
 
 io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, FrequencyRules const& rules, int threads,

@@ -12,6 +12,8 @@ struct InputFlags {
   io::Input files;
   io::Filters filters;
   bool writes_snplist = false;
+  /// The prefixes of stored matrices, which take the place of the genotypes.
+  std::vector<std::string> matrices;
 
   /// Names the input in messages.
   std::string name() const;
@@ -21,7 +23,11 @@ struct InputFlags {
   bool is_stored() const;
 };
 
-void add_input_flags(CLI::App& parser, InputFlags& flags);
+/// With `max_matrices`, --grm is an input too.
+void add_input_flags(CLI::App& parser, InputFlags& flags, int max_matrices = 0);
+
+/// The samples of a stored matrix that pass --keep and --remove, which are reported.
+io::Indices filter_samples(Reporter& reporter, io::Filters const& filters, std::vector<io::SampleId> const& samples);
 
 /// Opens and filters the genotypes, and reports what was read and what was left out.
 io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, FrequencyRules const& rules, int threads,

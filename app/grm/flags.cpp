@@ -59,7 +59,8 @@ void declare_batch(FlagGroup const& group, GrmFlags& flags) {
 }
 
 void declare_tuning(FlagGroup const& group, GrmFlags& flags) {
-  add_kernel_flags(group, flags.device);
+  add_kernel_flag(group, flags.device);
+  group.add("--streams", "N", flags.device.streams, "Chunks of variants in flight on the GPU [4]");
   group.add("--shape", "SHAPE", flags.tuning.shape, "Block and warp tile of wmma and mma; bitkin info lists them");
   group.add_flag("--naive", flags.tuning.naive, "Run wmma or mma without pipelining");
   group.add("--tile", "N", flags.tuning.tile, "Samples along an output tile's side, a multiple of 256 [2048]");

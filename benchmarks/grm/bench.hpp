@@ -2,22 +2,14 @@
 
 #include "benchmarks/grm/cohort.hpp"
 #include "benchmarks/harness/cases.hpp"
+#include "benchmarks/harness/memory.hpp"
 
 #include <memory>
 
 namespace bitkin::bench {
 
-enum class Memory { pageable, pinned, device };
-
 /// `tiles` is a float64 triangle that a callback assembles from tiles, which is how the command receives its result.
 enum class Result { float32_triangle, float64_triangle, float64_square, tiles };
-
-using Bytes = std::shared_ptr<std::byte>;
-
-/// The memory is filled with bytes that read as NaN, so its pages are already touched.
-Bytes allocate(Memory memory, Index bytes);
-/// A synchronous copy between any two kinds of memory.
-void copy_bytes(void* to, void const* from, Index bytes);
 
 /// The state that the cases of bench_grm share. Data is generated when a case first needs it.
 struct GrmBench {

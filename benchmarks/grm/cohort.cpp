@@ -5,6 +5,7 @@
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/errors.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <fstream>
@@ -19,6 +20,14 @@ double probe(Index sample) {
   return static_cast<double>(512 + bits % 512) * ((bits & 512) == 0 ? 1 : -1);
 }
 
+/// The sum of four uniform numbers is close enough to normal.
+double drifted(double p, Index population, Index populations, std::uint64_t bits) {
+  double const fst = 0.005 * std::pow(10, static_cast<double>(population) / static_cast<double>(populations - 1));
+  auto const sum =
+      static_cast<double>((bits & 0xFFFFU) + (bits >> 16 & 0xFFFFU) + (bits >> 32 & 0xFFFFU) + (bits >> 48));
+  return std::clamp(p + (sum / 65536 - 2) * std::sqrt(3 * fst * p * (1 - p)), 0.0, 1.0);
+}
+
 void draw_variant(Index variant, Index samples, CohortShape const& shape, std::uint8_t* row) {
   std::uint64_t const key = scramble(~variant);
   double const lowest = shape.spectrum == CohortShape::array ? 0.01 : 0.5 / static_cast<double>(samples);
@@ -30,17 +39,22 @@ void draw_variant(Index variant, Index samples, CohortShape const& shape, std::u
     return static_cast<unsigned>(65536 * (missing_rate + (1 - missing_rate) * share));
   };
   unsigned const missing = limit(0);
-  unsigned const two = limit(p * p);
-  unsigned const one = limit(p * (2 - p));
-  for (Index byte = 0; byte < bed_bytes(samples); ++byte) {
-    std::uint64_t const draws = scramble(key + byte);
-    unsigned codes = 0;
-    for (int field = 0; field < 4; ++field) {
-      unsigned const draw = draws >> 16 * field & 0xFFFFU;
-      codes |= (unsigned{draw < missing} + 2 * unsigned{draw >= two} + unsigned{draw >= one}) << 2 * field;
+  for (Index population = 0; population < shape.populations; ++population) {
+    double const own =
+        shape.populations == 1 ? p : drifted(p, population, shape.populations, scramble(key - 1 - population));
+    unsigned const two = limit(own * own);
+    unsigned const one = limit(own * (2 - own));
+    Index const end = bed_bytes(samples) * (population + 1) / shape.populations;
+    for (Index byte = bed_bytes(samples) * population / shape.populations; byte < end; ++byte) {
+      std::uint64_t const draws = scramble(key + byte);
+      unsigned codes = 0;
+      for (int field = 0; field < 4; ++field) {
+        unsigned const draw = draws >> 16 * field & 0xFFFFU;
+        codes |= (unsigned{draw < missing} + 2 * unsigned{draw >= two} + unsigned{draw >= one}) << 2 * field;
+      }
+      if (shape.two_chips && variant % 10 != 0) codes = (codes & 0x33U) | 0x44U;
+      row[byte] = static_cast<std::uint8_t>(codes);
     }
-    if (shape.two_chips && variant % 10 != 0) codes = (codes & 0x33U) | 0x44U;
-    row[byte] = static_cast<std::uint8_t>(codes);
   }
   if (shape.spectrum != CohortShape::array) {
     auto const carrier = static_cast<Index>(key % samples);

@@ -20,9 +20,12 @@ struct CohortShape {
   Spectrum spectrum = array;
   /// Whether every second sample has only every tenth variant, as with two genotyping chips.
   bool two_chips = false;
+  /// Equal runs of samples, whose frequencies have drifted from the common one with an Fst of 0.005 to 0.05.
+  Index populations = 1;
 
   bool operator<(CohortShape const& other) const {
-    return std::tie(missing_rate, spectrum, two_chips) < std::tie(other.missing_rate, other.spectrum, other.two_chips);
+    return std::tie(missing_rate, spectrum, two_chips, populations) <
+           std::tie(other.missing_rate, other.spectrum, other.two_chips, other.populations);
   }
 };
 

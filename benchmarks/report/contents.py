@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from . import changes, grm, toolkit
+from . import changes, grm, product, toolkit
 from .document import Block, Heading, Paragraph, Subheading, Table
 from .runs import PROGRAMS, Part
 
 SECTIONS = {
     "grm": ("Relationship matrices", grm.section),
+    "product": ("Products and analyses", product.section),
     "transfer": ("Transfers", toolkit.transfers),
     "assoc": ("Associations", toolkit.associations),
     "spmv": ("Sparse products", toolkit.sparse_products),

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-PROGRAMS = ("grm", "transfer", "assoc", "spmv", "drift")
+PROGRAMS = ("grm", "product", "transfer", "assoc", "spmv", "drift")
 COUNTERS = ("target_ms", "rival_ms", "syrk_ms", "bytes", "items", "entries", "least_csr_bytes", "copies")
 
 

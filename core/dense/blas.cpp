@@ -4,6 +4,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <mutex>
 
 namespace bitkin::dense {
@@ -30,12 +31,17 @@ SharedLibrary load_openblas() {
 struct Blas::Library {
   using Gemm = void(int, int, int, int, int, int, double, double const*, int, double const*, int, double, double*, int);
   using Syrk = void(int, int, int, int, int, double, double const*, int, double, double*, int);
+  // LAPACK's functions are Fortran's, which takes the lengths of strings last.
+  using Syevr = void(char const*, char const*, char const*, int const*, double*, int const*, double const*,
+                     double const*, int const*, int const*, double const*, int*, double*, double*, int const*, int*,
+                     double*, int const*, int*, int const*, int*, std::size_t, std::size_t, std::size_t);
 
   SharedLibrary file = load_openblas();
   int (*get_threads)() = file.function<int()>("openblas_get_num_threads");
   void (*set_threads)(int) = file.function<void(int)>("openblas_set_num_threads");
   Gemm* gemm = file.function<Gemm>("cblas_dgemm");
   Syrk* syrk = file.function<Syrk>("cblas_dsyrk");
+  Syevr* syevr = file.function<Syevr>("dsyevr_");
 
   std::mutex mutex;
   int users = 0;
@@ -75,6 +81,27 @@ void Blas::gemm(double alpha, Factor const& a, Factor const& b, double beta, Mat
 void Blas::syrk(double alpha, Factor const& a, double beta, Matrix const& c) const {
   library_.syrk(column_major, upper, operation(a), narrow(c.rows), narrow(a.columns()), alpha, a.matrix.data,
                 stride_of(a.matrix), beta, c.data, stride_of(c));
+}
+
+Blas::Eigenpairs Blas::eigenpairs(Matrix const& a, Index count) const {
+  int const n = narrow(a.rows);
+  // LAPACK overwrites the matrix and gives the eigenvalues in rising order, so it gets the negative.
+  OwnedMatrix negative(n, n);
+  for (Index c = 0; c < n; ++c) std::transform(&a(0, c), &a(0, c) + c + 1, &negative(0, c), std::negate<>());
+  Eigenpairs pairs{std::vector<double>(n), OwnedMatrix(n, count)};
+  std::vector<double> work(Index{64} * n);
+  std::vector<int> integers(Index{12} * n);
+  int const sizes[] = {1, narrow(count), 64 * n, 10 * n};
+  double const zero = 0;
+  int found = 0;
+  int status = 0;
+  library_.syevr("V", "I", "U", &n, negative.data, &n, &zero, &zero, &sizes[0], &sizes[1], &zero, &found,
+                 pairs.values.data(), pairs.vectors.data, &n, &integers[sizes[3]], work.data(), &sizes[2],
+                 integers.data(), &sizes[3], &status, 1, 1, 1);
+  if (status != 0 || found != count) throw Error("LAPACK's dsyevr failed with status {}", status);
+  pairs.values.resize(count);
+  for (double& value : pairs.values) value = -value;
+  return pairs;
 }
 
 }  // namespace bitkin::dense

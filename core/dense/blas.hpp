@@ -19,6 +19,13 @@ class Blas {
   /// The upper triangle of c = alpha a a' + beta c.
   void syrk(double alpha, Factor const& a, double beta, Matrix const& c) const;
 
+  struct Eigenpairs {
+    std::vector<double> values;
+    OwnedMatrix vectors;
+  };
+  /// The `count` largest, in falling order, of the symmetric matrix whose upper triangle is in `a`.
+  Eigenpairs eigenpairs(Matrix const& a, Index count) const;
+
  private:
   struct Library;
   Library& library_;

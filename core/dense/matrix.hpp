@@ -2,6 +2,8 @@
 
 #include <bitkin/core/index.hpp>
 
+#include <vector>
+
 namespace bitkin::dense {
 
 /// A column-major matrix in memory that another object owns, as BLAS and LAPACK take it.
@@ -18,6 +20,24 @@ struct Matrix {
   }
   Matrix with_rows(Range some) const { return block(some, {0, columns}); }
   Matrix with_columns(Range some) const { return block({0, rows}, some); }
+};
+
+/// A matrix of zeros that owns its memory.
+class OwnedMatrix : public Matrix {
+ public:
+  OwnedMatrix() = default;
+  OwnedMatrix(Index num_rows, Index num_columns)
+      : Matrix{nullptr, num_rows, num_columns}, values_(num_rows * num_columns) {
+    data = values_.data();
+  }
+  OwnedMatrix(OwnedMatrix&&) = default;
+  OwnedMatrix& operator=(OwnedMatrix&&) = default;
+  ~OwnedMatrix() = default;
+
+  std::vector<double> release() && { return std::move(values_); }
+
+ private:
+  std::vector<double> values_;
 };
 
 /// A factor of a product: a matrix, or its transpose.

@@ -77,6 +77,7 @@ class TextLines {
   std::string const& path() const { return file_.path(); }
   /// The size of the whole text, if it is known in advance.
   std::optional<Index> size() const { return file_.size(); }
+  bool ended_within_line() const { return file_.ended_within_line(); }
   Index line_number() const { return line_number_; }
 
   template <class... Values>

@@ -81,4 +81,13 @@ inline FilteredData apply_filters(Dataset data, Filters const& filters, GrmMetho
   return apply_filters(std::move(data), filters, frequency_rules(method), threads);
 }
 
+struct SampleChoice {
+  Indices kept;
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+/// Applies only `keep` and `remove`, to samples that have no genotypes.
+SampleChoice apply_sample_lists(std::vector<Sample> const& samples, Filters const& filters);
+
 }  // namespace bitkin::io

@@ -64,12 +64,10 @@ class FilterRun {
       apply("--snps-only", variants_, [&](Index v) { return !passes(filters_.snps_only, data_.variants[v]); });
     choose_positions();
     auto const variant_matches = [&](std::string const& path) { return match_variants(path, data_.variants); };
-    auto const sample_matches = [&](std::string const& path) { return match_samples(path, data_.samples); };
     apply_lists("--extract", filters_.extract, true, variants_, variant_matches);
     apply_lists("--exclude", filters_.exclude, false, variants_, variant_matches);
     if (filters_.thin_count > 0) thin_variants();
-    apply_lists("--keep", filters_.keep, true, samples_, sample_matches);
-    apply_lists("--remove", filters_.remove, false, samples_, sample_matches);
+    apply_sample_lists();
     // plink2 counts a sample's missing calls on X, Y and MT too.
     if (filters_.mind) filter_samples_by_calls(*filters_.mind);
     leave_out_sex_chromosomes();
@@ -90,7 +88,18 @@ class FilterRun {
     return std::move(result_);
   }
 
+  SampleChoice choose_samples() && {
+    apply_sample_lists();
+    return {std::move(samples_), std::move(result_.notes), std::move(result_.warnings)};
+  }
+
  private:
+  void apply_sample_lists() {
+    auto const matches = [&](std::string const& path) { return match_samples(path, data_.samples); };
+    apply_lists("--keep", filters_.keep, true, samples_, matches);
+    apply_lists("--remove", filters_.remove, false, samples_, matches);
+  }
+
   bool filters_by_frequency() const { return filters_.maf || filters_.max_maf || filters_.mac; }
   bool filters_by_calls() const { return filters_.geno || filters_.hwe || filters_by_frequency(); }
 
@@ -421,6 +430,11 @@ FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<F
   if (filters.from_bp.value_or(0) > filters.to_bp.value_or(HUGE_VAL)) throw InputError("--to-bp is below --from-bp");
   if (filters.thin_count < 0) throw InputError("--thin-count is negative");
   return FilterRun(std::move(data), filters, rules, threads).run();
+}
+
+SampleChoice apply_sample_lists(std::vector<Sample> const& samples, Filters const& filters) {
+  return FilterRun({"", VariantTable(), samples, {static_cast<Index>(samples.size())}}, filters, {}, 1)
+      .choose_samples();
 }
 
 }  // namespace bitkin::io

@@ -8,14 +8,6 @@ namespace {
 
 using Cells = TableRows::Cells;
 
-/// Headings are compared without case and punctuation, which R and spreadsheets change.
-bool is_heading(std::string_view cell, std::initializer_list<std::string_view> names) {
-  std::string letters;
-  std::copy_if(cell.begin(), cell.end(), std::back_inserter(letters),
-               [](unsigned char c) { return std::isalnum(c) != 0; });
-  return is_any_of(letters, names);
-}
-
 bool heads_samples(std::string_view cell) {
   return is_heading(cell, {"iid", "xiid", "sample", "samples", "sampleid", "samplename", "individual", "individualid",
                            "ind", "animal", "animalid", "line", "lineid", "taxa", "accession", "gid", "eid"});
@@ -210,16 +202,8 @@ class LayoutFinder {
 }  // namespace
 
 std::optional<double> CellParser::number(std::string_view cell) const {
-  if (cell == missing || cell.empty() ||
-      (!is_digit(cell.back()) && is_any_of(cell, {"NA", "N/A", "#N/A", "NaN", "null", ".", "-", "?"})))
-    return std::nan("");
-  std::optional<double> value = number_in(cell);
-  if (!value) {
-    std::string plain(cell.substr(cell[0] == '+' ? 1 : 0));
-    if (constexpr std::string_view minus = "\u2212"; starts_with(plain, minus)) plain.replace(0, minus.size(), "-");
-    if (has_decimal_commas) std::replace(plain.begin(), plain.end(), ',', '.');
-    value = number_in(plain);
-  }
+  if (cell == missing || means_missing(cell)) return std::nan("");
+  std::optional<double> const value = number_in_cell(cell, has_decimal_commas);
   if (value && !missing.empty() && value == number_in(missing)) return std::nan("");
   // Imputed values may be rounded a little past the limits.
   return value && std::abs(*value - 0.5) < 1.511 ? std::clamp(*value, -1.0, 2.0) : value;
@@ -234,7 +218,12 @@ bool CellParser::is_genotype(std::string_view cell) const {
   return value && !(*value < -1 || *value > 2);
 }
 
-TableLayout layout_of(TableRows const& rows, CellParser const& parser, TableOptions::Rows orientation) {
+TableLayout layout_of(TableRows& rows, CellParser const& parser, TableOptions::Rows orientation) {
+  // A row that ends in many missing calls is short too.
+  rows.skip_title([&](Cells const& cells) {
+    return cells.size() < 2 ||
+           !std::all_of(cells.begin() + 1, cells.end(), [&](auto cell) { return parser.is_genotype(cell); });
+  });
   return LayoutFinder(rows, parser).find(orientation);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/genotypes/table/rows.hpp"
 #include "io/text/records.hpp"
+#include "io/text/table_rows.hpp"
 
 #include <bitkin/io/genotypes.hpp>
 
@@ -50,7 +50,7 @@ struct TableLayout {
   std::vector<int> ignored;
 };
 
-/// Infers the layout from the first rows. Throws an InputError if they have no genotypes.
-TableLayout layout_of(TableRows const& rows, CellParser const& parser, TableOptions::Rows orientation);
+/// Skips any title, and infers the layout from the first rows. Throws an InputError if they have no genotypes.
+TableLayout layout_of(TableRows& rows, CellParser const& parser, TableOptions::Rows orientation);
 
 }  // namespace bitkin::io

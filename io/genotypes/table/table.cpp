@@ -39,12 +39,6 @@ struct Margin {
   }
 };
 
-std::string one_word(std::string_view name) {
-  std::string word(name.empty() ? "." : name);
-  std::replace_if(word.begin(), word.end(), is_blank, '_');
-  return word;
-}
-
 class TableReader {
  public:
   explicit TableReader(Reading const& reading)

@@ -1,4 +1,4 @@
-#include "io/genotypes/table/rows.hpp"
+#include "io/text/table_rows.hpp"
 
 #include <array>
 #include <utility>
@@ -20,20 +20,17 @@ TableRows::TableRows(std::string const& path) : lines_(path) {
   if (first_lines_.empty()) throw InputError(path + " is empty");
   choose_separator(first_lines_.back().text);
 
-  std::size_t width = 0;
   for (Line const& line : first_lines_) {
     Cells& cells = preview_.emplace_back();
     split(line.text, cells);
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    width = std::max(width, cells.size());
   }
-  // A title is much shorter than the rows, and unlike a row of mostly missing calls it has no genotype.
-  auto const is_title = [&](Cells const& cells) {
-    auto const is_call = [](std::string_view cell) { return is_any_of(cell, {"0", "1", "2", "-1", "NA"}); };
-    return 2 * cells.size() < width &&
-           (cells.size() < 2 ||
-            !std::all_of(cells.begin() + 1, cells.end(), [&](auto cell) { return cell.empty() || is_call(cell); }));
-  };
+}
+
+void TableRows::skip_title(std::function<bool(Cells const&)> const& may_be_title) {
+  std::size_t width = 0;
+  for (Cells const& cells : preview_) width = std::max(width, cells.size());
+  auto const is_title = [&](Cells const& cells) { return 2 * cells.size() < width && may_be_title(cells); };
   next_line_ = std::find_if_not(preview_.begin(), preview_.end(), is_title) - preview_.begin();
   preview_.erase(preview_.begin(), preview_.begin() + static_cast<Index>(next_line_));
 }
@@ -53,15 +50,20 @@ void TableRows::choose_separator(std::string_view line) {
   Index words = 0;
   bool is_quoted = false;
   char previous = ' ';
-  for (char const c : line) {
+  Index decimal_commas = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    char const c = line[at];
     is_quoted = is_quoted != (c == '"');
     if (is_quoted) continue;
     ++counts[static_cast<unsigned char>(c)];
+    decimal_commas += c == ',' && is_digit(previous) && at + 1 < line.size() && is_digit(line[at + 1]) ? 1 : 0;
     words += is_blank(std::exchange(previous, c)) && !is_blank(c) ? 1 : 0;
   }
   // Decimal commas are at most as many as the separators, which therefore come first.
   char best = '\t';
   for (char const candidate : {';', ',', '|'}) best = counts[candidate] > counts[best] ? candidate : best;
+  // With few cells, spaces and decimal commas could pass for commas and a name with a space.
+  if (best == ',' && words > 1 && counts[best] < words && decimal_commas == counts[best]) best = '\t';
   separator_ = counts[best] > 0 && 2 * counts[best] >= words - 1 ? best : '\0';
 }
 
@@ -78,6 +80,32 @@ void TableRows::split(std::string_view line, Cells& cells) const {
       is_quoted = is_quoted != (line[end] == '"');
     if (separator_ != 0 || end > begin) cells.push_back(unquoted(line.substr(begin, end - begin)));
   }
+}
+
+bool is_heading(std::string_view cell, std::initializer_list<std::string_view> names) {
+  std::string letters;
+  std::copy_if(cell.begin(), cell.end(), std::back_inserter(letters),
+               [](unsigned char c) { return std::isalnum(c) != 0; });
+  return is_any_of(letters, names);
+}
+
+std::string one_word(std::string_view cell) {
+  std::string word(cell.empty() ? "." : cell);
+  std::replace_if(word.begin(), word.end(), is_blank, '_');
+  return word;
+}
+
+bool means_missing(std::string_view cell) {
+  return cell.empty() ||
+         (!is_digit(cell.back()) && is_any_of(cell, {"NA", "N/A", "#N/A", "NaN", "null", ".", "-", "?"}));
+}
+
+std::optional<double> number_in_cell(std::string_view cell, bool has_decimal_commas) {
+  if (std::optional<double> const value = number_in(cell)) return value;
+  std::string plain(cell.substr(starts_with(cell, "+") ? 1 : 0));
+  if (constexpr std::string_view minus = "\u2212"; starts_with(plain, minus)) plain.replace(0, minus.size(), "-");
+  if (has_decimal_commas) std::replace(plain.begin(), plain.end(), ',', '.');
+  return number_in(plain);
 }
 
 }  // namespace bitkin::io

@@ -1,0 +1,69 @@
+#include "app/cli/matching.hpp"
+
+#include "io/text/lines.hpp"
+
+#include <bitkin/core/genotype_subsets.hpp>
+
+#include <cmath>
+
+namespace bitkin::app {
+namespace {
+
+/// Without alleles, only the frequencies can show that the two sides count different ones.
+void check_counted_alleles(io::FilteredData const& data, io::MatchedVariants const& matched,
+                           std::vector<double> const& frequencies, std::string const& path, int threads) {
+  std::vector<VariantCounts> const counts = count_by_variant(with_variants(data.genotypes, matched.variants),
+                                                             std::vector<bool>(data.samples.size(), true), threads);
+  Index telling = 0;
+  Index opposite = 0;
+  for (std::size_t v = 0; v < counts.size(); ++v) {
+    double const p = frequencies[matched.matches[v].reference];
+    if (counts[v].all.calls == 0 || std::abs(p - 0.5) < 0.4) continue;
+    ++telling;
+    opposite += std::abs((matched.matches[v].is_flipped ? 1 - p : p) - counts[v].all.frequency()) > 0.8 ? 1 : 0;
+  }
+  if (opposite < 10 || 4 * opposite < telling) return;
+  throw InputError(
+      "at {} of the {} rare variants of {}, the genotypes seem to count the other allele; give them in a format that "
+      "names the alleles",
+      opposite, telling, path);
+}
+
+}  // namespace
+
+Index fewest_matches(Index model_variants, Index components) {
+  return max(min(1000, model_variants / 20), min(10 * components, ceil_div(model_variants, 2)));
+}
+
+io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const& data,
+                                     io::VariantTable const& reference, std::vector<double> const& frequencies,
+                                     std::string const& path, Index fewest, int threads) {
+  io::MatchedVariants matched = io::match_to_reference(data.variants, reference);
+  auto const count = static_cast<Index>(matched.variants.size());
+  std::string summary =
+      fmt::format("{} of the {} variants of {} are among the genotypes", count, reference.size(), path);
+  if (matched.with_other_alleles > 0)
+    summary += fmt::format("; {} more have other alleles there", matched.with_other_alleles);
+  if (matched.ambiguous > 0) summary += fmt::format("; {} were left out for a repeated ID", matched.ambiguous);
+  if (count < fewest) {
+    throw InputError(
+        "only {}. It takes at least {}; variants are matched by ID, such as {} there and {} here, and by their alleles",
+        summary, fewest, io::quoted_text(reference.id_of(0)), io::quoted_text(data.variants.id_of(0)));
+  }
+  2 * count < reference.size() ? reporter.warn("only " + summary + '.') : reporter.note(summary + '.');
+  if (matched.by_id_alone == 0) return matched;
+  reporter.note("{} variants have no alleles, and are assumed to count the same allele on both sides.",
+                matched.by_id_alone);
+  check_counted_alleles(data, matched, frequencies, path, threads);
+  return matched;
+}
+
+std::string some_names(std::vector<io::SampleId> const& samples, std::vector<Index> const& which) {
+  constexpr std::size_t most = 5;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(which.size(), most); ++i)
+    text += (i == 0 ? "" : ", ") + io::quoted_text(samples[which[i]].name());
+  return which.size() > most ? fmt::format("{} and {} more", text, which.size() - most) : text;
+}
+
+}  // namespace bitkin::app

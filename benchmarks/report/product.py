@@ -1,0 +1,24 @@
+"""The section on bench_product."""
+
+from __future__ import annotations
+
+from .document import Block, Table, number
+from .ratios import ratio
+from .runs import Case, Part
+
+#: The second word of a case's name, and that of its peer's.
+PEERS = {"cublas": ("gpu", "cuBLAS float64"), "plink2": ("cpu", "plink2")}
+
+
+def _row(part: Part, case: Case) -> list[str]:
+    for word, (ours, name) in PEERS.items():
+        peer = part.case(case.name.replace(f"/{ours}/", f"/{word}/", 1)) if f"/{ours}/" in case.name else None
+        if peer:
+            remark = f"{case.label}; {name}'s {peer.label}" if peer.label else case.label
+            return [case.name, number(case.ms), name, number(peer.ms), ratio(peer.ms, case.ms), remark]
+    return [case.name, number(case.ms), "", "", "", case.label]
+
+
+def section(part: Part, _bandwidth: float | None) -> list[Block]:
+    rows = [_row(part, case) for case in part.timed("[a-z]+/[cg]pu/.*")]
+    return [Table(["Case", "ms", "Peer", "Its ms", "Speed-up", "Remark"], rows)]
