@@ -7,6 +7,7 @@ function(bitkin_example name expected)
 endfunction()
 
 bitkin_example(grm_in_memory "G\\(0, 2\\) = -1\\.42857,")
+bitkin_example(ridge_regression "hold within 0\\.0000,")
 # 1000 C(6000, 3000) / 4^3000
 bitkin_example(heat "step 3000: 10\\.300 in the middle\n[A-Za-z]+: 1 upload, 3 downloads")
 # 50 families of 8

@@ -52,6 +52,12 @@ std::string_view SampleTable::cell_of_row(Index row, Index column) const {
                                         ends_[cells.begin + column + 1] - ends_[cells.begin + column]);
 }
 
+Index SampleTable::filled(Index row) const {
+  Index size = rows_[row].cells.size();
+  while (size > 0 && cell_of_row(row, size - 1).empty()) --size;
+  return size;
+}
+
 SampleTable::Matches SampleTable::match(std::vector<SampleId> const& samples, Index family, Index individual) const {
   std::unordered_multimap<std::string_view, Index> by_individual;
   for (std::size_t s = 0; s < samples.size(); ++s) by_individual.emplace(samples[s].individual, s);
@@ -106,7 +112,7 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
   bool const has_values_after_pairs = rows_.back().cells.size() > 2;
   bool const are_pairs =
       has_values_after_pairs && pairs.samples > 0 &&
-      (pairs.first == singles.first ||
+      (singles.samples == 0 || pairs.first == singles.first ||
        (pairs.rows == pairs.samples && (singles.rows > singles.samples || pairs.samples > 2 * singles.samples)));
   bool const are_singles = !has_values_after_pairs || singles.samples > 2 * pairs.samples ||
                            (singles.rows == singles.samples && pairs.rows > pairs.samples);
@@ -127,8 +133,8 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
   auto const is_value = [&](std::string_view cell) {
     return means_missing(cell) || number_in_cell(cell, has_decimal_commas_);
   };
-  bool has_names = shift <= 1;
-  for (Index c = first_value_ - shift; has_names && c < rows_[row - 1].cells.size(); ++c)
+  bool has_names = shift <= 1 && filled(row - 1) > first_value_ - shift;
+  for (Index c = first_value_ - shift; has_names && c < filled(row - 1); ++c)
     has_names = !is_value(cell_of_row(row - 1, c));
   if (has_names && shift >= 0) {
     header_ = row - 1;
@@ -140,11 +146,6 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
 void SampleTable::check_rows(Matches const& matches, std::vector<SampleId> const& samples) {
   if (matches.ambiguous >= 0)
     throw error_at(path_, rows_[matches.ambiguous].line, "this IID belongs to several families; put the FID before it");
-  auto const filled = [&](Index row) {
-    Index size = rows_[row].cells.size();
-    while (size > 0 && cell_of_row(row, size - 1).empty()) --size;
-    return size;
-  };
   for (Index const row : matches.first) width_ = max(width_, row >= 0 && header_ < 0 ? filled(row) : 0);
   if (header_ >= 0) width_ = filled(header_) + header_shift_;
   if (width_ <= first_value_) throw InputError(path_ + " has no column after the IDs");

@@ -43,6 +43,8 @@ class SampleTable {
   struct Matches;
 
   std::string_view cell_of_row(Index row, Index column) const;
+  /// The number of a row's cells, without the empty ones at its end.
+  Index filled(Index row) const;
   /// `family` is a column, or -1.
   Matches match(std::vector<SampleId> const& samples, Index family, Index individual) const;
   Matches match_by_header(std::vector<SampleId> const& samples);

@@ -5,11 +5,15 @@
 #include "io/genotypes/filters/frequency_file.hpp"
 #include "io/genotypes/filters/id_lists.hpp"
 #include "io/genotypes/plink/tables.hpp"
+#include "io/genotypes/sample_table.hpp"
+#include "io/results/svg.hpp"
 #include "io/simulation/marker_map.hpp"
 #include "io/simulation/qtl_file.hpp"
 
 #include <bitkin/io/genotypes.hpp>
 #include <bitkin/io/matrix_market.hpp>
+#include <bitkin/io/pca_files.hpp>
+#include <bitkin/io/variant_matching.hpp>
 
 #include <unistd.h>
 
@@ -153,6 +157,23 @@ void as_table_with_options(std::string const& path) {
   read_all(input);
 }
 
+void as_sample_table(std::string const& path) {
+  SampleTable const table(path, {{"f", "a"}, {"g", "a"}, {"0", "b"}, {"", "1"}});
+  for (Index at = 0; at < 4 * table.num_columns(); ++at) {
+    if (table.has(at % 4))
+      require(svg_text(table.cell(at % 4, at / 4), 9).find('<') == std::string::npos, "a cell becomes markup");
+    require(table.heading(at / 4).find('\n') == std::string_view::npos, "a heading is not on one line");
+  }
+}
+
+void as_loadings(std::string const& path) {
+  Loadings const read = read_loadings(path);
+  require(static_cast<Index>(read.model.loadings.size()) == read.variants.size() * read.model.components,
+          "loadings were lost");
+  require(static_cast<Index>(match_to_reference(read.variants, read.variants).matches.size()) <= read.variants.size(),
+          "a variant matched twice");
+}
+
 void as_qtl(std::string const& path) {
   TraitModel const model = read_qtl(path, markers_at({{0, 0.1, 0.2}, {0}}));
   require(model.sites.size() == model.effects.size() && model.sites.back() < 4, "a site is not a marker");
@@ -194,9 +215,26 @@ void as_matrix_market(std::string const& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   TemporaryFile const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read : {as_fam, as_bim, as_vcf, as_vcf_with_options, as_bgen, as_sample_file, as_psam, as_pgen,
-                           as_ped, as_table, as_table_with_options, as_qtl, as_sample_list, as_list_for_a_vcf,
-                           as_variant_list, as_frequencies, as_marker_map, as_matrix_market}) {
+  for (auto* const read : {as_fam,
+                           as_bim,
+                           as_vcf,
+                           as_vcf_with_options,
+                           as_bgen,
+                           as_sample_file,
+                           as_psam,
+                           as_pgen,
+                           as_ped,
+                           as_table,
+                           as_table_with_options,
+                           as_sample_table,
+                           as_loadings,
+                           as_qtl,
+                           as_sample_list,
+                           as_list_for_a_vcf,
+                           as_variant_list,
+                           as_frequencies,
+                           as_marker_map,
+                           as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -111,7 +111,7 @@ struct IntegerProduct {
 
 /// The tensor cores take each integer as up to eight signed bytes, in tiles of eight, for 256 rows at a time.
 inline Index slice_bytes(Index samples, Index variants, Index columns) {
-  constexpr Index most_padding = 5;
+  constexpr Index most_padding = 7;
   return max(round_up(samples, 256), 2 * round_up(variants, 128)) * 8 * (columns + most_padding);
 }
 

@@ -120,9 +120,13 @@ class EngineOn final : public Engine {
             ScaleDosages{task_.scaling, {reinterpret_cast<float const*>(rows), samples_}, given, scales});
       back_end_.for_each(chunk.size(), 1,
                          ScaleVariants{task_.scaling, samples_, rows, given, scales, arrays.squares, resolution});
-      back_end_.for_each(arrays.segments, ceil_div(samples_, samples_per_word),
-                         AddSquares{rows, task_.source.pitch(), chunk.size(), ceil_div(chunk.size(), arrays.segments),
-                                    arrays.squares, arrays.sums});
+      // On a CPU, the rows of a segment have to stay in the cache from one word to the next.
+      Index const height = task_.plan.on_device ? ceil_div(chunk.size(), arrays.segments) : 128;
+      for (Index first = 0; first < chunk.size(); first += height * arrays.segments) {
+        back_end_.for_each(arrays.segments, ceil_div(samples_, samples_per_word),
+                           AddSquares{rows + first * task_.source.pitch(), task_.source.pitch(), chunk.size() - first,
+                                      height, arrays.squares.from(first), arrays.sums});
+      }
     });
 
     std::vector<VariantScale> const scales =

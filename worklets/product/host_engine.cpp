@@ -36,11 +36,12 @@ class HostBackEnd {
 
   template <class Step>
   void for_each(Index rows, Index columns, Step const& step) const {
-    for_each_piece({0, rows}, piece_length(rows), task_.threads, [&](Range some) {
+    for_each_piece({0, rows * columns}, piece_length(rows * columns), task_.threads, [&](Range some) {
       // A local copy cannot alias what the step writes.
       Step const own = step;
-      for (Index row = some.begin; row < some.end; ++row) {
-        for (Index column = 0; column < columns; ++column) own(row, column);
+      for (Index row = some.begin / columns; row * columns < some.end; ++row) {
+        Index const end = min(some.end - row * columns, columns);
+        for (Index column = max(some.begin - row * columns, 0); column < end; ++column) own(row, column);
       }
     });
   }

@@ -8,6 +8,8 @@
 #include <bitkin/worklets/genomes.hpp>
 #include <bitkin/worklets/grm.hpp>
 #include <bitkin/worklets/group_by_key.hpp>
+#include <bitkin/worklets/pca.hpp>
+#include <bitkin/worklets/product.hpp>
 #include <bitkin/worklets/sparse_grm.hpp>
 #include <bitkin/worklets/spmv.hpp>
 
@@ -165,12 +167,32 @@ static void from_a_file(Space const& space) {
   require(first.sample == 2 && first.value == kinship && std::abs(kinship - 0.5) < 0.15, "dense_grm");
 }
 
+static void products_and_components(Space const& space) {
+  auto const cohort = bitkin::io::read_genotypes("cohort");
+  bitkin::GenotypeOperator const z(space, cohort.genotypes);  // or a GenotypeMatrix
+  Kokkos::View<double**> const b("b", z.num_samples(), 8), c("c", z.num_samples(), 8);
+  Kokkos::View<float**> const t("t", z.num_variants(), 8);
+  Kokkos::deep_copy(space, b, 1);
+  z.multiply_transposed(1, b, 0, t);  // T = Z' B
+  z.multiply(2, t, 0, c);             // C = 2 Z T
+  z.multiply_grm(1, b, -1, c);        // C = G B - C
+  // Centered genotypes add up to 0.
+  require(std::abs(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), c)(5, 7)) < 1e-6, "GenotypeOperator");
+
+  bitkin::PcaOptions options;
+  options.components = 3;
+  bitkin::PcaResult const pcs = bitkin::pca(space, cohort.genotypes, options);
+  bitkin::PcaProjection const placed = bitkin::project(space, cohort.genotypes, pcs);
+  require(std::abs(placed.coordinate(0, 2) - pcs.coordinate(0, 2)) < 0.01, "pca");
+}
+
 int main(int argc, char** argv) {
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv);
     Space const space;
     arrays();
-    for (auto* const page : {from_a_file, grouping_by_key, steps, team_counters, sparse_products, drift, genomes})
+    for (auto* const page :
+         {from_a_file, products_and_components, grouping_by_key, steps, team_counters, sparse_products, drift, genomes})
       page(space);
   } catch (std::exception const& error) {
     std::cerr << error.what() << '\n';

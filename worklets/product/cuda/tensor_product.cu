@@ -18,14 +18,18 @@ constexpr int stage_steps = 4;
 /// With at most 2^14 for each term, this many stages cannot overflow 32 bits.
 constexpr Index max_stages = 512;
 
-/// The genotypes of one stage. The padding of a row spreads eight rows over all banks of shared memory.
+/// The genotypes of one stage.
 template <bool Transposed>
 struct Stage {
   static constexpr int variants = Transposed ? 256 : 128;
   static constexpr int row_bytes = Transposed ? 64 : 128;
-  static constexpr int pitch = row_bytes + 16;
   static constexpr int terms = Transposed ? 4 * row_bytes : variants;
   static constexpr int outputs = Transposed ? variants : 4 * row_bytes;
+
+  /// Where 16 bytes of a row lie. The swizzle spreads eight rows over all banks of shared memory.
+  static __device__ unsigned place(unsigned row, unsigned piece) {
+    return row * row_bytes + 16 * (piece ^ (Transposed ? row / 2 % 4 : row % 8));
+  }
 };
 
 /// Slice s of column c is column s x columns + c of the bytes. Those come in tiles of eight, and a thread block takes a
@@ -155,7 +159,8 @@ __device__ inline void plain_step(int (&sums)[4][Tiles][4], std::uint32_t const 
 }
 
 template <bool Transposed, int Tiles>
-constexpr int stage_bytes = Stage<Transposed>::variants* Stage<Transposed>::pitch + stage_steps* Tiles* warp_size * 16;
+constexpr int stage_bytes =
+    Stage<Transposed>::variants* Stage<Transposed>::row_bytes + stage_steps* Tiles* warp_size * 16;
 
 /// blockIdx.x is a group of tiles and a range of outputs, with the groups adjacent so that they share the genotypes
 /// through L2. blockIdx.y is a range of stages.
@@ -184,7 +189,7 @@ __global__ void __launch_bounds__(block_threads, Tiles == 1 ? 4 : 1)
 #pragma unroll
     for (unsigned row = threadIdx.x / pieces, i = 0; i < Shape::variants * pieces / block_threads;
          ++i, row += block_threads / pieces)
-      __pipeline_memcpy_async(rows_of(stage) + row * Shape::pitch + threadIdx.x % pieces * 16,
+      __pipeline_memcpy_async(rows_of(stage) + Shape::place(row, threadIdx.x % pieces),
                               from + ::min(row, last) * static_cast<unsigned>(product.pitch()), 16);
 #pragma unroll
     for (int i = 0; i < operands; i += block_threads) {
@@ -200,8 +205,8 @@ __global__ void __launch_bounds__(block_threads, Tiles == 1 ? 4 : 1)
 #pragma unroll
     for (int step = 0; step < stage_steps; ++step) {
       std::uint32_t words[4];
-      load_rows<Transposed>(words, rows_of(stage) + (Transposed ? threadIdx.x * Shape::pitch + 16 * step
-                                                                : (32 * step + lane) * Shape::pitch + 16 * warp));
+      load_rows<Transposed>(words, rows_of(stage) + (Transposed ? Shape::place(threadIdx.x, step)
+                                                                : Shape::place(32 * step + lane, warp)));
       uint4 b[Tiles];
 #pragma unroll
       for (int t = 0; t < Tiles; ++t) b[t] = operands_of(stage)[(step * Tiles + t) * warp_size + lane];
@@ -281,12 +286,13 @@ void launch_tensor_product(IntegerProduct const& product, Integer largest, std::
   // Unpacking the genotypes for a group costs about as much as two tiles.
   auto const cost = [&](int tiles) { return ceil_div(all_tiles, tiles) * (tiles + 2); };
   int tiles = 1;
-  for (int const more : {3, 5, 6}) tiles = cost(more) < cost(tiles) ? more : tiles;
+  for (int const more : {3, 5, 6, 8}) tiles = cost(more) < cost(tiles) ? more : tiles;
   Slices const layout{reinterpret_cast<uint4*>(slices), count, static_cast<int>(ceil_div(all_tiles, tiles)), tiles};
   (tiles == 1   ? launch_either<1>
    : tiles == 3 ? launch_either<3>
    : tiles == 5 ? launch_either<5>
-                : launch_either<6>)(product, layout, multiprocessors, stream);
+   : tiles == 6 ? launch_either<6>
+                : launch_either<8>)(product, layout, multiprocessors, stream);
 }
 
 }  // namespace bitkin::product_detail
