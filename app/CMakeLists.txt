@@ -9,6 +9,8 @@ add_library(bitkin_app_objects OBJECT
   grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/memory.cpp grm/report.cpp
   info/info.cpp
   pca/pca.cpp
+  predict/predict.cpp
+  reml/reml.cpp reml/report.cpp
   simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
   spmv/spmv.cpp)
 bitkin_target(bitkin_app_objects)

@@ -9,7 +9,7 @@ add_library(bitkin_io STATIC
   files/output_files.cpp files/write_queue.cpp
   genotypes/concatenation.cpp genotypes/dataset.cpp genotypes/dosages.cpp genotypes/genotype_store.cpp
   genotypes/genotypes.cpp genotypes/row_store.cpp genotypes/sample_table.cpp genotypes/samples.cpp
-  genotypes/variant_matching.cpp
+  genotypes/phenotypes.cpp genotypes/variant_matching.cpp
   genotypes/bgen/bgen.cpp genotypes/bgen/block.cpp genotypes/bgen/sample_file.cpp
   genotypes/chromosomes/classify.cpp genotypes/chromosomes/codes.cpp genotypes/chromosomes/ploidy.cpp
   genotypes/filters/filters.cpp genotypes/filters/variant_rules.cpp
@@ -21,7 +21,8 @@ add_library(bitkin_io STATIC
   genotypes/vcf/bcf.cpp genotypes/vcf/text.cpp genotypes/vcf/vcf.cpp
   matrix_market/header.cpp matrix_market/reader.cpp matrix_market/writer.cpp
   results/csv_writer.cpp results/dense_writers.cpp results/grm_files.cpp results/pair_writers.cpp
-  results/pca_files.cpp results/pca_picture.cpp results/stored_grm.cpp results/svg.cpp
+  results/model_table.cpp results/pca_files.cpp results/pca_picture.cpp results/reml_files.cpp
+  results/stored_grm.cpp results/svg.cpp
   simulation/drift_table.cpp simulation/marker_map.cpp simulation/marker_map_reader.cpp simulation/plink_writer.cpp
   simulation/qtl_file.cpp
   text/blocks.cpp text/lines.cpp text/records.cpp text/table_rows.cpp)

@@ -1,13 +1,15 @@
 target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space_facts.cpp grm/grm.cpp
-               group/group_by_key.cpp pca/pca.cpp pca/projection.cpp product/product.cpp
+               group/group_by_key.cpp pca/pca.cpp pca/projection.cpp product/product.cpp reml/reml.cpp
                spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
 bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
                      grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp
-                     grm/host_results.cpp grm/dosages/host_engine.cpp grm/dosages/reader.cpp)
+                     grm/host_results.cpp grm/inverse.cpp grm/dosages/host_engine.cpp grm/dosages/reader.cpp)
 set_source_files_properties(grm/dosages/host_engine.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 bitkin_plain_objects(bitkin_product product/host_engine.cpp product/plan.cpp product/units.cpp pca/lanczos.cpp)
 set_source_files_properties(product/host_engine.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+bitkin_plain_objects(bitkin_reml reml/data.cpp reml/exact.cpp reml/fixed_effects.cpp
+                     reml/iterative.cpp reml/maximize.cpp)
 bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp drift/state.cpp genomes/founders.cpp
                      genomes/genetic_map.cpp genomes/trait.cpp)
 

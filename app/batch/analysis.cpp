@@ -108,7 +108,7 @@ std::vector<double> Analysis::joined_parts(std::vector<double> own, Index varian
   return all;
 }
 
-void Analysis::within_memory(std::function<void(DeviceOptions const&)> const& compute) {
+void Analysis::within_memory(std::function<void(DeviceOptions const&)> const& compute, char const* advice) {
   // The context was made on another thread, and its memory counts against the limit.
   if (context_.valid()) context_.get();
   if (device_.gpu >= 0) set_current_gpu(device_.gpu);
@@ -127,11 +127,20 @@ void Analysis::within_memory(std::function<void(DeviceOptions const&)> const& co
     // The amount must suffice, although memory use varies a little between runs.
     double const needed =
         error.needed + static_cast<double>(error.on_device ? context_bytes(device_.gpu) : in_use + 4 * mebibyte);
-    throw InputError("this run needs at least {} MiB of {} memory, and {} allows {}",
+    throw InputError("this run needs at least {} MiB of {} memory, and {} allows {}{}",
                      std::llround(std::ceil(needed / mebibyte)), error.on_device ? "device" : "host",
                      given > 0 ? flag : fmt::format("the default of {}", flag),
-                     given > 0 ? given : (error.on_device ? options.device_memory : limit) / mebibyte);
+                     given > 0 ? given : (error.on_device ? options.device_memory : limit) / mebibyte, advice);
   }
+}
+
+void Analysis::commit(std::vector<std::string> const& related) {
+  for (std::string const& extension : related) {
+    if (std::error_code absent;
+        by_extension_.count(extension) == 0 && is_first() && std::filesystem::exists(flags_.out + extension, absent))
+      reporter_.warn("{}{} is from an earlier run, and does not belong to these results.", flags_.out, extension);
+  }
+  job_.commit(reporter_, files_);
 }
 
 std::string describe_plan(ProductPlan const& plan) {

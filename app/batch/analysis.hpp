@@ -49,11 +49,12 @@ class Analysis {
   std::vector<double> joined_parts(std::vector<double> own, Index variants, Index columns) const;
 
   /// Calls compute(options) with the memory that is left, and words a MemoryError for the command's flags. Collective.
-  void within_memory(std::function<void(DeviceOptions const&)> const& compute);
+  void within_memory(std::function<void(DeviceOptions const&)> const& compute, char const* advice = "");
 
   /// For rank 0.
   io::OutputFile& file(std::string const& extension) { return *by_extension_.at(extension); }
-  void commit() { job_.commit(reporter_, files_); }
+  /// `related` are the extensions of files that other runs write beside these. It warns of any that stay.
+  void commit(std::vector<std::string> const& related = {});
 
  private:
   BatchJob& job_;

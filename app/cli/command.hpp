@@ -56,6 +56,8 @@ int run_program(int argc, char** argv, std::vector<AddSubcommand> const& subcomm
 
 Subcommand add_grm(CLI::App& app, BatchJob& job);
 Subcommand add_pca(CLI::App& app, BatchJob& job);
+Subcommand add_reml(CLI::App& app, BatchJob& job);
+Subcommand add_predict(CLI::App& app, BatchJob& job);
 Subcommand add_spmv(CLI::App& app, BatchJob& job);
 Subcommand add_drift(CLI::App& app, BatchJob& job);
 Subcommand add_simulate(CLI::App& app, BatchJob& job);

@@ -20,11 +20,13 @@ std::string check_output_prefix(std::string const& prefix) {
 std::function<std::string(std::string const&)> prefix_check(std::vector<std::string> extensions) {
   return [extensions = std::move(extensions)](std::string const& prefix) -> std::string {
     if (prefix.empty()) return "the prefix is empty";
-    std::filesystem::path path(prefix);
-    bool const names_a_file = std::count(extensions.begin(), extensions.end(), path.extension()) > 0;
-    if (std::error_code ignored; !names_a_file || std::filesystem::exists(prefix + extensions.back(), ignored))
-      return "";
-    return "give the prefix without its extension, " + path.replace_extension().string();
+    for (std::string const& extension : extensions) {
+      std::size_t const stem = prefix.size() - std::min(extension.size(), prefix.size());
+      if (std::error_code ignored;
+          stem > 0 && prefix.substr(stem) == extension && !std::filesystem::exists(prefix + extensions.back(), ignored))
+        return "give the prefix without its extension, " + prefix.substr(0, stem);
+    }
+    return "";
   };
 }
 

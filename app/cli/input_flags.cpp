@@ -116,7 +116,8 @@ void add_input_flags(CLI::App& parser, InputFlags& flags, int max_matrices) {
   if (max_matrices > 0) {
     FlagGroup{parser, "Input"}
         .add("--grm", "PREFIX", flags.matrices, "Read GCTA's PREFIX.grm.bin and .grm.id instead of genotypes")
-        ->expected(1, max_matrices);
+        ->expected(1, max_matrices)
+        ->check(prefix_check({".grm.N.bin", ".grm.id", ".grm.bin"}));
   }
   parser.callback([&flags, &parser, max_matrices, filter_group = filters.title] {
     if (flags.files.paths.empty() && flags.matrices.empty()) {

@@ -31,13 +31,9 @@ void check_counted_alleles(io::FilteredData const& data, io::MatchedVariants con
 
 }  // namespace
 
-Index fewest_matches(Index model_variants, Index components) {
-  return max(min(1000, model_variants / 20), min(10 * components, ceil_div(model_variants, 2)));
-}
-
 io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const& data,
                                      io::VariantTable const& reference, std::vector<double> const& frequencies,
-                                     std::string const& path, Index fewest, int threads) {
+                                     std::string const& path, MatchesNeeded const& needed, int threads) {
   io::MatchedVariants matched = io::match_to_reference(data.variants, reference);
   auto const count = static_cast<Index>(matched.variants.size());
   std::string summary =
@@ -45,12 +41,24 @@ io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const&
   if (matched.with_other_alleles > 0)
     summary += fmt::format("; {} more have other alleles there", matched.with_other_alleles);
   if (matched.ambiguous > 0) summary += fmt::format("; {} were left out for a repeated ID", matched.ambiguous);
-  if (count < fewest) {
+  // The A/T and C/G variants on that strand would pass for swapped ones.
+  if (100 * matched.on_other_strand > count) {
     throw InputError(
-        "only {}. It takes at least {}; variants are matched by ID, such as {} there and {} here, and by their alleles",
-        summary, fewest, io::quoted_text(reference.id_of(0)), io::quoted_text(data.variants.id_of(0)));
+        "{} variants are on the other strand than in {}, so its A/T and C/G variants cannot be matched; flip them "
+        "first, "
+        "as with plink's --flip",
+        matched.on_other_strand, path);
   }
-  2 * count < reference.size() ? reporter.warn("only " + summary + '.') : reporter.note(summary + '.');
+  if (count < needed.fewest) {
+    throw InputError(
+        "only {}. It takes at least {}; variants are matched by ID, such as {} there and {} here, and by their "
+        "alleles{}",
+        summary, needed.fewest, io::quoted_text(reference.id_of(0)), io::quoted_text(data.variants.id_of(0)),
+        needed.advice);
+  }
+  static_cast<double>(count) < needed.usual_share* static_cast<double>(reference.size())
+      ? reporter.warn("only " + summary + '.')
+      : reporter.note(summary + '.');
   if (matched.by_id_alone == 0) return matched;
   reporter.note("{} variants have no alleles, and are assumed to count the same allele on both sides.",
                 matched.by_id_alone);

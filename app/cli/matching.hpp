@@ -7,14 +7,20 @@
 
 namespace bitkin::app {
 
-/// The fewest of a model's variants with which new samples can be scored.
-Index fewest_matches(Index model_variants, Index components);
+/// How many of a model's variants the genotypes must have.
+struct MatchesNeeded {
+  Index fewest = 1;
+  /// A smaller share of them brings a warning.
+  double usual_share = 1;
+  /// Ends the error message.
+  char const* advice = "";
+};
 
 /// Matches the genotypes to the variants of a model that was read from `path`, and reports how many were found. Throws
-/// an InputError if those are fewer than `fewest`. `frequencies` are the model's.
+/// an InputError if those are too few, or if many are on the other strand. `frequencies` are the model's.
 io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const& data,
                                      io::VariantTable const& reference, std::vector<double> const& frequencies,
-                                     std::string const& path, Index fewest, int threads);
+                                     std::string const& path, MatchesNeeded const& needed, int threads);
 
 /// Lists the first few samples, for a message.
 std::string some_names(std::vector<io::SampleId> const& samples, std::vector<Index> const& which);

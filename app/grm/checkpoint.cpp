@@ -28,15 +28,19 @@ io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, Gr
                                     : "";
   std::uint64_t const genotypes = data.genotypes.read_dosages ? io::checksum_of_dosages(data.genotypes, options.threads)
                                                               : io::checksum_of(data.genotypes, options.threads);
-  return {{"the subcommand", "grm"},
-          {"--method", flags.method_name},
-          {"--format", flags.format_name()},
-          {"--cutoff", format.cutoff ? io::exact_text(*format.cutoff) : "none"},
-          {"the number of samples", std::to_string(data.genotypes.num_samples)},
-          {"the number of variants", std::to_string(data.genotypes.num_variants), for_variants},
-          {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
-          {"the genotypes", checksum_text(genotypes), for_calls},
-          {"the allele frequencies", checksum_text(io::checksum_of(io::packed(data.frequencies)))}};
+  io::Settings settings{{"the subcommand", "grm"},
+                        {"--method", flags.method_name},
+                        {"--format", flags.format_name()},
+                        {"--cutoff", format.cutoff ? io::exact_text(*format.cutoff) : "none"},
+                        {"the number of samples", std::to_string(data.genotypes.num_samples)},
+                        {"the number of variants", std::to_string(data.genotypes.num_variants), for_variants},
+                        {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
+                        {"the genotypes", checksum_text(genotypes), for_calls},
+                        {"the allele frequencies", checksum_text(io::checksum_of(io::packed(data.frequencies)))}};
+  // Stored checkpoints have no entries for the defaults of these.
+  if (format.ridge > 0) settings.push_back({"--ridge", io::exact_text(format.ridge)});
+  if (format.is_inverse) settings.push_back({"--inverse", "given"});
+  return settings;
 }
 
 std::string packed_summary(GrmSummary const& summary) {

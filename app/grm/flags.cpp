@@ -13,9 +13,10 @@ using io::GrmFormat;
 std::map<std::string, GrmMethod> const methods{{"gcta", GrmMethod::gcta},         {"plink", GrmMethod::plink},
                                                {"king", GrmMethod::king},         {"vanraden", GrmMethod::vanraden},
                                                {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw}};
-std::map<std::string, GrmFormat> const formats{
-    {"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},   {"npy", GrmFormat::npy}, {"sparse", GrmFormat::sparse},
-    {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king}, {"csv", GrmFormat::csv}};
+std::map<std::string, GrmFormat> const formats{{"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},
+                                               {"npy", GrmFormat::npy},         {"sparse", GrmFormat::sparse},
+                                               {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king},
+                                               {"csv", GrmFormat::csv},         {"triplets", GrmFormat::triplets}};
 std::map<std::string, GrmLayout> const layouts{{"triangle", GrmLayout::triangle}, {"square", GrmLayout::square}};
 std::map<std::string, io::Encoding> const encodings{
     {"text", io::Encoding::text}, {"bin", io::Encoding::float64}, {"bin4", io::Encoding::float32}};
@@ -46,9 +47,12 @@ void declare_result(FlagGroup const& group, GrmFlags& flags) {
   group
       .add("--format", "NAME", flags.format_words,
            "grm-bin [default], sparse: GCTA's; kin0 [default for king]: plink2's table; npy; csv;\n"
+           "triplets: row, column and value, for BLUPF90 and ASReml;\n"
            "rel, king: plink2's matrices, with triangle or square and text, bin or bin4")
       ->delimiter(',');
   group.add_number("--cutoff", "T", flags.cutoff, "The minimum value that sparse [0.05] and kin0 [all] keep");
+  group.add_between("--ridge", "R", flags.ridge, 0, 1e9, "Add R to the diagonal");
+  group.add_flag("--inverse", flags.inverts, "Write the inverse instead, as PREFIX.inv.*");
 }
 
 void declare_batch(FlagGroup const& group, GrmFlags& flags) {
@@ -83,12 +87,13 @@ io::GrmFileFormat GrmFlags::format() const {
   }
   if (!words.empty()) {
     throw InputError(
-        "--format: did not expect {}; choose grm-bin, sparse, kin0, npy or csv, or rel or king with triangle or square "
-        "and "
-        "text, bin or bin4",
+        "--format: did not expect {}; choose grm-bin, sparse, kin0, npy, csv or triplets, or rel or king with triangle "
+        "or square and text, bin or bin4",
         io::quoted_text(words.front()));
   }
   result.cutoff = cutoff;
+  result.ridge = ridge;
+  result.is_inverse = inverts;
   io::check_format(result, method(), batch.part);
   return result;
 }

@@ -18,6 +18,8 @@ struct GrmFlags {
   /// The format's name and its modifiers.
   std::vector<std::string> format_words;
   std::optional<double> cutoff;
+  double ridge = 0;
+  bool inverts = false;
 
   BatchFlags batch;
   bool dry_run = false;

@@ -9,6 +9,7 @@
 #include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/core/pools.hpp>
 #include <bitkin/worklets/grm/compute.hpp>
+#include <bitkin/worklets/inverse_grm.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -143,8 +144,14 @@ class Computation {
         shared.take_snapshot();
       });
     };
-    grm(default_space(), data_.genotypes, output, options_, memory.plan);
+    flags_.inverts ? invert(output) : void(grm(default_space(), data_.genotypes, output, options_, memory.plan));
     queue.finish();
+  }
+
+  void invert(GrmOutput const& output) {
+    double const smallest =
+        inverse_grm(default_space(), data_.genotypes, flags_.ridge, output, options_).smallest_eigenvalue;
+    reporter_.note("Inverted the matrix, whose smallest eigenvalue is about {:.2g}.", smallest);
   }
 
   BatchJob& job_;
@@ -164,6 +171,8 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   protect_inputs(flags.input.paths(), log_path_of(flags.out, flags.batch.part));
   protect_inputs(flags.input.paths(), checkpoint_path_of(flags.out, flags.batch.part));
   check_grm_options(options);
+  if (flags.inverts && job.ranks().count() > 1)
+    throw InputError("--inverse needs the whole matrix, so it runs on one rank");
   DeviceChoice const device = choose_and_report_device(reporter, options);
   // Creating the CUDA context takes about 0.1 s, so overlap it with reading. Text is slow to read, so in that case
   // wait for the context first, to fail early.

@@ -7,6 +7,7 @@
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/devices.hpp>
 #include <bitkin/worklets/grm/compute.hpp>
+#include <bitkin/worklets/inverse_grm.hpp>
 
 #include <cmath>
 
@@ -48,7 +49,11 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
                   usable_memory() / mebibyte);
   }
   Resident const resident = resident_memory();
-  Index const in_use = resident.now + unplanned_bytes(genotypes, options, device.on_device);
+  // An inverse also loads BLAS, and a ridge copies a tile.
+  Index const inverse = flags.inverts ? inverse_grm_bytes(genotypes.num_samples) : 0;
+  Index const beside = flags.inverts ? (device.on_device ? 256 : 48) * mebibyte : flags.ridge > 0 ? 32 * mebibyte : 0;
+  Index const in_use =
+      resident.now + unplanned_bytes(genotypes, options, device.on_device) + beside + (device.on_device ? 0 : inverse);
   Index const available = limit - in_use;
   // Several copies of a tile exist at once, at up to 12 bytes per entry.
   while (options.tile > min_tile && 96 * options.tile * options.tile > available) options.tile -= min_tile;
@@ -84,7 +89,8 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
     memory.queue_bytes = max(memory.queue_bytes, min(panel_bytes, available - memory.plan.host_bytes));
   }
   memory.host_bytes = max(in_use + memory.plan.host_bytes + memory.queue_bytes, resident.peak);
-  memory.device_bytes = memory.plan.on_device ? memory.plan.working_bytes + context_bytes(device.gpu) : 0;
+  memory.device_bytes = memory.plan.on_device ? memory.plan.working_bytes + inverse + context_bytes(device.gpu) : 0;
+  if (!device.on_device) options.host_memory += inverse;
   return memory;
 }
 

@@ -181,6 +181,7 @@ void report_result(Reporter& reporter, GrmFlags const& flags, io::FilteredData c
                              : survey.most >= output.pairs->cutoff ? fmt::format("up to {:.4g}", survey.most)
                                                                    : "below the cutoff";
   reporter.note("Diagonal: {}. Off the diagonal: {}.", range_text(min_value, max_value), others);
+  if (flags.ridge > 0) reporter.note("Added {:g} to that diagonal.", flags.ridge);
   Index const pairs = triangle_size(rows.end - 1) - triangle_size(rows.begin - 1);
   if (!output.pairs || pairs == 0) return;
   reporter.note("Kept {} of {} pairs ({}){}", survey.pairs_kept, pairs,

@@ -29,11 +29,29 @@ std::vector<std::string> read_groups(Reporter& reporter, std::string const& path
   for (Index s = 0; s < static_cast<Index>(samples.size()); ++s) {
     if (table.has(s) && !io::means_missing(table.cell(s, 0))) groups[s] = table.cell(s, 0);
   }
-  if (table.num_columns() > 1)
-    reporter.note("--groups: using the first of the {} columns after the IDs.", table.num_columns());
+  if (table.num_columns() > 1) {
+    reporter.note("--groups: using the first of the {} columns after the IDs{}.", table.num_columns(),
+                  table.heading(0).empty() ? "" : ", " + io::quoted_text(table.heading(0)));
+  }
   if (auto const lacking = std::count(groups.begin(), groups.end(), ""); lacking > 0)
     reporter.note("--groups: {} of the {} samples have no group in {}, and are grey.", lacking, samples.size(), path);
   return groups;
+}
+
+/// plink2's --mac 1. With hard calls and their own frequencies, the operator leaves out the same variants by itself.
+void require_one_minor_allele(Reporter& reporter, io::FilteredData& data, int threads) {
+  if (!data.genotypes.read_dosages && data.frequencies.empty()) return;
+  std::vector<VariantSums> const sums =
+      sum_dosages_by_variant(data.genotypes, std::vector<bool>(data.samples.size(), true), threads);
+  io::Indices kept;
+  for (std::int32_t v = 0; v < data.variants.size(); ++v) {
+    if (std::min(sums[v].all.alleles, sums[v].all.other_alleles()) >= 1) kept.push_back(v);
+  }
+  if (kept.empty()) throw InputError("no usable variant: none is polymorphic");
+  if (kept.size() == sums.size()) return;
+  reporter.note("{} variants have less than one copy of an allele, and were left out.", sums.size() - kept.size());
+  data.variants.keep(kept);
+  data.genotypes = with_variants(data.genotypes, std::move(kept));
 }
 
 class PcaCommand {
@@ -48,7 +66,7 @@ class PcaCommand {
     !flags_.reference.empty()       ? project_samples()
     : flags_.input.matrices.empty() ? decompose_genotypes()
                                     : decompose_matrix();
-    analysis_.commit();
+    analysis_.commit({".eigenval", ".loadings", ".pca.svg"});
   }
 
  private:
@@ -74,7 +92,8 @@ class PcaCommand {
 
   void decompose_genotypes() {
     analysis_.choose_device();
-    io::FilteredData const data = analysis_.read({false, true, FrequencyRules::OnUnseenAllele::warn, "pca"});
+    io::FilteredData data = analysis_.read({false, true, FrequencyRules::OnUnseenAllele::warn, "pca"});
+    require_one_minor_allele(reporter_, data, threads_);
     std::vector<std::string> const groups = read_groups(reporter_, flags_.groups, data.samples);
     PcaResult result;
     analysis_.within_memory([&](DeviceOptions const& limits) {
@@ -148,9 +167,12 @@ class PcaCommand {
     std::string const path = flags_.reference + ".loadings";
     io::Loadings const reference = io::read_loadings(path, flags_.components);
     io::FilteredData const data = analysis_.read({false, false});
-    Index const fewest = fewest_matches(reference.variants.size(), reference.model.components);
+    Index const known = reference.variants.size();
+    Index const for_any = min(1000, known / 20);
+    Index const fewest = max(for_any, min(10 * reference.model.components, ceil_div(known, 2)));
     io::MatchedVariants const matched =
-        match_and_report(reporter_, data, reference.variants, reference.model.frequencies, path, fewest, threads_);
+        match_and_report(reporter_, data, reference.variants, reference.model.frequencies, path,
+                         {fewest, 0.5, fewest > for_any ? ". Fewer --pcs need fewer variants" : ""}, threads_);
     GenotypeSource const genotypes = with_variants(data.genotypes, matched.variants);
     Range const own = analysis_.own_part(genotypes.num_variants);
     PcaProjection result;
@@ -206,8 +228,12 @@ Subcommand add_pca(CLI::App& app, BatchJob& job) {
       "  bitkin pca --pfile new_samples --project cohort --out placed\n"
       "  bitkin pca --grm cohort --pcs 20 --out from_matrix\n"
       "  mpirun -n 4 --bind-to none bitkin pca --bfile biobank --pcs 20 --out biobank");
-  return {parser, Subcommand::Kind::batch_job_with_mpi,
-          [&job, flags](CommonFlags const& common) { PcaCommand(job, *flags, common).run(); }};
+  return {parser, Subcommand::Kind::batch_job_with_mpi, [&job, flags](CommonFlags const& common) {
+            if (!flags->input.matrices.empty() &&
+                (flags->device.options(common).device == GrmDevice::gpu || flags->device.kernel_name != "auto"))
+              throw InputError("a stored matrix is decomposed on the CPU; leave out --device and --kernel");
+            PcaCommand(job, *flags, common).run();
+          }};
 }
 
 }  // namespace bitkin::app

@@ -1,5 +1,6 @@
 #include "benchmarks/grm/command_files.hpp"
 #include "benchmarks/harness/harness.hpp"
+#include "benchmarks/product/reml_trials.hpp"
 #include "benchmarks/product/trials.hpp"
 
 #include <bitkin/core/detail/host_tiles.hpp>
@@ -24,19 +25,21 @@ class ProductProgram final : public Program {
     if (device_.gpu >= 0) set_current_gpu(device_.gpu);
     is_quick_ = flags.quick;
     add_products(cases);
-    add_commands(cases);
+    add_pca(cases);
+    add_reml(cases);
     return describe_machine(device_.device_name, Space::name(), flags.threads);
   }
 
   void print_conclusions(Cases const& cases) const override {
     for (Case const& peer : cases) {
-      for (std::string const name : {"/cublas/", "/plink2/"}) {
+      for (std::string const name : {"/cublas/", "/plink2/", "/gemma/"}) {
         std::size_t const at = peer.name.find(name);
         if (at == std::string::npos || peer.times_ms.empty()) continue;
         std::string const ours =
             std::string(peer.name).replace(at, name.size(), name == "/cublas/" ? "/gpu/" : "/cpu/");
         if (double const ms = median_ms_of(cases, ours); ms > 0)
-          fmt::print("{} is {:.3g} times as fast as {}\n", ours, peer.median_ms() / ms, name.substr(1, 6));
+          fmt::print("{} is {:.3g} times as fast as {}\n", ours, peer.median_ms() / ms,
+                     name.substr(1, name.size() - 2));
       }
     }
   }
@@ -86,7 +89,7 @@ class ProductProgram final : public Program {
     }
   }
 
-  void add_commands(Cases& cases) const {
+  void add_pca(Cases& cases) const {
     std::string const threads = std::to_string(host_threads(options_.threads));
     auto const add = [&](std::string const& who, Index samples, Index variants, Index populations, Words words,
                          double tolerance) {
@@ -111,6 +114,30 @@ class ProductProgram final : public Program {
       add("cpu", 5000, 50000, populations, {bitkin_command(), "pca", "--device", "cpu"}, 1e-5);
       add("plink2", 5000, 50000, populations, {"plink2", "--mac", "1", "--seed", "1", "--pca", "10", "approx"}, 0.1);
     }
+  }
+
+  void add_reml(Cases& cases) const {
+    int const threads = host_threads(options_.threads);
+    auto const add = [&](std::string const& who, std::string const& solver, Index samples, Index variants, double ms) {
+      if (is_quick_) std::tie(samples, variants) = std::pair(1100, 2000);
+      Words const words{bitkin_command(), "reml",
+                        "--solver",       solver,
+                        "--threads",      std::to_string(threads),
+                        "--device",       who == "gpu" ? std::to_string(device_.gpu) : "cpu"};
+      auto const prepare = [=] {
+        Cohort const cohort(samples, variants, CohortShape{0.01});
+        return who == "gemma" ? gemma_trial(cohort, threads) : reml_trial(cohort, words);
+      };
+      cases.push_back({fmt::format("reml/{}/{}/{}x{}", who, solver, samples, variants), prepare,
+                       who == "gemma" ? why_no_gemma() : "", "", target(ms)});
+    };
+    if (device_.gpu >= 0) {
+      add("gpu", "exact", 20000, 50000, 8000);
+      add("gpu", "iterative", 500000, 100000, 30000);
+    }
+    add("cpu", "exact", 5000, 50000, 0);
+    add("cpu", "iterative", 5000, 50000, 0);
+    add("gemma", "exact", 5000, 50000, 0);
   }
 
   ProductOptions options_;

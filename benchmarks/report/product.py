@@ -7,7 +7,7 @@ from .ratios import ratio
 from .runs import Case, Part
 
 #: The second word of a case's name, and that of its peer's.
-PEERS = {"cublas": ("gpu", "cuBLAS float64"), "plink2": ("cpu", "plink2")}
+PEERS = {"cublas": ("gpu", "cuBLAS float64"), "plink2": ("cpu", "plink2"), "gemma": ("cpu", "GEMMA")}
 
 
 def _row(part: Part, case: Case) -> list[str]:

@@ -1,8 +1,10 @@
 // Stubs for a build without CUDA.
 
 #include "core/dense/cublas.hpp"
+#include "core/dense/large.hpp"
 
 #include <bitkin/core/devices.hpp>
+#include <bitkin/core/errors.hpp>
 #include <bitkin/core/pools.hpp>
 
 namespace bitkin {
@@ -23,5 +25,6 @@ void set_pool_limit(PoolKind /*kind*/, Index /*bytes*/) {}
 void trim_pools() {}
 
 std::string dense::why_no_cublas() { return visible_gpus().why_none; }
+std::unique_ptr<dense::LargeAlgebra> dense::make_gpu_algebra(int /*gpu*/) { throw DeviceError(why_no_cublas()); }
 
 }  // namespace bitkin

@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 namespace bitkin::dense {
@@ -35,6 +36,8 @@ struct Blas::Library {
   using Syevr = void(char const*, char const*, char const*, int const*, double*, int const*, double const*,
                      double const*, int const*, int const*, double const*, int*, double*, double*, int const*, int*,
                      double*, int const*, int*, int const*, int*, std::size_t, std::size_t, std::size_t);
+  using Potrf = void(char const*, int const*, double*, int const*, int*, std::size_t);
+  using Trtri = void(char const*, char const*, int const*, double*, int const*, int*, std::size_t, std::size_t);
 
   SharedLibrary file = load_openblas();
   int (*get_threads)() = file.function<int()>("openblas_get_num_threads");
@@ -42,6 +45,8 @@ struct Blas::Library {
   Gemm* gemm = file.function<Gemm>("cblas_dgemm");
   Syrk* syrk = file.function<Syrk>("cblas_dsyrk");
   Syevr* syevr = file.function<Syevr>("dsyevr_");
+  Potrf* potrf = file.function<Potrf>("dpotrf_");
+  Trtri* trtri = file.function<Trtri>("dtrtri_");
 
   std::mutex mutex;
   int users = 0;
@@ -102,6 +107,31 @@ Blas::Eigenpairs Blas::eigenpairs(Matrix const& a, Index count) const {
   pairs.values.resize(count);
   for (double& value : pairs.values) value = -value;
   return pairs;
+}
+
+Blas::Factorization Blas::invert_factor(Matrix const& a, double tolerance) const {
+  int const n = narrow(a.rows);
+  int const stride = stride_of(a);
+  std::vector<double> diagonal(n);
+  for (Index c = 0; c < n; ++c) diagonal[c] = a(c, c);
+  int status = 0;
+  library_.potrf("U", &n, a.data, &stride, &status, 1);
+  Factorization found;
+  for (Index& c = found.columns; c < n; ++c) {
+    if (c + 1 == status || !(a(c, c) * a(c, c) > tolerance * diagonal[c])) return found;
+    found.log_determinant += 2 * std::log(a(c, c));
+    std::fill(&a(c, c) + 1, &a(0, c) + n, 0);
+  }
+  library_.trtri("U", "N", &n, a.data, &stride, &status, 1, 1);
+  return found;
+}
+
+std::optional<double> Blas::invert_small(Matrix const& a, double tolerance) const {
+  OwnedMatrix const factor(a);
+  Factorization const found = invert_factor(factor, tolerance);
+  if (found.columns < a.columns) return std::nullopt;
+  gemm(1, factor, transposed(factor), 0, a);
+  return found.log_determinant;
 }
 
 }  // namespace bitkin::dense

@@ -2,6 +2,8 @@
 
 #include "core/dense/matrix.hpp"
 
+#include <optional>
+
 namespace bitkin::dense {
 
 /// OpenBLAS on the calling thread. Callers divide their work among OpenMP's threads, because OpenBLAS's own would all
@@ -25,6 +27,17 @@ class Blas {
   };
   /// The `count` largest, in falling order, of the symmetric matrix whose upper triangle is in `a`.
   Eigenpairs eigenpairs(Matrix const& a, Index count) const;
+
+  struct Factorization {
+    /// The number of leading columns that are positive definite.
+    Index columns = 0;
+    double log_determinant = 0;
+  };
+  /// Replaces a = U' U by the inverse of the upper triangle U, if a is positive definite. A pivot counts as 0 unless it
+  /// is above `tolerance` times its diagonal entry.
+  Factorization invert_factor(Matrix const& a, double tolerance = 0) const;
+  /// Inverts such a matrix in place and returns its log-determinant, or nullopt if it is not positive definite.
+  std::optional<double> invert_small(Matrix const& a, double tolerance = 0) const;
 
  private:
   struct Library;

@@ -2,6 +2,7 @@
 
 #include "core/dense/matrix.hpp"
 
+#include <memory>
 #include <string>
 
 struct CUstream_st;
@@ -16,15 +17,16 @@ std::string why_no_cublas();
 class Cublas {
  public:
   explicit Cublas(CUstream_st* stream);
-  ~Cublas();
-  Cublas(Cublas const&) = delete;
-  Cublas& operator=(Cublas const&) = delete;
 
   void gemm(double alpha, Factor const& a, Factor const& b, double beta, Matrix const& c) const;
   void syrk(double alpha, Factor const& a, double beta, Matrix const& c) const;
+  /// c = alpha a + beta c.
+  void add(double alpha, Factor const& a, double beta, Matrix const& c) const;
+  /// Writes the product of each column of a with the same column of b.
+  void column_products(Matrix const& a, Matrix const& b, double* products) const;
 
  private:
-  cublasContext* handle_ = nullptr;
+  std::shared_ptr<cublasContext> handle_;
 };
 
 }  // namespace bitkin::dense

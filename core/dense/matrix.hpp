@@ -2,6 +2,7 @@
 
 #include <bitkin/core/index.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace bitkin::dense {
@@ -20,6 +21,9 @@ struct Matrix {
   }
   Matrix with_rows(Range some) const { return block(some, {0, columns}); }
   Matrix with_columns(Range some) const { return block({0, rows}, some); }
+  Matrix column(Index which) const { return with_columns({which, which + 1}); }
+  /// The diagonal of a square, as a row.
+  Matrix diagonal() const { return {data, 1, columns, stride + 1}; }
 };
 
 /// A matrix of zeros that owns its memory.
@@ -30,6 +34,11 @@ class OwnedMatrix : public Matrix {
       : Matrix{nullptr, num_rows, num_columns}, values_(num_rows * num_columns) {
     data = values_.data();
   }
+  /// A copy of a matrix in host memory.
+  explicit OwnedMatrix(Matrix const& other) : OwnedMatrix(other.rows, other.columns) {
+    for (Index c = 0; c < columns; ++c) std::copy_n(other.data + c * other.stride, rows, data + c * rows);
+  }
+  explicit OwnedMatrix(OwnedMatrix const& other) : OwnedMatrix(static_cast<Matrix const&>(other)) {}
   OwnedMatrix(OwnedMatrix&&) = default;
   OwnedMatrix& operator=(OwnedMatrix&&) = default;
   ~OwnedMatrix() = default;

@@ -70,6 +70,21 @@ std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int thr
   return missing;
 }
 
+std::vector<Index> count_missing_values(GenotypeSource const& source, int threads) {
+  if (!source.read_dosages) return count_missing_by_sample(source, threads);
+  std::vector<Index> missing(source.num_samples);
+  std::mutex mutex;
+  for_each_piece({0, source.num_variants}, 256, threads, [&](Range variants) {
+    std::vector<Index> own(source.num_samples);
+    for_each_dosage_row(source, variants, [&](Index /*variant*/, float const* row) {
+      for (Index s = 0; s < source.num_samples; ++s) own[s] += std::isnan(row[s]) ? 1 : 0;
+    });
+    std::lock_guard const lock(mutex);
+    std::transform(own.begin(), own.end(), missing.begin(), missing.begin(), std::plus<>());
+  });
+  return missing;
+}
+
 HeterozygousSamples count_heterozygous_samples(GenotypeSource const& source, Index enough, int threads) {
   std::vector<std::uint64_t> const all =
       mask_of(source, std::vector<bool>(source.num_samples, true), "count_heterozygous_samples");

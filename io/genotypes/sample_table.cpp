@@ -90,13 +90,15 @@ SampleTable::Matches SampleTable::match_by_header(std::vector<SampleId> const& s
     for (Index column = 0; column < 3; ++column) {
       if (!heads_ids(cell_of_row(row, column)) || is_heading(cell_of_row(row, column + 1), {"iid"})) continue;
       header_ = row;
-      Index const family = heads_families(cell_of_row(row, column - 1)) ? column - 1 : -1;
+      Index const family = heads_families(cell_of_row(row, column - 1))   ? column - 1
+                           : heads_families(cell_of_row(row, column + 1)) ? column + 1
+                                                                          : -1;
       // R's write.table has no heading above the row names.
       bool const is_shifted = row + 1 < static_cast<Index>(rows_.size()) &&
                               rows_[row + 1].cells.size() == rows_[row].cells.size() + 1 &&
                               !cell_of_row(row + 1, rows_[row].cells.size()).empty();
       header_shift_ = is_shifted ? 1 : 0;
-      first_value_ = header_shift_ + column + 1;
+      first_value_ = header_shift_ + max(column, family) + 1;
       Matches matches = match(samples, family < 0 ? -1 : family + header_shift_, column + header_shift_);
       if (matches.samples > 0 || is_heading(cell_of_row(row, column), {"iid", "xiid"})) return matches;
       header_ = -1;
@@ -114,8 +116,8 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
       has_values_after_pairs && pairs.samples > 0 &&
       (singles.samples == 0 || pairs.first == singles.first ||
        (pairs.rows == pairs.samples && (singles.rows > singles.samples || pairs.samples > 2 * singles.samples)));
-  bool const are_singles = !has_values_after_pairs || singles.samples > 2 * pairs.samples ||
-                           (singles.rows == singles.samples && pairs.rows > pairs.samples);
+  bool const are_singles = singles.samples > 0 && (!has_values_after_pairs || singles.samples > 2 * pairs.samples ||
+                                                   (singles.rows == singles.samples && pairs.rows > pairs.samples));
   if (!are_pairs && !are_singles && singles.samples > 0) {
     throw InputError(
         "{} is ambiguous: its first column matches {} IIDs, and its first two match {} pairs of FID and IID; add a "
@@ -126,7 +128,7 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
   first_value_ = are_pairs || !are_singles ? 2 : 1;
 
   // A row just before the first match is a header if it has no numbers after its IDs.
-  Index row = static_cast<Index>(rows_.size());
+  auto row = static_cast<Index>(rows_.size());
   for (Index const own : matches.first) row = own < 0 ? row : min(row, own);
   if (row == 0 || matches.samples == 0) return matches;
   Index const shift = rows_[row].cells.size() - rows_[row - 1].cells.size();
@@ -148,7 +150,7 @@ void SampleTable::check_rows(Matches const& matches, std::vector<SampleId> const
     throw error_at(path_, rows_[matches.ambiguous].line, "this IID belongs to several families; put the FID before it");
   for (Index const row : matches.first) width_ = max(width_, row >= 0 && header_ < 0 ? filled(row) : 0);
   if (header_ >= 0) width_ = filled(header_) + header_shift_;
-  if (width_ <= first_value_) throw InputError(path_ + " has no column after the IDs");
+  if (width_ <= first_value_) throw InputError(path_ + " has no column after the IDs; they must come first");
   for (std::size_t s = 0; s < samples.size(); ++s) {
     Index const row = matches.first[s];
     if (row < 0) continue;

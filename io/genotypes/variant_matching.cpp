@@ -3,6 +3,7 @@
 #include <bitkin/io/variant_matching.hpp>
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace bitkin::io {
 namespace {
@@ -26,6 +27,15 @@ bool fits(Variant const& own, Variant const& reference, bool flipped) {
          !same(first, reference.other_allele) && !same(second, reference.counted_allele);
 }
 
+bool fits_other_strand(Variant own, Variant const& reference) {
+  for (std::string_view* const allele : {&own.counted_allele, &own.other_allele}) {
+    std::size_t const base = allele->size() == 1 ? std::string_view("ACGTacgt").find(*allele) : std::string_view::npos;
+    if (base == std::string_view::npos) return false;
+    *allele = std::string_view("TGCA").substr(base % 4, 1);
+  }
+  return fits(own, reference, false) || fits(own, reference, true);
+}
+
 std::string place_of(Variant const& variant) {
   return fmt::format("{}:{}", Numbering().key_of(variant.chromosome), variant.position);
 }
@@ -35,18 +45,27 @@ bool has_id(Variant const& variant) { return !is_placeholder(variant.id) && vari
 }  // namespace
 
 MatchedVariants match_to_reference(VariantTable const& variants, VariantTable const& reference) {
-  auto const key_of = [](Variant const& variant) {
-    return has_id(variant) ? std::string(variant.id) : ' ' + place_of(variant);
-  };
+  // The first character of a key tells an ID, the place of a variant without one, and the place of any that no ID
+  // claims.
+  std::unordered_set<std::string_view> own_ids;
+  bool lacks_ids = false;
+  for (Index v = 0; v < variants.size(); ++v) lacks_ids = lacks_ids || !has_id(variants[v]);
+  for (Index v = 0; v < variants.size() && lacks_ids; ++v) {
+    if (has_id(variants[v])) own_ids.insert(variants.id_of(v));
+  }
   std::unordered_map<std::string, Indices> by_key(reference.size());
-  for (std::int32_t r = 0; r < reference.size(); ++r) by_key[key_of(reference[r])].push_back(r);
+  for (std::int32_t r = 0; r < reference.size(); ++r) {
+    by_key[has_id(reference[r]) ? 'i' + std::string(reference.id_of(r)) : 'n' + place_of(reference[r])].push_back(r);
+    if (lacks_ids && own_ids.count(reference.id_of(r)) == 0) by_key['a' + place_of(reference[r])].push_back(r);
+  }
 
   MatchedVariants matched;
   std::vector<bool> is_taken(reference.size());
   std::vector<VariantMatch> candidates;
   for (Index v = 0; v < variants.size(); ++v) {
     Variant const own = variants[v];
-    auto const found = by_key.find(key_of(own));
+    auto found = by_key.find(has_id(own) ? 'i' + std::string(own.id) : 'a' + place_of(own));
+    if (found == by_key.end()) found = by_key.find('n' + place_of(own));
     if (found == by_key.end()) continue;
     // An ID that very many variants share identifies none of them.
     if (found->second.size() > 64) {
@@ -60,6 +79,7 @@ MatchedVariants match_to_reference(VariantTable const& variants, VariantTable co
     }
     if (candidates.empty()) {
       ++matched.with_other_alleles;
+      matched.on_other_strand += fits_other_strand(own, reference[found->second[0]]) ? 1 : 0;
       continue;
     }
     auto const is_elsewhere = [&](VariantMatch const& match) {

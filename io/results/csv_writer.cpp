@@ -1,4 +1,5 @@
 #include "io/results/matrix_writers.hpp"
+#include "io/results/number_rows.hpp"
 #include "io/text/pieces.hpp"
 #include "io/text/write_number.hpp"
 
@@ -9,9 +10,8 @@
 namespace bitkin::io::detail {
 namespace {
 
-/// A spreadsheet would evaluate a cell that begins like a formula, even in quotes, but not after an apostrophe.
 std::string text_cell(std::string const& text) {
-  std::string const shown = (text.find_first_of("=+-@") == 0 ? "'" : "") + text;
+  std::string shown = as_text(text);
   if (shown.find_first_of("\",;") == std::string::npos) return shown;
   std::string quoted = "\"";
   for (char const c : shown) quoted.append(c == '"' ? 2 : 1, c);

@@ -138,6 +138,23 @@ GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers
   });
 }
 
+GrmOutput triplets(OutputFile& file, MatrixShape shape, int digits, Workers workers) {
+  return whole_rows_to([&file, shape, digits, workers](GrmTile const& tile) {
+    auto const format = [&](Range positions, std::string& text) {
+      char number[number_room];
+      for_each_run(shape, tile, positions, [&](Index row, Range columns) {
+        std::string const head = fmt::format("{} ", row + 1);
+        for (Index c = columns.begin; c < columns.end; ++c) {
+          text.append(head).append(fmt::format_int(c + 1).c_str()) += ' ';
+          text.append(number, write_number(number, tile(row, c), digits)) += '\n';
+        }
+      });
+    };
+    write_text_pieces(positions_of(shape, tile), values_per_piece, workers.threads, format,
+                      [&](std::string_view text) { workers.queue.append(file, text); });
+  });
+}
+
 void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads) {
   Index const height = min(ceil_div(2 * values_per_piece * host_threads(threads), side), side);
   Index const row_bytes = side * Index{sizeof(double)};

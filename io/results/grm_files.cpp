@@ -30,6 +30,8 @@ void write_ids(std::vector<SampleId> const& samples, bool as_plink2, Append cons
 char const* sibling_extension(GrmFileFormat const& format) {
   if (format.format == GrmFormat::rel) return format.is_text_matrix() ? ".rel.bin" : ".rel";
   if (format.format == GrmFormat::king) return format.is_text_matrix() ? ".king.bin" : ".king";
+  if (format.format == GrmFormat::npy) return ".triplets";
+  if (format.format == GrmFormat::triplets) return ".npy";
   return format.format == GrmFormat::sparse ? ".grm.bin" : ".grm.sp";
 }
 
@@ -63,6 +65,28 @@ double mean_id_length(std::vector<SampleId> const& samples) {
   return sum / static_cast<double>(std::max<std::size_t>(samples.size(), 1));
 }
 
+/// The output gets changed copies of the tiles and pairs that lie on the diagonal.
+void add_ridge(double ridge, GrmOutput& output) {
+  if (output.pairs) {
+    output.pairs->take = [ridge, take = output.pairs->take](GrmPair const* pairs, Index count) {
+      for (Index first = 0, size = 1 << 16; first < count; first += size) {
+        std::vector<GrmPair> some(pairs + first, pairs + min(first + size, count));
+        for (GrmPair& pair : some) pair.value += pair.row == pair.column ? ridge : 0;
+        take(some.data(), static_cast<Index>(some.size()));
+      }
+    };
+    return;
+  }
+  output.callback = [ridge, take = output.callback](GrmTile tile) {
+    Range const diagonal{max(tile.rows.begin, tile.columns.begin), min(tile.rows.end, tile.columns.end)};
+    if (diagonal.size() <= 0) return take(tile);
+    std::vector<double> values(tile.values, tile.values + tile.rows.size() * tile.columns.size());
+    for (Index s = diagonal.begin; s < diagonal.end; ++s) values[tile.position(s, s)] += ridge;
+    tile.values = values.data();
+    take(tile);
+  };
+}
+
 }  // namespace
 
 void check_format(GrmFileFormat const& format, GrmMethod method, Part part) {
@@ -75,6 +99,11 @@ void check_format(GrmFileFormat const& format, GrmMethod method, Part part) {
     throw InputError("--cutoff needs --format sparse or kin0; the other formats hold every pair");
   }
   if (format.cutoff && std::isnan(*format.cutoff)) throw InputError("--cutoff is not a number");
+  if (!(format.ridge >= 0 && std::isfinite(format.ridge))) throw InputError("--ridge must be 0 or more");
+  if ((format.ridge > 0 || format.is_inverse) && method == GrmMethod::king)
+    throw InputError("--ridge and --inverse are for relationship matrices, not for KING's kinship");
+  if (format.is_inverse && (format.lists_pairs() || part.count > 0))
+    throw InputError("--inverse needs the whole matrix, so it goes with neither --format sparse nor --parallel");
   if (part.count > 0 && format.is_square())
     throw InputError(
         "--parallel cannot split a square, as in plink2; choose a triangle, or share the square among MPI ranks");
@@ -88,16 +117,17 @@ GrmFileSet::GrmFileSet(std::string const& prefix, GrmFileFormat const& format, G
     detail::MatrixShape const whole = shape_of(format, side(), 0);
     rows_ = {end_of_part(whole, part.number - 1, part.count), end_of_part(whole, part.number, part.count)};
   }
-  format.lists_pairs() ? plan_pairs(prefix, part) : plan_matrix(prefix, part);
+  std::string const stem = format.is_inverse ? prefix + ".inv" : prefix;
+  format.lists_pairs() ? plan_pairs(stem, part) : plan_matrix(stem, part);
   if (format.format == GrmFormat::kin0 || format.format == GrmFormat::csv) return;
-  char const* const extension = format.format == GrmFormat::rel    ? ".rel.id"
-                                : format.format == GrmFormat::king ? ".king.id"
-                                : format.format == GrmFormat::npy  ? ".id"
-                                                                   : ".grm.id";
-  id_path_ = prefix + extension;
+  char const* const extension = format.format == GrmFormat::rel                                           ? ".rel.id"
+                                : format.format == GrmFormat::king                                        ? ".king.id"
+                                : format.format == GrmFormat::npy || format.format == GrmFormat::triplets ? ".id"
+                                                                                                          : ".grm.id";
+  id_path_ = stem + extension;
   if (part.is_first() || format.format == GrmFormat::king)
     closing_.push_back({id_path_, PlannedFile::growing, mean_id_length(samples) * static_cast<double>(side())});
-  if (format.format != GrmFormat::npy) sibling_ = prefix + sibling_extension(format);
+  sibling_ = stem + sibling_extension(format);
 }
 
 bool GrmFileSet::changes_ids() const {
@@ -124,6 +154,9 @@ void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
   } else if (format_.format == GrmFormat::npy) {
     std::string const header = npy_header(side());
     of_rows_.push_back({prefix + ".npy", PlannedFile::in_place, bytes + static_cast<double>(header.size()), header});
+  } else if (format_.format == GrmFormat::triplets) {
+    double const bytes_per_line = 2 * std::floor(std::log10(max(side(), 1))) + 19;
+    of_rows_.push_back({prefix + ".triplets" + part.suffix(), PlannedFile::growing, values * bytes_per_line});
   } else if (!format_.is_text_matrix()) {
     of_rows_.push_back({name + ".bin" + part.suffix(), PlannedFile::in_place, bytes});
   } else {
@@ -163,8 +196,10 @@ GrmOutput GrmFileSet::output(std::vector<OutputFile*> const& files, WriteQueue& 
   } else if (format_.format == GrmFormat::kin0) {
     output = detail::kinship_table(file, samples_, cutoff(), workers);
   } else if (format_.format == GrmFormat::grm_bin) {
-    output = detail::grm_bin(file, *files[1], shape,
-                             counts_pair_by_pair(method_) ? std::nullopt : std::optional(num_variants_), workers);
+    output =
+        detail::grm_bin(file, *files[1], shape, has_counts() ? std::nullopt : std::optional(num_variants_), workers);
+  } else if (format_.format == GrmFormat::triplets) {
+    output = detail::triplets(file, shape, digits(), workers);
   } else if (of_rows_[0].kind == PlannedFile::growing) {
     output = detail::text_triangle(file, shape, digits(), workers);
   } else {
@@ -172,6 +207,7 @@ GrmOutput GrmFileSet::output(std::vector<OutputFile*> const& files, WriteQueue& 
                                   : detail::binary_matrix<double>(file, shape, header, workers);
   }
   output.num_samples = side();
+  if (format_.ridge > 0 && !format_.is_inverse) add_ridge(format_.ridge, output);
   return output;
 }
 
@@ -179,7 +215,7 @@ GrmOutput GrmFileSet::outline() const {
   if (format_.lists_pairs()) return grm_pairs(cutoff(), [](GrmPair const* /*pairs*/, Index /*count*/) {});
   GrmOutput output = grm_tiles(shape_of(format_, side(), 0).layout, [](GrmTile const& /*tile*/) {});
   output.whole_rows = !format_.is_square();
-  output.tiles_have_counts = format_.format == GrmFormat::grm_bin && counts_pair_by_pair(method_);
+  output.tiles_have_counts = has_counts();
   return output;
 }
 
@@ -213,14 +249,19 @@ void GrmFileSet::close(OutputFile const& first_of_rows, std::vector<OutputFile*>
 
 Index GrmFileSet::value_bytes() const { return format_.is_float32() ? sizeof(float) : sizeof(double); }
 
+bool GrmFileSet::has_counts() const {
+  return format_.format == GrmFormat::grm_bin && counts_pair_by_pair(method_) && !format_.is_inverse;
+}
+
 double GrmFileSet::cutoff() const {
   return format_.cutoff.value_or(format_.format == GrmFormat::sparse ? default_sparse_cutoff : -HUGE_VAL);
 }
 
 int GrmFileSet::digits() const {
-  return method_ == GrmMethod::raw                                                 ? max_digits
-         : format_.format == GrmFormat::sparse || format_.format == GrmFormat::csv ? gcta_digits
-                                                                                   : plink2_digits;
+  // Rounding an ill-conditioned matrix to few digits could make it indefinite.
+  return method_ == GrmMethod::raw || format_.is_inverse || format_.format == GrmFormat::triplets ? max_digits
+         : format_.format == GrmFormat::sparse || format_.format == GrmFormat::csv                ? gcta_digits
+                                                                                                  : plink2_digits;
 }
 
 GrmOutput grm_to_files(OutputFiles& files, std::string const& prefix, GrmFileFormat const& format,

@@ -44,6 +44,7 @@ GrmOutput grm_bin(OutputFile const& values, OutputFile const& counts, MatrixShap
                   std::optional<Index> constant_count, Workers workers);
 
 GrmOutput text_triangle(OutputFile& file, MatrixShape shape, int digits, Workers workers);
+GrmOutput triplets(OutputFile& file, MatrixShape shape, int digits, Workers workers);
 /// Converts a binary square of doubles to text.
 void write_text_square(OutputFile const& values, OutputFile& file, Index side, int digits, int threads);
 void write_csv(OutputFile const& values, OutputFile& file, std::vector<SampleId> const& samples, int digits,

@@ -10,6 +10,9 @@
 
 namespace bitkin::io {
 
+/// A spreadsheet would evaluate a cell that begins like a formula, even in quotes, but not after an apostrophe.
+inline std::string as_text(std::string const& cell) { return (cell.find_first_of("=+-@") == 0 ? "'" : "") + cell; }
+
 /// Appends a tab and a number. NaN becomes NA, and -0 becomes 0.
 inline void append_number(std::string& text, double value, int digits) {
   char number[number_room];

@@ -26,7 +26,7 @@ struct Group {
   void add_mark(double x, double y, int width) {
     std::size_t const shape = style / std::size(colours);
     marks += shape == 2 ? fmt::format("M{:.0f} {:.0f}h{}m-{} -{}v{}", x - width, y, 2 * width, width, width, 2 * width)
-                        : fmt::format("M{:.0f} {:.0f}h0", x, y);
+                        : fmt::format("M{:.0f} {:.0f}h.1", x, y);
   }
 
   std::string path(int width) const {
@@ -52,7 +52,7 @@ std::vector<Group> make_groups(std::vector<std::string> const& names, Index samp
   groups.resize(std::min(groups.size(), max_groups));
   auto const by_name = [](Group const& a, Group const& b) { return a.name < b.name; };
   std::sort(groups.begin(), groups.end(), by_name);
-  Group rest{sizes.size() > max_groups ? "others" : "no group"};
+  Group rest{sizes.size() > max_groups ? "others or none" : "no group"};
   for (Index s = 0; s < samples; ++s) {
     auto const found = std::lower_bound(groups.begin(), groups.end(), Group{names[s]}, by_name);
     numbers[s] = found != groups.end() && found->name == names[s] ? found - groups.begin() : groups.size();

@@ -38,15 +38,19 @@ std::vector<double> ticks_of(Axis const& axis, bool are_whole) {
 }  // namespace
 
 std::string svg_text(std::string_view text, Index max_characters) {
+  Index total = 0;
+  for (std::string_view rest = text; !rest.empty(); ++total) rest.remove_prefix(max(character_bytes(rest), 1));
+  // Long names tend to differ at their ends, so the middle is left out.
+  Range const cut = total > max_characters ? Range{max_characters / 2, total - (max_characters + 1) / 2} : Range{};
   std::string escaped;
   for (Index count = 0; !text.empty(); ++count) {
-    if (count == max_characters) return escaped + "...";
     std::size_t const size = character_bytes(text);
-    escaped += size == 0        ? "?"
-               : text[0] == '<' ? "&lt;"
-               : text[0] == '>' ? "&gt;"
-               : text[0] == '&' ? "&amp;"
-                                : text.substr(0, size);
+    escaped += count >= cut.begin && count < cut.end ? (count == cut.begin ? "..." : "")
+               : size == 0                           ? "?"
+               : text[0] == '<'                      ? "&lt;"
+               : text[0] == '>'                      ? "&gt;"
+               : text[0] == '&'                      ? "&amp;"
+                                                     : text.substr(0, size);
     text.remove_prefix(max(size, 1));
   }
   return escaped;

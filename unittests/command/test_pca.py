@@ -55,9 +55,9 @@ class Pca(PcaTest):
         self.write("some.txt", "s3\n")
         self.pca("--grm g --remove some.txt --pcs 1", out="stored")
         self.assertEqual(len(self.coordinates("stored")[0]), 59)
-        self.assert_refused("pca --grm g --maf 0.1 --out x".split(), "--maf", "--grm")
+        self.assert_refused(["pca", "--grm", "g", "--maf", "0.1", "--out", "x"], "--maf", "--grm")
         self.write("g.grm.bin", self.read("g.grm.bin")[:-4])
-        self.assert_refused("pca --grm g --out x".split(), "g.grm.bin", "truncated")
+        self.assert_refused(["pca", "--grm", "g", "--out", "x"], "g.grm.bin", "truncated")
 
     def test_awkward_data(self):
         calls = [[row[0], row[0], None, *row[3:]] for row in structured_calls(8, 50)] + [[2] * 8]
@@ -72,9 +72,7 @@ class Pca(PcaTest):
         names = ["<script>&", "Han Chinese", "Zürich"]
         self.write(
             "groups.csv",
-            "IID,population\r\n".encode()
-            + b"".join(f"s{s},{names[s % 3]}\r\n".encode() for s in range(87))
-            + b"s87,\xff\r\n",
+            b"IID,population\r\n" + b"".join(f"s{s},{names[s % 3]}\r\n".encode() for s in range(87)) + b"s87,\xff\r\n",
         )
         self.assertIn("2 of the 90 samples have no group", self.pca("--bfile in --groups groups.csv"))
         texts = [
@@ -136,7 +134,7 @@ class Projection(PcaTest):
             self.assertAlmostEqual(sum(a * b for a, b in zip(own[1:], reference[1:])), 1, delta=0.08)
 
     def test_refusals(self):
-        project = "pca --bfile in --project ref --device cpu --out".split()
+        project = ["pca", "--bfile", "in", "--project", "ref", "--device", "cpu", "--out"]
         self.assert_refused([*project, "out", "--thin-count", "10"], "only 10 of the", "at least")
         self.assert_refused([*project, "ref"], "would replace the input ref.eigenvec")
         self.assert_refused([*project, "out", "--pcs", "3"], "has 2 components")
@@ -193,12 +191,17 @@ class Plink2(PcaTest):
         self.write_plink(structured_calls(100, 300, 0.05) + [[0] * 100])
         self.compare("--bfile in", 5)
         subprocess.run(
-            "plink2 --seed 1 --dummy 80 300 0.02 dosage-freq=0.8 --out x".split(),
+            ["plink2", "--seed", "1", "--dummy", "80", "300", "0.02", "dosage-freq=0.8", "--out", "x"],
             cwd=self.folder,
             capture_output=True,
             check=True,
         )
         self.compare("--pfile x", 2)
+        # Imputed files have variants with less than one copy of an allele in all.
+        text = vcf_text(structured_calls(60, 100)).replace("\tGT\t", "\tDS\t").replace("0/0", "0").replace("0/1", "1")
+        rare = "".join(f"1\t{200 + v}\tr{v}\tG\tA\t.\t.\t.\tDS" + "\t0" * 59 + "\t0.5\n" for v in range(30))
+        self.write("x.vcf", text.replace("1/1", "2").replace("ID=GT", "ID=DS") + rare)
+        self.compare("--vcf x.vcf dosage=DS", 2)
 
     @unittest.skipUnless((SHARED / "data" / "genotypes").is_dir(), "there is no ../shared")
     def test_mice(self):

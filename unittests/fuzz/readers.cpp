@@ -13,6 +13,7 @@
 #include <bitkin/io/genotypes.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/io/pca_files.hpp>
+#include <bitkin/io/reml_files.hpp>
 #include <bitkin/io/variant_matching.hpp>
 
 #include <unistd.h>
@@ -174,6 +175,13 @@ void as_loadings(std::string const& path) {
           "a variant matched twice");
 }
 
+void as_phenotypes(std::string const& path) {
+  std::vector<SampleId> const samples{{"f", "a"}, {"g", "a"}, {"0", "b"}, {"", "1"}};
+  Phenotypes const read = read_phenotypes({path, "", 1, "", path}, samples);
+  require(read.phenotyped().size() <= samples.size() && read.phenotypes.size() == samples.size(),
+          "samples were made up");
+}
+
 void as_qtl(std::string const& path) {
   TraitModel const model = read_qtl(path, markers_at({{0, 0.1, 0.2}, {0}}));
   require(model.sites.size() == model.effects.size() && model.sites.back() < 4, "a site is not a marker");
@@ -228,6 +236,7 @@ extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size
                            as_table_with_options,
                            as_sample_table,
                            as_loadings,
+                           as_phenotypes,
                            as_qtl,
                            as_sample_list,
                            as_list_for_a_vcf,

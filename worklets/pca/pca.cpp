@@ -103,9 +103,8 @@ void require_rank(std::vector<double> const& values) {
                                   [&](double value) { return value > 0 && value > pca_tolerance * values[0]; });
   if (rank == static_cast<Index>(values.size())) return;
   throw InputError(
-      "the data has only {} principal components, not {}: the other eigenvalues are 0, within {:g} of the largest; ask "
-      "for fewer",
-      rank, values.size(), pca_tolerance);
+      "the data has only {} principal components, not {}: the other eigenvalues are 0, within {:g} of the largest{}",
+      rank, values.size(), pca_tolerance, rank > 0 ? "; ask for fewer" : "");
 }
 
 void finish(Solution solution, PcaResult& result) {

@@ -76,7 +76,11 @@ struct Unit {
 
   BITKIN_INLINE double after(double inverse) const { return ::fmin(inverse * (Index{1} << bits_per_level), last); }
 
-  double inverse_at(int level) const { return level == 0 ? first : after(inverse_at(level - 1)); }
+  double inverse_at(int level) const {
+    double inverse = first;
+    for (; level > 0; --level) inverse = after(inverse);
+    return inverse;
+  }
 
   /// What the earlier levels have left of the value, in this level's units. Only the conversion is inexact.
   BITKIN_INLINE Integer round(double value, int level) const {

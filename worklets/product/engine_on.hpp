@@ -44,7 +44,7 @@ class EngineOn final : public Engine {
     if (product == Product::grm) alpha /= summary.divisor;
     for (Index pass = 0; pass < ceil_div(b.columns, task_.plan.columns); ++pass) {
       Range const columns = piece_of({0, b.columns}, task_.plan.columns, pass);
-      PassArrays const arrays = work_arrays<PassArrays>(columns.size());
+      auto const arrays = work_arrays<PassArrays>(columns.size());
       Rows<double> const in = product == Product::plain ? arrays.variants : arrays.samples;
       copy_in({b, columns.begin}, in);
       PerColumn<ColumnSize> sizes = normalize(in, b.rows);
@@ -104,7 +104,7 @@ class EngineOn final : public Engine {
   }
 
   void survey() {
-    SurveyArrays const arrays = work_arrays<SurveyArrays>();
+    auto const arrays = work_arrays<SurveyArrays>();
     std::vector<double> const& frequencies = task_.frequencies;
     back_end_.upload(
         arrays.given, static_cast<Index>(frequencies.size()), sizeof(double),

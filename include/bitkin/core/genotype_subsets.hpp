@@ -62,6 +62,8 @@ std::vector<VariantSums> sum_dosages_by_variant(GenotypeSource const& source, st
                                                 int threads = 0);
 
 std::vector<Index> count_missing_by_sample(GenotypeSource const& source, int threads = 0);
+/// The same, but of the dosages if the source has any.
+std::vector<Index> count_missing_values(GenotypeSource const& source, int threads = 0);
 
 struct HeterozygousSamples {
   Index with_call = 0;

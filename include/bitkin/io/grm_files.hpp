@@ -8,13 +8,14 @@
 namespace bitkin::io {
 
 enum class GrmFormat {
-  grm_bin,  ///< GCTA's PREFIX.grm.bin, .grm.N.bin and .grm.id.
-  rel,      ///< plink2's PREFIX.rel or .rel.bin, and .rel.id.
-  npy,      ///< The float64 square PREFIX.npy, and PREFIX.id.
-  sparse,   ///< GCTA's PREFIX.grm.sp and .grm.id.
-  kin0,     ///< plink2's table PREFIX.kin0, for the king method only.
-  king,     ///< plink2's PREFIX.king or .king.bin, and .king.id: as rel, but a triangle has no diagonal.
-  csv,      ///< The square PREFIX.csv, with the IDs as its header and first column.
+  grm_bin,   ///< GCTA's PREFIX.grm.bin, .grm.N.bin and .grm.id.
+  rel,       ///< plink2's PREFIX.rel or .rel.bin, and .rel.id.
+  npy,       ///< The float64 square PREFIX.npy, and PREFIX.id.
+  sparse,    ///< GCTA's PREFIX.grm.sp and .grm.id.
+  kin0,      ///< plink2's table PREFIX.kin0, for the king method only.
+  king,      ///< plink2's PREFIX.king or .king.bin, and .king.id: as rel, but a triangle has no diagonal.
+  csv,       ///< The square PREFIX.csv, with the IDs as its header and first column.
+  triplets,  ///< PREFIX.triplets, with the row, column and value of each entry of the lower triangle, and PREFIX.id.
 };
 
 enum class Encoding { text, float64, float32 };
@@ -30,13 +31,20 @@ struct GrmFileFormat {
   Encoding encoding = Encoding::text;
   /// For sparse and kin0. By default, sparse uses default_sparse_cutoff and kin0 keeps every pair.
   std::optional<double> cutoff;
+  /// Added to the diagonal, after any cutoff was applied.
+  double ridge = 0;
+  /// Whether the files are for inverse_grm, which adds the ridge itself. Their prefix is PREFIX.inv.
+  bool is_inverse = false;
 
   bool lists_pairs() const { return format == GrmFormat::sparse || format == GrmFormat::kin0; }
   bool is_plink2_matrix() const { return format == GrmFormat::rel || format == GrmFormat::king; }
   bool is_square() const {
     return format == GrmFormat::npy || format == GrmFormat::csv || (is_plink2_matrix() && layout == GrmLayout::square);
   }
-  bool is_text_matrix() const { return format == GrmFormat::csv || (is_plink2_matrix() && encoding == Encoding::text); }
+  bool is_text_matrix() const {
+    return format == GrmFormat::csv || format == GrmFormat::triplets ||
+           (is_plink2_matrix() && encoding == Encoding::text);
+  }
   bool is_float32() const {
     return format == GrmFormat::grm_bin || (is_plink2_matrix() && encoding == Encoding::float32);
   }
@@ -82,6 +90,7 @@ class GrmFileSet {
  private:
   Index side() const { return static_cast<Index>(samples_.size()); }
   Index value_bytes() const;
+  bool has_counts() const;
   int digits() const;
   double cutoff() const;
   void plan_matrix(std::string const& prefix, Part part);

@@ -56,6 +56,7 @@ bool has_only_pgen(std::string const& prefix) { return !exists(prefix + ".bed") 
 std::vector<FileSet> file_sets_of(Input const& input) {
   if (input.format == InputFormat::file_sets) return read_list(input.paths.front());
   std::vector<FileSet> sets;
+  sets.reserve(input.paths.size());
   for (std::string const& prefix : input.paths)
     sets.push_back(input.format == InputFormat::pgen ? pgen_set(prefix, input.vzs) : bed_set(prefix));
   return sets;

@@ -73,7 +73,7 @@ class PgenFile {
     if (marks_provisional_refs) header.skip(ceil_div(records, 8));
     constexpr std::uint8_t fixed_types[] = {0x00, 0x40, 0xc0};
     types_.assign(records, {fixed_types[mode - 2]});
-    Index const length = bed_bytes(samples) + 2 * (mode - 2) * samples;
+    Index const length = bed_bytes(samples) + 2 * samples * (mode - 2);
     for (Index r = 0; r <= records; ++r) offsets_.push_back(header.position() + r * length);
   }
 
@@ -119,7 +119,9 @@ class PgenFile {
     if (record == num_records_ || !types_[record].is_ld_compressed()) return {};
     while (types_[record].is_ld_compressed()) --record;
     std::vector<std::uint8_t> base(row_pitch(num_samples_));
-    read_calls({record, record + 1}, base.data());
+    file_.for_each_record(offsets_, {record, record + 1}, [&](Index r, ByteReader bytes) {
+      decode_pgen_calls(types_[r], bytes, num_samples_, nullptr, base.data());
+    });
     return base;
   }
 

@@ -170,6 +170,7 @@ class TableReader {
 
   std::vector<std::string> column_names() const {
     std::vector<std::string> names;
+    names.reserve(layout_.genotypes.size());
     for (int const c : layout_.genotypes)
       names.push_back(layout_.header.empty() ? std::to_string(names.size() + 1) : layout_.header[c]);
     return names;

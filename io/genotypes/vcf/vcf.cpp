@@ -215,6 +215,7 @@ bool can_be_read_again(std::string const& path) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): it calls itself once, with a dosage field
 Dataset read_vcfs(Reading const& reading) {
   Input const& input = reading.input;
   Concatenation all(input.autosomes, true);

@@ -10,6 +10,7 @@
 #include <bitkin/worklets/group_by_key.hpp>
 #include <bitkin/worklets/pca.hpp>
 #include <bitkin/worklets/product.hpp>
+#include <bitkin/worklets/reml.hpp>
 #include <bitkin/worklets/sparse_grm.hpp>
 #include <bitkin/worklets/spmv.hpp>
 
@@ -186,13 +187,25 @@ static void products_and_components(Space const& space) {
   require(std::abs(placed.coordinate(0, 2) - pcs.coordinate(0, 2)) < 0.01, "pca");
 }
 
+void breeding_values(Space const& space) {
+  auto const cohort = bitkin::io::read_genotypes("cohort");
+  std::vector<double> weights(cohort.samples.size());
+  for (std::size_t s = 0; s < weights.size(); ++s) weights[s] = static_cast<double>(s / 5 % 3 + s % 4);
+
+  bitkin::RemlData data;
+  data.phenotypes = weights;  // NaN for a sample without a record
+  bitkin::RemlResult const fit = bitkin::reml(space, cohort.genotypes, data);
+  std::vector<double> const values = bitkin::predict(space, cohort.genotypes, fit);
+  require(fit.heritability.error > 0 && std::abs(values[0] - fit.breeding_values[0]) < 0.1, "reml");
+}
+
 int main(int argc, char** argv) {
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv);
     Space const space;
     arrays();
-    for (auto* const page :
-         {from_a_file, products_and_components, grouping_by_key, steps, team_counters, sparse_products, drift, genomes})
+    for (auto* const page : {from_a_file, products_and_components, breeding_values, grouping_by_key, steps,
+                             team_counters, sparse_products, drift, genomes})
       page(space);
   } catch (std::exception const& error) {
     std::cerr << error.what() << '\n';

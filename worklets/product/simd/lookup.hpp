@@ -25,8 +25,8 @@ class LookupKernel {
   static constexpr int word_calls = 32;
 
   struct Values {
-    typedef Integer Vector __attribute__((vector_size(8 * vector_lanes),
-                                          may_alias));  // NOLINT(modernize-use-using): GCC needs a typedef here
+    // NOLINTNEXTLINE(modernize-use-using): GCC needs a typedef here
+    typedef Integer Vector __attribute__((vector_size(8 * vector_lanes), may_alias));
     Vector vectors[Lanes / vector_lanes];
 
     Values& operator+=(Values const& other) {
