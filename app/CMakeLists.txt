@@ -4,15 +4,17 @@ add_library(bitkin_app_objects OBJECT
   batch/resources.cpp
   batch/run_log.cpp batch/shared_output.cpp batch/signals.cpp batch/work_ranges.cpp batch/supervisor.cpp
   cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp cli/matching.cpp
-  cli/program.cpp cli/reporter.cpp
+  cli/kinship.cpp cli/program.cpp cli/reporter.cpp
   drift/drift.cpp drift/flags.cpp
-  grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/memory.cpp grm/report.cpp
+  grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/input.cpp grm/memory.cpp grm/report.cpp
   info/info.cpp
+  ld/ld.cpp
   pca/pca.cpp
   predict/predict.cpp
   reml/reml.cpp reml/report.cpp
   simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
-  spmv/spmv.cpp)
+  spmv/spmv.cpp
+  unrelated/unrelated.cpp)
 bitkin_target(bitkin_app_objects)
 target_link_libraries(bitkin_app_objects PRIVATE CLI11::CLI11)
 if(BITKIN_SANITIZE)

@@ -19,7 +19,7 @@ function(bitkin_benchmark name)
 endfunction()
 
 bitkin_benchmark(bench_grm grm/main.cpp grm/bench.cpp grm/formats.cpp grm/sweep.cpp)
-bitkin_benchmark(bench_product product/main.cpp product/reml_trials.cpp product/trials.cpp)
+bitkin_benchmark(bench_product product/main.cpp product/ld_cases.cpp product/reml_trials.cpp product/trials.cpp)
 bitkin_benchmark(bench_transfer transfer/main.cpp transfer/copies.cpp transfer/launches.cpp)
 bitkin_benchmark(bench_assoc assoc/main.cpp assoc/methods.cpp)
 bitkin_benchmark(bench_drift drift/main.cpp drift/trials.cpp)

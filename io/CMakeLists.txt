@@ -12,7 +12,7 @@ add_library(bitkin_io STATIC
   genotypes/phenotypes.cpp genotypes/variant_matching.cpp
   genotypes/bgen/bgen.cpp genotypes/bgen/block.cpp genotypes/bgen/sample_file.cpp
   genotypes/chromosomes/classify.cpp genotypes/chromosomes/codes.cpp genotypes/chromosomes/ploidy.cpp
-  genotypes/filters/filters.cpp genotypes/filters/variant_rules.cpp
+  genotypes/filters/filters.cpp genotypes/filters/updates.cpp genotypes/filters/variant_rules.cpp
   genotypes/filters/frequency_file.cpp genotypes/filters/list_reader.cpp
   genotypes/filters/sample_lists.cpp genotypes/filters/variant_lists.cpp
   genotypes/plink/bed_file.cpp genotypes/plink/file_set.cpp genotypes/plink/ped.cpp genotypes/plink/pgen_file.cpp
@@ -21,6 +21,7 @@ add_library(bitkin_io STATIC
   genotypes/vcf/bcf.cpp genotypes/vcf/text.cpp genotypes/vcf/vcf.cpp
   matrix_market/header.cpp matrix_market/reader.cpp matrix_market/writer.cpp
   results/csv_writer.cpp results/dense_writers.cpp results/grm_files.cpp results/pair_writers.cpp
+  results/ld_files.cpp
   results/model_table.cpp results/pca_files.cpp results/pca_picture.cpp results/reml_files.cpp
   results/stored_grm.cpp results/svg.cpp
   simulation/drift_table.cpp simulation/marker_map.cpp simulation/marker_map_reader.cpp simulation/plink_writer.cpp

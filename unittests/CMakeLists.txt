@@ -13,7 +13,7 @@ add_executable(unit_tests
   worklets/grm/test_dosages.cpp worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
   worklets/grm/test_weights.cpp worklets/grm/test_work_division.cpp worklets/group/test_group_by_key.cpp
   worklets/genotype/test_genotype_layer.cpp worklets/pca/test_pca.cpp worklets/product/test_product.cpp
-  core/dense/test_large.cpp worklets/reml/test_reml.cpp
+  core/dense/test_large.cpp worklets/grm/test_derived.cpp worklets/ld/test_ld.cpp worklets/reml/test_reml.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
   io/test_chromosomes.cpp io/test_matching.cpp io/test_variant_rules.cpp io/test_write_number.cpp
   io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
@@ -89,6 +89,7 @@ foreach(name input.test_cases input.test_input input.test_filters input.test_vcf
              jobs.test_crashes.Kills jobs.test_crashes.FullDisk
              test_pca.Pca test_pca.Projection test_pca.Ranks test_pca.Plink2.test_generated test_pca.Plink2.test_mice
              test_reml.Reml test_reml.Predict test_reml.Ranks test_reml.Mice grm.test_inverse
+             test_ld.Ld test_ld.Unrelated test_ld.Plink2.test_generated test_ld.Plink2.test_mice grm.test_derived
              test_spmv.Spmv test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate
              test_simulate.Traits test_simulate.ReadByPlink2 test_simulate.PublicFounders
              test_manual.Quotes test_manual.Commands test_report.MadeUp test_report.Measured)

@@ -18,7 +18,7 @@ def layer_of(path):
 
 def algorithm_of(path):
     name = path.removeprefix(PUBLIC).split("/")[1].removesuffix(".hpp")
-    return {"group_by_key": "group", "sparse_grm": "grm"}.get(name, name)
+    return {"group_by_key": "group", "sparse_grm": "grm", "derived_grm": "grm", "inverse_grm": "grm"}.get(name, name)
 
 
 def is_documented(path):

@@ -38,8 +38,10 @@ class SharedOutput {
 
   /// Collective. Rank 0 joins the pieces of text and returns all work ranges; the other ranks return none.
   std::vector<WorkRange> join();
-  /// These are for rank 0. After join, `scratch` reads what all ranks have written to the first file.
-  io::OutputFile scratch() const { return io::OutputFile(layout_.item_files[0].path, job_.partial_options()); }
+  /// These are for rank 0. After join, `scratch` reads what all ranks have written to one of the item files.
+  io::OutputFile scratch(std::size_t file) const {
+    return io::OutputFile(layout_.item_files[file].path, job_.partial_options());
+  }
   std::vector<io::OutputFile*> const& closing() const { return closing_; }
   io::OutputFiles& files() { return files_; }
 

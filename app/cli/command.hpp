@@ -58,6 +58,8 @@ Subcommand add_grm(CLI::App& app, BatchJob& job);
 Subcommand add_pca(CLI::App& app, BatchJob& job);
 Subcommand add_reml(CLI::App& app, BatchJob& job);
 Subcommand add_predict(CLI::App& app, BatchJob& job);
+Subcommand add_ld(CLI::App& app, BatchJob& job);
+Subcommand add_unrelated(CLI::App& app, BatchJob& job);
 Subcommand add_spmv(CLI::App& app, BatchJob& job);
 Subcommand add_drift(CLI::App& app, BatchJob& job);
 Subcommand add_simulate(CLI::App& app, BatchJob& job);

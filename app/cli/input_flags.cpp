@@ -40,6 +40,10 @@ void declare_hardy_weinberg(FlagGroup const& group, io::Filters& filters) {
 }
 
 void declare_filters(FlagGroup const& group, io::Filters& filters) {
+  group.add("--set-all-var-ids", "TEMPLATE", filters.id_template,
+            "Name the variants as plink2 does, as in '@:#:$r:$a'");
+  group.add("--update-sex", "FILE", filters.update_sex, "Take the samples' sex from this table")
+      ->check(check_file_name);
   group.add("--chr", "CODE", filters.chr, "Only these chromosomes, such as 1-4,22");
   group.add("--not-chr", "CODE", filters.not_chr, "Leave out these chromosomes");
   group.add_flag("--autosome", filters.autosome, "Only the autosomes, as GCTA chooses");
@@ -100,7 +104,7 @@ bool InputFlags::is_stored() const {
 
 std::vector<std::string> InputFlags::paths() const {
   std::vector<std::string> inputs = io::files_of(files);
-  inputs.push_back(filters.read_freq);
+  inputs.insert(inputs.end(), {filters.read_freq, filters.update_sex});
   for (std::string const& prefix : matrices) inputs.insert(inputs.end(), {prefix + ".grm.bin", prefix + ".grm.id"});
   for (auto const* const lists : {&filters.extract, &filters.exclude, &filters.keep, &filters.remove})
     inputs.insert(inputs.end(), lists->begin(), lists->end());

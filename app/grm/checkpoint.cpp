@@ -17,7 +17,7 @@ void visit_fields(Visit& visit, Summary& summary) {
 
 }  // namespace
 
-io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, GrmOptions const& options) {
+io::Settings settings_of(GrmFlags const& flags, GrmInput const& data, GrmOptions const& options) {
   io::GrmFileFormat const format = flags.format();
   io::Packer ids;
   for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
@@ -40,6 +40,13 @@ io::Settings settings_of(GrmFlags const& flags, io::FilteredData const& data, Gr
   // Stored checkpoints have no entries for the defaults of these.
   if (format.ridge > 0) settings.push_back({"--ridge", io::exact_text(format.ridge)});
   if (format.is_inverse) settings.push_back({"--inverse", "given"});
+  if (flags.leaves_one_out)
+    settings.push_back({"the chromosomes of --loco", checksum_text(io::checksum_of(io::packed(data.chromosome_of)))});
+  if (flags.input.filters.x_only) {
+    settings.push_back({"--dc", flags.compensation < 0 ? "none" : std::to_string(flags.compensation)});
+    settings.push_back(
+        {"the samples' sex", checksum_text(io::checksum_of(std::string(data.is_male.begin(), data.is_male.end())))});
+  }
   return settings;
 }
 

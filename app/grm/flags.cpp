@@ -12,7 +12,8 @@ using io::GrmFormat;
 
 std::map<std::string, GrmMethod> const methods{{"gcta", GrmMethod::gcta},         {"plink", GrmMethod::plink},
                                                {"king", GrmMethod::king},         {"vanraden", GrmMethod::vanraden},
-                                               {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw}};
+                                               {"centered", GrmMethod::centered}, {"raw", GrmMethod::raw},
+                                               {"dominance", GrmMethod::gcta}};
 std::map<std::string, GrmFormat> const formats{{"grm-bin", GrmFormat::grm_bin}, {"rel", GrmFormat::rel},
                                                {"npy", GrmFormat::npy},         {"sparse", GrmFormat::sparse},
                                                {"kin0", GrmFormat::kin0},       {"king", GrmFormat::king},
@@ -42,7 +43,8 @@ void declare_result(FlagGroup const& group, GrmFlags& flags) {
   group
       .add("--method", "", flags.method_name,
            "gcta [default], plink: as those programs; king: KING-robust kinship;\n"
-           "vanraden: Z Z' / sum of 2p(1 - p); centered: Z Z'; raw: X X'")
+           "vanraden: Z Z' / sum of 2p(1 - p); centered: Z Z'; raw: X X';\n"
+           "dominance: GCTA's --make-grm-d, as PREFIX.d.*")
       ->transform(CLI::IsMember(methods, CLI::ignore_case));
   group
       .add("--format", "NAME", flags.format_words,
@@ -53,6 +55,15 @@ void declare_result(FlagGroup const& group, GrmFlags& flags) {
   group.add_number("--cutoff", "T", flags.cutoff, "The minimum value that sparse [0.05] and kin0 [all] keep");
   group.add_between("--ridge", "R", flags.ridge, 0, 1e9, "Add R to the diagonal");
   group.add_flag("--inverse", flags.inverts, "Write the inverse instead, as PREFIX.inv.*");
+  CLI::Option* const x = group.add_flag("--xchr", flags.input.filters.x_only, "GCTA's matrix of the X chromosome");
+  group
+      .add_count("--dc", "0|1", flags.compensation, 0, 1,
+                 "No or full dosage compensation [equal variance in both sexes]")
+      ->needs(x);
+  group
+      .add_flag("--loco", flags.leaves_one_out,
+                "For each chromosome, write the matrix of the others as PREFIX.loco.CHR.*")
+      ->excludes(x);
 }
 
 void declare_batch(FlagGroup const& group, GrmFlags& flags) {
@@ -106,6 +117,10 @@ std::string GrmFlags::format_name() const {
 }
 
 GrmOptions GrmFlags::options(CommonFlags const& common) const {
+  if (input.filters.x_only && method_name != "gcta") throw InputError("--xchr needs --method gcta");
+  if (leaves_one_out && (is_dominance() || method() == GrmMethod::king))
+    throw InputError("--loco does not go with --method {}", method_name);
+  if (inverts && is_derived()) throw InputError("--inverse does not go with --xchr, --loco or --method dominance");
   GrmOptions result = tuning;
   result.method = method();
   // A search for pairs has its own survey, without the lowest entry if that saves time.

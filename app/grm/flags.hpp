@@ -5,6 +5,7 @@
 #include "app/cli/input_flags.hpp"
 
 #include <bitkin/io/grm_files.hpp>
+#include <bitkin/worklets/derived_grm.hpp>
 
 namespace bitkin::app {
 
@@ -20,6 +21,9 @@ struct GrmFlags {
   std::optional<double> cutoff;
   double ridge = 0;
   bool inverts = false;
+  bool leaves_one_out = false;
+  /// --dc, or -1.
+  Index compensation = -1;
 
   BatchFlags batch;
   bool dry_run = false;
@@ -27,7 +31,10 @@ struct GrmFlags {
   /// The flags that are copied to the options unchanged.
   GrmOptions tuning;
 
+  /// gcta for the dominance matrix.
   GrmMethod method() const;
+  bool is_dominance() const { return method_name == "dominance"; }
+  bool is_derived() const { return is_dominance() || leaves_one_out || input.filters.x_only; }
   GrmOptions options(CommonFlags const& common) const;
   /// Throws an InputError for flags that do not go together.
   io::GrmFileFormat format() const;

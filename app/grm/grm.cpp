@@ -3,10 +3,10 @@
 #include "app/batch/shared_output.hpp"
 #include "app/cli/kokkos_runtime.hpp"
 #include "app/grm/checkpoint.hpp"
+#include "app/grm/input.hpp"
 #include "app/grm/report.hpp"
 
 #include <bitkin/core/devices.hpp>
-#include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/core/pools.hpp>
 #include <bitkin/worklets/grm/compute.hpp>
 #include <bitkin/worklets/inverse_grm.hpp>
@@ -19,43 +19,17 @@
 namespace bitkin::app {
 namespace {
 
-/// KING divides by the heterozygous calls of the sample that has fewer.
-void require_defined_kinship(GenotypeSource const& genotypes, int threads) {
-  // If three quarters of the samples have a heterozygous call, over half of the pairs are defined.
-  auto const [called, heterozygous] = count_heterozygous_samples(genotypes, genotypes.num_samples * 3 / 4 + 1, threads);
-  if (2 * heterozygous * (heterozygous - 1) >= called * (called - 1)) return;
-  // With only a few variants, an outbred sample may be homozygous by chance.
-  if (heterozygous > 0 && genotypes.num_variants < 20) return;
-  throw InputError(
-      "{} of the {} samples have no heterozygous call, as in inbred lines, so KING is undefined for most pairs; use "
-      "--method gcta or vanraden, with --format sparse for a list of pairs",
-      called - heterozygous, called);
-}
+using FileSets = std::vector<io::GrmFileSet>;
 
-struct GrmInput : io::FilteredData {
-  /// Empty unless this run writes it.
-  std::string snplist;
-};
-
-GrmInput read_grm_input(Reporter& reporter, GrmFlags const& flags, int threads, Index memory) {
-  GrmInput data{read_input(reporter, flags.input, frequency_rules(flags.method()), threads, {flags.out, memory / 4})};
-  if (flags.method() == GrmMethod::gcta && flags.input.files.format != io::InputFormat::table)
-    note_what_gcta_leaves_out(reporter, data);
-  if (flags.method() == GrmMethod::king) {
-    if (std::exchange(data.genotypes.read_dosages, nullptr))
-      reporter.note("KING uses the hard calls, not the dosages; --hard-call-threshold decides which are missing.");
-    require_defined_kinship(data.genotypes, threads);
-  }
-  if (flags.input.writes_snplist && flags.batch.part.is_first()) data.snplist = snplist_of(data.variants);
-  // The matrix needs neither table, and their memory would count against --memory.
-  io::VariantTable const unused = std::move(data.variants);
-  data.pedigree = std::vector<io::Sample>();
-  return data;
-}
-
-OutputLayout layout_of(GrmFlags const& flags, GrmInput const& data, io::GrmFileSet const& files) {
-  OutputLayout layout{files.of_rows(), files.closing(), [&files](Range rows) { return files.places_of(rows); },
+OutputLayout layout_of(GrmFlags const& flags, GrmInput const& data, FileSets const& sets) {
+  OutputLayout layout{{},
+                      {},
+                      [first = sets.front()](Range rows) { return first.places_of(rows); },
                       "choose another --out, or keep fewer values with --format sparse or --cutoff"};
+  for (io::GrmFileSet const& files : sets) {
+    layout.item_files.insert(layout.item_files.end(), files.of_rows().begin(), files.of_rows().end());
+    layout.closing.insert(layout.closing.end(), files.closing().begin(), files.closing().end());
+  }
   if (!data.snplist.empty())
     layout.closing.push_back(
         {flags.out + ".snplist", io::PlannedFile::growing, static_cast<double>(data.snplist.size())});
@@ -100,25 +74,32 @@ Workload workload_of(Range rows) {
   return {rows, [](Index row) { return static_cast<double>(triangle_size(row)); }, rows_per_block};
 }
 
+/// The files of one matrix among those of all.
+std::vector<io::OutputFile*> files_of(std::size_t matrix, std::size_t each, std::vector<io::OutputFile*> const& all) {
+  return {all.data() + matrix * each, all.data() + (matrix + 1) * each};
+}
+
 class Computation {
  public:
-  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, GrmInput const& data,
-              io::GrmFileSet const& files, GrmOptions& options)
-      : job_(job), reporter_(reporter), flags_(flags), data_(data), files_(files), options_(options) {}
+  Computation(BatchJob& job, Reporter& reporter, GrmFlags const& flags, GrmInput const& data, FileSets const& sets,
+              GrmOptions& options)
+      : job_(job), reporter_(reporter), flags_(flags), data_(data), sets_(sets), options_(options) {}
 
   void run(GrmMemory const& memory) {
-    SharedOutput shared(job_, reporter_, workload_of(files_.rows()), layout_of(flags_, data_, files_));
+    SharedOutput shared(job_, reporter_, workload_of(sets_[0].rows()), layout_of(flags_, data_, sets_));
     shared.for_each_work_range(
         [&](WorkRange& range, std::vector<io::OutputFile*> const& files) { fill(shared, range, files, memory); });
     GrmSummary summary;
     for (WorkRange const& range : shared.join()) summary.append(unpacked_summary(range.summary));
     if (job_.ranks().is_first()) {
-      std::vector<io::OutputFile*> closing = shared.closing();
-      if (!data_.snplist.empty()) closing.back()->append(data_.snplist);
-      closing.resize(files_.closing().size());
-      files_.close(shared.scratch(), closing, options_.threads);
+      if (!data_.snplist.empty()) shared.closing().back()->append(data_.snplist);
+      for (std::size_t m = 0; m < sets_.size(); ++m) {
+        sets_[m].close(shared.scratch(m * sets_[m].of_rows().size()),
+                       files_of(m, sets_[m].closing().size(), shared.closing()), options_.threads);
+      }
       reporter_.end_stage("computing and writing");
-      report_result(reporter_, flags_, data_, files_.outline(), summary);
+      if (flags_.leaves_one_out) reporter_.note("Left out each of {} chromosomes. With all of them:", sets_.size());
+      report_result(reporter_, flags_, data_, flags_.leaves_one_out ? GrmOutput() : sets_[0].outline(), summary);
     }
     job_.commit(reporter_, shared.files());
   }
@@ -132,8 +113,10 @@ class Computation {
     options_.rows = range.left();
     options_.progress = [&](double share) { reporter_.progress(shared.share_done(options_.rows, share)); };
     io::WriteQueue queue(memory.queue_bytes);
-    GrmOutput output = files_.output(files, queue, options_.threads);
-    output.after_panel = [&](GrmSummary const& later) {
+    std::vector<GrmOutput> outputs(sets_.size());
+    for (std::size_t m = 0; m < sets_.size(); ++m)
+      outputs[m] = sets_[m].output(files_of(m, sets_[m].of_rows().size(), files), queue, options_.threads);
+    outputs.back().after_panel = [&](GrmSummary const& later) {
       // Compute the settings as late as possible, so that a run of one panel avoids that pass over the genotypes.
       if (later.rows.end < options_.rows.end || job_.supervisor().wants_snapshot()) job_.describe();
       GrmSummary summary = earlier;
@@ -144,21 +127,34 @@ class Computation {
         shared.take_snapshot();
       });
     };
-    flags_.inverts ? invert(output) : void(grm(default_space(), data_.genotypes, output, options_, memory.plan));
+    compute(outputs, memory.plan);
     queue.finish();
   }
 
-  void invert(GrmOutput const& output) {
-    double const smallest =
-        inverse_grm(default_space(), data_.genotypes, flags_.ridge, output, options_).smallest_eigenvalue;
-    reporter_.note("Inverted the matrix, whose smallest eigenvalue is about {:.2g}.", smallest);
+  void compute(std::vector<GrmOutput> const& outputs, GrmPlan const& plan) {
+    GenotypeSource const& genotypes = data_.genotypes;
+    if (flags_.inverts) {
+      reporter_.note("Inverted the matrix, whose smallest eigenvalue is about {:.2g}.",
+                     inverse_grm(default_space(), genotypes, flags_.ridge, outputs[0], options_).smallest_eigenvalue);
+    } else if (flags_.leaves_one_out) {
+      loco_grm(default_space(), genotypes, data_.chromosome_of, outputs, options_);
+    } else if (flags_.is_dominance()) {
+      dominance_grm(default_space(), genotypes, outputs[0], options_);
+    } else if (flags_.input.filters.x_only) {
+      DosageCompensation const compensation = flags_.compensation < 0    ? DosageCompensation::equal_variance
+                                              : flags_.compensation == 0 ? DosageCompensation::none
+                                                                         : DosageCompensation::full;
+      x_grm(default_space(), genotypes, data_.is_male, compensation, outputs[0], options_);
+    } else {
+      grm(default_space(), genotypes, outputs[0], options_, plan);
+    }
   }
 
   BatchJob& job_;
   Reporter& reporter_;
   GrmFlags const& flags_;
   GrmInput const& data_;
-  io::GrmFileSet const& files_;
+  FileSets const& sets_;
   GrmOptions& options_;
   bool has_computed_ = false;
 };
@@ -182,12 +178,17 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   flags.dry_run ? job.supervisor().save_every(0) : job.open(reporter, flags.out, flags.batch, common);
 
   GrmInput const data = read_grm_input(reporter, flags, options.threads, flags.device.host_limit(job.ranks()));
-  io::GrmFileSet const files(flags.out, format, options.method, data.samples, data.genotypes.num_variants,
-                             flags.batch.part);
-  OutputLayout const layout = layout_of(flags, data, files);
+  FileSets sets;
+  sets.reserve(data.prefixes.size());
+  for (std::string const& prefix : data.prefixes)
+    sets.emplace_back(prefix, format, options.method, data.samples, data.genotypes.num_variants, flags.batch.part);
+  io::GrmFileSet const& files = sets.front();
+  OutputLayout const layout = layout_of(flags, data, sets);
   Results results = layout.results(flags.batch.part);
   results.are_primary_data = format.format == io::GrmFormat::csv;
-  results.check = [&] { protect_other_files(flags, files, layout); };
+  results.check = [&] {
+    for (io::GrmFileSet const& own : sets) protect_other_files(flags, own, layout_of(flags, data, {own}));
+  };
   if (flags.dry_run) results.check();
   if (!flags.dry_run && !job.begin(reporter, results, [&] { return settings_of(flags, data, options); })) return;
   options.rows = files.rows();
@@ -197,10 +198,11 @@ void run_grm(BatchJob& job, GrmFlags const& flags, CommonFlags const& common) {
   if (device.gpu >= 0) set_current_gpu(device.gpu);
   GrmMemory const memory = fit_into_memory(job.supervisor(), reporter, flags, device, data.genotypes, files, options);
   report_plan(reporter, flags, memory.plan, job.ranks().count());
-  if (!flags.dry_run) return Computation(job, reporter, flags, data, files, options).run(memory);
+  if (!flags.dry_run) return Computation(job, reporter, flags, data, sets, options).run(memory);
 
   if (!job.ranks().is_first()) return;
   print_plan(flags, data.genotypes, files, memory, job.ranks());
+  if (sets.size() > 1) print(fmt::format("Matrices: {} like this one\n", sets.size()));
   layout.require_room(job.ranks().count(), checkpoint_path_of(flags.out, flags.batch.part), flags.batch.resume);
 }
 

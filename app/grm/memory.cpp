@@ -49,11 +49,14 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
                   usable_memory() / mebibyte);
   }
   Resident const resident = resident_memory();
+  // A derived matrix has a panel and tiles on the host.
+  Index const derived =
+      !flags.is_derived() ? 0 : 8192 * genotypes.num_samples + 128 * genotypes.num_variants + 96 * mebibyte;
   // An inverse also loads BLAS, and a ridge copies a tile.
   Index const inverse = flags.inverts ? inverse_grm_bytes(genotypes.num_samples) : 0;
   Index const beside = flags.inverts ? (device.on_device ? 256 : 48) * mebibyte : flags.ridge > 0 ? 32 * mebibyte : 0;
-  Index const in_use =
-      resident.now + unplanned_bytes(genotypes, options, device.on_device) + beside + (device.on_device ? 0 : inverse);
+  Index const in_use = resident.now + unplanned_bytes(genotypes, options, device.on_device) + beside + derived +
+                       (device.on_device ? 0 : inverse);
   Index const available = limit - in_use;
   // Several copies of a tile exist at once, at up to 12 bytes per entry.
   while (options.tile > min_tile && 96 * options.tile * options.tile > available) options.tile -= min_tile;
@@ -84,13 +87,13 @@ GrmMemory fit_into_memory(Supervisor& supervisor, Reporter& reporter, GrmFlags c
   // If the queue holds a panel's output, the next panel need not wait for the disk.
   double output_bytes = 0;
   for (io::PlannedFile const& file : files.of_rows()) output_bytes += file.bytes;
-  if (memory.plan.panels > 1) {
+  if (memory.plan.panels > 1 && !flags.is_derived()) {
     auto const panel_bytes = static_cast<Index>(output_bytes / static_cast<double>(memory.plan.panels - 1));
     memory.queue_bytes = max(memory.queue_bytes, min(panel_bytes, available - memory.plan.host_bytes));
   }
   memory.host_bytes = max(in_use + memory.plan.host_bytes + memory.queue_bytes, resident.peak);
   memory.device_bytes = memory.plan.on_device ? memory.plan.working_bytes + inverse + context_bytes(device.gpu) : 0;
-  if (!device.on_device) options.host_memory += inverse;
+  options.host_memory += derived + (device.on_device ? 0 : inverse);
   return memory;
 }
 

@@ -7,6 +7,7 @@
 #include <bitkin/io/stored_grm.hpp>
 #include <bitkin/worklets/grm/options.hpp>
 
+#include <filesystem>
 #include <unordered_map>
 
 namespace bitkin::app {
@@ -129,21 +130,20 @@ class RemlCommand {
       static_cast<DeviceOptions&>(options_) = limits;
       Index const bytes =
           static_cast<Index>(stored.size() * sizeof(float)) * triangle_size(static_cast<Index>(samples.ids.size()));
-      auto const error = [&](double more) {
-        return MemoryError("the matrices and their solver", false, static_cast<double>(bytes) + more,
-                           limits.host_memory);
-      };
-      if ((options_.host_memory -= bytes) <= 0) throw error(0);
+      // If the matrices do not fit they stay unread, and the solver says how much more it needs.
+      options_.host_memory = max(limits.host_memory - bytes, 1);
       std::vector<std::vector<float>> triangles(stored.size());
       std::vector<float const*> pointers(stored.size());
-      for (std::size_t k = 0; k < stored.size(); ++k)
+      for (std::size_t k = 0; k < stored.size() && bytes < limits.host_memory; ++k)
         pointers[k] = (triangles[k] = stored[k].read(samples.rows[k], threads_)).data();
       try {
         RemlResult const result = reml_of_matrices(default_space(), pointers, phenotypes, options_);
         reporter_.end_stage("computing");
         write_samples(result, samples.ids);
       } catch (MemoryError const& cause) {
-        throw cause.on_device ? cause : error(cause.needed);
+        if (cause.on_device) throw;
+        throw MemoryError("the matrices and their solver", false, static_cast<double>(bytes) + cause.needed,
+                          limits.host_memory);
       }
     });
   }
@@ -169,6 +169,10 @@ void check(RemlFlags const& flags) {
     if (value && !(*value > 0 && *value < 1)) throw InputError("{} must be above 0 and below 1", name);
   }
   if (flags.heritability && flags.input.matrices.size() > 1) throw InputError("--h2 needs a single matrix");
+  for (std::string const& prefix : flags.input.matrices) {
+    if (std::filesystem::path(prefix).extension() == ".inv")
+      throw InputError("{} is named like an inverse, and --grm takes the matrix itself", prefix);
+  }
   if (flags.solver == "iterative" && !flags.input.matrices.empty())
     throw InputError("--solver iterative needs genotypes, not --grm");
 }

@@ -1,5 +1,6 @@
 #include "app/reml/report.hpp"
 
+#include "app/cli/matching.hpp"
 #include "io/text/lines.hpp"
 
 #include <cmath>
@@ -15,7 +16,7 @@ void report_fit(Reporter& reporter, RemlResult const& result, std::vector<io::Sa
     reporter.note("Converged on {}: h2 = {:.4f} (SE {:.4f}), with a phenotypic variance of {:.6g}.", result.device_name,
                   result.heritability.value, result.heritability.error, result.total.value);
   }
-  if (result.probes > 0) {
+  if (result.monte_carlo_error > 0) {
     reporter.note("With {} probes, the Monte Carlo error is {:.2g} in h2, which the SE includes, and {:.2g} in logL.",
                   result.probes, result.monte_carlo_error, result.log_likelihood_error);
   }
@@ -25,7 +26,7 @@ void report_fit(Reporter& reporter, RemlResult const& result, std::vector<io::Sa
                   k == matrices   ? "V(e)"
                   : matrices == 1 ? "V(G)"
                                   : fmt::format("V(G{})", k + 1),
-                  k == matrices   ? "noise"
+                  k == matrices   ? "noise, or records were entered twice"
                   : matrices == 1 ? "heritability"
                                   : "variance for that matrix");
   }
@@ -37,10 +38,15 @@ void report_fit(Reporter& reporter, RemlResult const& result, std::vector<io::Sa
         "that was entered twice inflates the heritability; --remove leaves it out.",
         result.duplicates.size(), io::quoted_text(samples[earlier].name()), io::quoted_text(samples[later].name()));
   }
+  if (!result.poorly_called.empty()) {
+    reporter.warn("these samples lack most calls, so their breeding values are close to 0: {}",
+                  some_names(samples, result.poorly_called));
+  }
   if (result.is_nearly_indefinite) {
     reporter.warn(
         "the matrix has negative eigenvalues, and V would be indefinite with half of this V(e). That bounds the "
-        "heritability; impute the genotypes, or use --solver iterative.");
+        "heritability, and neither its standard error nor the breeding values can be trusted. Impute the genotypes, "
+        "leave out poorly called samples with --mind, or use --solver iterative.");
   }
 }
 

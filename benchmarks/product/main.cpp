@@ -1,5 +1,6 @@
 #include "benchmarks/grm/command_files.hpp"
 #include "benchmarks/harness/harness.hpp"
+#include "benchmarks/product/ld_cases.hpp"
 #include "benchmarks/product/reml_trials.hpp"
 #include "benchmarks/product/trials.hpp"
 
@@ -27,6 +28,8 @@ class ProductProgram final : public Program {
     add_products(cases);
     add_pca(cases);
     add_reml(cases);
+    options_.gpu = device_.gpu;
+    add_ld_cases(cases, options_, is_quick_);
     return describe_machine(device_.device_name, Space::name(), flags.threads);
   }
 

@@ -8,9 +8,14 @@ from .runs import Case, Part
 
 #: The second word of a case's name, and that of its peer's.
 PEERS = {"cublas": ("gpu", "cuBLAS float64"), "plink2": ("cpu", "plink2"), "gemma": ("cpu", "GEMMA")}
+#: What a case of this first word takes turns with.
+BASELINES = {"unrelated": "the KING table", "loco": "one matrix"}
 
 
 def _row(part: Part, case: Case) -> list[str]:
+    if baseline := case.counters.get("rival_ms"):
+        name = BASELINES.get(case.name.split("/")[0], "")
+        return [case.name, number(case.ms), name, number(baseline), ratio(baseline, case.ms), case.label]
     for word, (ours, name) in PEERS.items():
         peer = part.case(case.name.replace(f"/{ours}/", f"/{word}/", 1)) if f"/{ours}/" in case.name else None
         if peer:
@@ -20,5 +25,5 @@ def _row(part: Part, case: Case) -> list[str]:
 
 
 def section(part: Part, _bandwidth: float | None) -> list[Block]:
-    rows = [_row(part, case) for case in part.timed("[a-z]+/[cg]pu/.*")]
+    rows = [_row(part, case) for case in part.timed("[a-z0-9]+/[cg]pu/.*")]
     return [Table(["Case", "ms", "Peer", "Its ms", "Speed-up", "Remark"], rows)]

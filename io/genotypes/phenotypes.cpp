@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace bitkin::io {
 namespace {
@@ -49,7 +50,9 @@ class Columns : public SampleTable {
       values[s] = *value;
       is_near_missing_code = is_near_missing_code || (*value != -9 && std::abs(*value + 9) <= 2);
     }
-    check_commas(column, values);
+    for (char const mark : {',', '.'}) check_mark(mark, column, values);
+    if (std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
+      throw InputError("{} has no value for any sample in column {}", path(), column + 1);
     Index doubtful = 0;
     for (Index s = 0; s < num_samples_; ++s) {
       // pandas writes the code as -9.0, which among similar values is more likely one of them.
@@ -68,6 +71,11 @@ class Columns : public SampleTable {
   }
 
   void mark_missing_levels() {
+    for (Index c = 0; c < num_columns(); ++c) {
+      Index s = 0;
+      while (s < num_samples_ && (!has(s) || means_missing(cell(s, c)))) ++s;
+      if (s == num_samples_) throw InputError("{} has no value for any sample in column {}", path(), c + 1);
+    }
     for (Index s = 0; s < num_samples_; ++s) {
       for (Index c = 0; c < num_columns() && has(s); ++c) {
         if (means_missing(cell(s, c)) || number_in_cell(cell(s, c), has_decimal_commas()) == -9) lacks_value_[s] = true;
@@ -79,7 +87,13 @@ class Columns : public SampleTable {
   /// The levels are those of the phenotyped samples.
   void add_indicators(Index column, std::vector<std::int32_t> const& phenotyped) {
     std::map<std::string_view, Indices> levels;
-    for (std::int32_t const s : phenotyped) levels[cell(s, column)].push_back(s);
+    // 2 and 2.0 are one level.
+    std::map<double, std::string_view> spellings;
+    for (std::int32_t const s : phenotyped) {
+      std::optional<double> const number = number_in_cell(cell(s, column), has_decimal_commas());
+      bool const is_short = number && std::abs(*number) < 1e15;
+      levels[is_short ? spellings.emplace(*number, cell(s, column)).first->second : cell(s, column)].push_back(s);
+    }
     if (levels.size() == 1) {
       throw InputError("the covariate {} is constant: it is {} in all {} phenotyped samples", name_of(column),
                        quoted_text(levels.begin()->first), phenotyped.size());
@@ -115,27 +129,30 @@ class Columns : public SampleTable {
   }
 
  private:
-  /// A comma may also group thousands.
-  void check_commas(Index column, Values const& values) const {
-    Index with_comma = -1;
-    bool has_points = false;
-    bool has_hundreds = false;
+  /// Either decimal mark may also group thousands.
+  void check_mark(char mark, Index column, Values const& values) const {
+    Index marked = -1;
+    bool has_other_mark = false;
     bool may_be_groups = true;
+    double largest_marked = 0;
+    double largest_whole = 0;
     for (Index s = 0; s < num_samples_; ++s) {
       if (std::isnan(values[s])) continue;
       std::string_view const text = cell(s, column);
-      std::size_t const comma = text.find(',');
-      has_points = has_points || text.find('.') != std::string_view::npos;
-      has_hundreds = has_hundreds || (comma == std::string_view::npos && std::abs(values[s]) >= 100);
-      if (comma == std::string_view::npos) continue;
-      with_comma = s;
-      may_be_groups = may_be_groups && comma + 4 == text.size();
+      std::size_t const at = text.find(mark);
+      has_other_mark = has_other_mark || text.find(mark == ',' ? '.' : ',') != std::string_view::npos;
+      double& largest = at == std::string_view::npos ? largest_whole : largest_marked;
+      largest = std::max(largest, std::abs(values[s]));
+      if (at == std::string_view::npos) continue;
+      marked = s;
+      may_be_groups = may_be_groups && at + 4 == text.size() && std::abs(values[s]) >= 1;
     }
-    if (with_comma < 0 || !(has_points || (may_be_groups && has_hundreds))) return;
-    throw error_at(path(), line_of(with_comma),
-                   "the comma in {} may be decimal or separate thousands; save the numbers without separators of "
+    if (marked < 0 || !(has_other_mark || (may_be_groups && largest_whole >= std::max(100.0, 2 * largest_marked))))
+      return;
+    throw error_at(path(), line_of(marked),
+                   "the mark in {} may be decimal or separate thousands; save the numbers without separators of "
                    "thousands, and with one decimal mark",
-                   quoted_text(cell(with_comma, column)));
+                   quoted_text(cell(marked, column)));
   }
 
   Index num_samples_;
@@ -145,11 +162,22 @@ class Columns : public SampleTable {
 
 void read_trait(PhenotypeFiles const& files, std::vector<SampleId> const& samples, Phenotypes& result) {
   Columns file(files.phenotypes, samples, result);
-  Index const column = files.trait_name.empty() ? files.trait_number - 1 : file.column_named(files.trait_name);
+  Index column = files.trait_name.empty() ? files.trait_number - 1 : file.column_named(files.trait_name);
+  if (column == -1) {
+    for (column = 0; column + 1 < file.num_columns() && is_heading(file.heading(column), {"sid", "pat", "mat", "sex"});)
+      ++column;
+  }
   if (column < 0 || column >= file.num_columns())
     throw InputError("{} has {} columns after the IDs, and so no trait {}", file.path(), file.num_columns(),
                      column + 1);
   result.phenotypes = file.numbers(column);
+  std::set<double> values;
+  for (double const value : result.phenotypes) {
+    if (!std::isnan(value) && values.size() < 4) values.insert(value);
+  }
+  if (values == std::set<double>{0, 1, 2})
+    result.warnings.emplace_back(
+        "the trait's values are 0, 1 and 2, and 0 counts as a value; write NA if it means missing.");
   result.notes.push_back(fmt::format("The trait is {}.", file.name_of(column)));
   file.report();
 }

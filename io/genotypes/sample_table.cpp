@@ -114,7 +114,9 @@ SampleTable::Matches SampleTable::match_without_header(std::vector<SampleId> con
   bool const has_values_after_pairs = rows_.back().cells.size() > 2;
   bool const are_pairs =
       has_values_after_pairs && pairs.samples > 0 &&
-      (singles.samples == 0 || pairs.first == singles.first ||
+      (singles.samples == 0 ||
+       std::equal(singles.first.begin(), singles.first.end(), pairs.first.begin(),
+                  [](Index single, Index pair) { return single < 0 || single == pair; }) ||
        (pairs.rows == pairs.samples && (singles.rows > singles.samples || pairs.samples > 2 * singles.samples)));
   bool const are_singles = singles.samples > 0 && (!has_values_after_pairs || singles.samples > 2 * pairs.samples ||
                                                    (singles.rows == singles.samples && pairs.rows > pairs.samples));

@@ -93,6 +93,16 @@ GrmOutput binary_square(OutputFile const& file, MatrixShape shape, Index header_
 
 }  // namespace
 
+/// Version 1.0 of NumPy's format: magic, a 16-bit length, and a dictionary padded to a multiple of 64 bytes.
+std::string npy_header(Index side) {
+  std::string const magic("\x93NUMPY\x01\x00", 8);
+  std::string dictionary = fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", side, side);
+  constexpr std::size_t header_bytes = 128;
+  dictionary.resize(header_bytes - magic.size() - 3, ' ');
+  dictionary += '\n';
+  return fmt::format("{}{}{}{}", magic, static_cast<char>(dictionary.size()), '\0', dictionary);
+}
+
 template <class Stored>
 GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers) {
   if (shape.layout == GrmLayout::square) return binary_square<Stored>(file, shape, header_bytes, workers);

@@ -35,16 +35,6 @@ char const* sibling_extension(GrmFileFormat const& format) {
   return format.format == GrmFormat::sparse ? ".grm.bin" : ".grm.sp";
 }
 
-/// Version 1.0 of NumPy's format: magic, a 16-bit length, and a dictionary padded to a multiple of 64 bytes.
-std::string npy_header(Index side) {
-  std::string const magic("\x93NUMPY\x01\x00", 8);
-  std::string dictionary = fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", side, side);
-  constexpr std::size_t header_bytes = 128;
-  dictionary.resize(header_bytes - magic.size() - 3, ' ');
-  dictionary += '\n';
-  return fmt::format("{}{}{}{}", magic, static_cast<char>(dictionary.size()), '\0', dictionary);
-}
-
 detail::MatrixShape shape_of(GrmFileFormat const& format, Index side, Index first_row) {
   bool const is_kinship = format.format == GrmFormat::king || format.format == GrmFormat::kin0;
   return {side, format.is_square() ? GrmLayout::square : GrmLayout::triangle, !is_kinship, first_row};
@@ -152,7 +142,7 @@ void GrmFileSet::plan_matrix(std::string const& prefix, Part part) {
     for (char const* const extension : {".grm.bin", ".grm.N.bin"})
       of_rows_.push_back({prefix + extension + part.suffix(), PlannedFile::in_place, bytes});
   } else if (format_.format == GrmFormat::npy) {
-    std::string const header = npy_header(side());
+    std::string const header = detail::npy_header(side());
     of_rows_.push_back({prefix + ".npy", PlannedFile::in_place, bytes + static_cast<double>(header.size()), header});
   } else if (format_.format == GrmFormat::triplets) {
     double const bytes_per_line = 2 * std::floor(std::log10(max(side(), 1))) + 19;

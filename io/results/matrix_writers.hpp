@@ -36,6 +36,9 @@ struct Workers {
   int threads;
 };
 
+/// For a square of doubles.
+std::string npy_header(Index side);
+
 /// Writes floats or doubles after a header of `header_bytes`.
 template <class Stored>
 GrmOutput binary_matrix(OutputFile const& file, MatrixShape shape, Index header_bytes, Workers workers);

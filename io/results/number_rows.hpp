@@ -2,6 +2,7 @@
 
 // Tab-separated tables of results.
 
+#include "io/text/lines.hpp"
 #include "io/text/pieces.hpp"
 #include "io/text/write_number.hpp"
 
@@ -12,6 +13,9 @@ namespace bitkin::io {
 
 /// A spreadsheet would evaluate a cell that begins like a formula, even in quotes, but not after an apostrophe.
 inline std::string as_text(std::string const& cell) { return (cell.find_first_of("=+-@") == 0 ? "'" : "") + cell; }
+
+/// A negative ID is a number, not a formula.
+inline std::string id_as_text(std::string const& id) { return number_in(id) ? id : as_text(id); }
 
 /// Appends a tab and a number. NaN becomes NA, and -0 becomes 0.
 inline void append_number(std::string& text, double value, int digits) {

@@ -1,5 +1,6 @@
 #include "io/results/model_table.hpp"
 #include "io/results/number_rows.hpp"
+#include "io/text/table_rows.hpp"
 
 #include <bitkin/io/reml_files.hpp>
 
@@ -79,11 +80,9 @@ void write_individual_blup(OutputFile& file, std::vector<SampleId> const& sample
 
 void write_breeding_values(OutputFile& file, std::vector<SampleId> const& samples, RemlResult const& result,
                            int threads) {
-  // A negative ID is a number, not a formula.
-  auto const cell = [](std::string const& id) { return number_in(id) ? id : as_text(id); };
   file.append("FID\tIID\tEBV\tRELIABILITY\tPHENOTYPED\n");
   write_rows(file, static_cast<Index>(samples.size()), 4, threads, [&](Index s, std::string& text) {
-    text += cell(family_of(samples[s])) + '\t' + cell(samples[s].individual);
+    text += id_as_text(family_of(samples[s])) + '\t' + id_as_text(samples[s].individual);
     append_number(text, result.breeding_values[s], gcta_digits);
     append_number(text, result.reliabilities.empty() ? std::nan("") : result.reliabilities[s], plink2_digits);
     text += result.phenotyped.empty()                                                   ? "\tNA\n"
@@ -130,7 +129,7 @@ StoredEffects read_effects(std::string const& path) {
     waiting[key_of(stored.variants.id_of(v), stored.variants[v].counted_allele)].push_back(v);
   while (file.next()) {
     std::optional<double> const effect = number_in(file.fields()[2]);
-    if (!effect && file.is_first()) continue;
+    if (!effect && file.is_first() && !means_missing(file.fields()[2])) continue;
     if (!effect) throw file.error("{} is not a number", quoted_text(file.fields()[2]));
     std::vector<Index>& same = waiting[key_of(file.fields()[0], file.fields()[1])];
     if (same.empty())

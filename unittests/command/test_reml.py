@@ -74,6 +74,7 @@ class Reml(RemlTest):
             ("Animal;Milk\r\n" + "".join(f"{i};{y.replace('.', ',').replace('NA', '')}\r\n" for _, i, y in rows), ""),
             ("#FID\tIID\tx\ty\n" + "".join(f"{f}\t{i}\tword\t{y}\n" for f, i, y in rows[::-1]), "--pheno-name Y"),
             ("".join(f"{f},{i},0,{y.replace('NA', '-9.0')}\n" for f, i, y in rows), "--mpheno 2"),
+            ("#IID\tSEX\ty\n" + "".join(f"{i}\t1\t{y}\n" for _, i, y in rows), ""),
             ("IID FID y\n" + "".join(f"{i} {f} {y.replace('NA', '-9')}\n" for f, i, y in rows), ""),
         ):
             self.write("other", text)
@@ -109,6 +110,7 @@ class Reml(RemlTest):
             ([1] * SAMPLES, ["trait is constant"]),
             ([*self.trait[:6], "n.d.", *self.trait[7:]], ["bad, line 7", "'n.d.'"]),
             (["1,250", 980] * 60, ["thousands"]),
+            (["1.250", 980] * 60, ["thousands"]),
         ):
             self.write_table("bad", column)
             self.refuse("--pheno bad", *words)
@@ -127,6 +129,22 @@ class Reml(RemlTest):
         )
         self.refuse("--pheno in.phen", "very uneven", "Impute", "--geno")
         self.assertIn("Monte Carlo error", self.reml("--solver iterative"))
+
+    def test_a_sample_with_few_calls_distorts_nothing(self):
+        for sample in (1, 2):
+            self.write_plink(
+                [[None if s == sample and v > 3 else x for s, x in enumerate(row)] for v, row in enumerate(self.calls)]
+            )
+            if sample == 1:
+                self.refuse("--pheno in.phen", "1 phenotyped samples lack most", "--mind")
+        self.assertRegex(self.reml(), "lack most calls.*'f0 s2'")
+        self.assertLess(float(self.rows("out.ebv.tsv")[3][3]), 0.2)
+
+    def test_the_memory_that_an_error_names_suffices(self):
+        self.finish("grm --bfile in --device cpu --out g")
+        for source in ("--bfile in", "--grm g", "--bfile in --solver iterative"):
+            said = self.finish(f"reml {source} --pheno in.phen --device cpu --memory 20 --out out", status=2)
+            self.reml("--memory " + said.split("at least ")[1].split()[0], source=source)
 
     def test_duplicates_are_named(self):
         self.write_plink([[*row[:-1], row[7]] for row in self.calls])

@@ -4,6 +4,7 @@
 #include "io/genotypes/bgen/sample_file.hpp"
 #include "io/genotypes/filters/frequency_file.hpp"
 #include "io/genotypes/filters/id_lists.hpp"
+#include "io/genotypes/filters/updates.hpp"
 #include "io/genotypes/plink/tables.hpp"
 #include "io/genotypes/sample_table.hpp"
 #include "io/results/svg.hpp"
@@ -182,6 +183,11 @@ void as_phenotypes(std::string const& path) {
           "samples were made up");
 }
 
+void as_sexes(std::string const& path) {
+  std::vector<Sample> samples{{{"f", "a"}}, {{"", "1"}}};
+  require(update_sex(samples, path) <= 2, "samples were made up");
+}
+
 void as_qtl(std::string const& path) {
   TraitModel const model = read_qtl(path, markers_at({{0, 0.1, 0.2}, {0}}));
   require(model.sites.size() == model.effects.size() && model.sites.back() < 4, "a site is not a marker");
@@ -223,27 +229,11 @@ void as_matrix_market(std::string const& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   TemporaryFile const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read : {as_fam,
-                           as_bim,
-                           as_vcf,
-                           as_vcf_with_options,
-                           as_bgen,
-                           as_sample_file,
-                           as_psam,
-                           as_pgen,
-                           as_ped,
-                           as_table,
-                           as_table_with_options,
-                           as_sample_table,
-                           as_loadings,
-                           as_phenotypes,
-                           as_qtl,
-                           as_sample_list,
-                           as_list_for_a_vcf,
-                           as_variant_list,
-                           as_frequencies,
-                           as_marker_map,
-                           as_matrix_market}) {
+  for (auto* const read :
+       {as_fam,          as_bim, as_vcf,         as_vcf_with_options,   as_bgen,         as_sample_file, as_psam,
+        as_pgen,         as_ped, as_table,       as_table_with_options, as_sample_table, as_loadings,    as_phenotypes,
+        as_sexes,        as_qtl, as_sample_list, as_list_for_a_vcf,     as_variant_list, as_frequencies, as_marker_map,
+        as_matrix_market}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -81,6 +81,13 @@ struct Planes {
   }
 };
 
+/// Adds the popcount of the AND of a row's plane and a column's plane, then multiplies the sum so far by `then_times`.
+struct Term {
+  int row_plane = 0;
+  int column_plane = 0;
+  int then_times = 1;
+};
+
 /// Pads a list of variants.
 inline constexpr std::int32_t no_variant = -1;
 /// Added to an entry of a list, so that the variant's missing calls count as heterozygous.

@@ -51,6 +51,7 @@ PlaneBuffers::PlaneBuffers(Task const& task, detail::Arena& arena) : sums(take_s
   for (int slot = 0; slot < task.plan.chunks_in_flight; ++slot) {
     slots.push_back({take_rows(task, arena), arena.take<std::uint32_t>(task.plane_words()),
                      arena.take<VariantWeights>(variants), arena.take<VariantFactor>(task.centered() ? variants : 0),
+                     arena.take<double>(task.frequencies({}) != nullptr ? variants : 0),
                      arena.take<double>(task.frequencies({}) != nullptr ? variants : 0)});
   }
 }

@@ -20,6 +20,7 @@ struct PlaneBuffers {
     VariantWeights* weights;
     VariantFactor* factors;
     double* frequencies;
+    double* given_weights;
   };
 
   PlaneBuffers(Task const& task, detail::Arena& arena);

@@ -30,6 +30,8 @@ struct Task {
   /// Tests set these to reach every way of computing with small inputs.
   std::optional<Strategy> forced_strategy;
   bool forces_screening = false;
+  /// For gcta with given frequencies, or null: each variant's w in the place of 1 / 2p(1 - p), from 0 to 1 / p.
+  double const* given_weights = nullptr;
 
   bool uses_dosages() const { return source.read_dosages && options.method != GrmMethod::king; }
   bool centered() const { return is_centered(options.method); }
@@ -41,8 +43,11 @@ struct Task {
     std::vector<double> const& given = frequencies_of(source, options);
     return centered() && !given.empty() ? given.data() + variants.begin : nullptr;
   }
-  /// `chunk_frequencies` is a copy of the chunk's given frequencies that kernels can read, or null.
-  Weighting weighting(double const* chunk_frequencies) const {
+  double const* weights(Range variants) const {
+    return given_weights == nullptr ? nullptr : given_weights + variants.begin;
+  }
+  /// The arguments are copies of the chunk's given values that kernels can read, or null.
+  Weighting weighting(double const* chunk_frequencies, double const* chunk_weights = nullptr) const {
     // At these limits, gathering a variant's calls costs as much as the three or four rounds that it saves.
     KernelCosts const costs = costs_of(plan.kernel, source.num_samples);
     double const calls_per_product = static_cast<double>(source.num_samples) / costs.gather;
@@ -52,7 +57,9 @@ struct Task {
             chunk_frequencies,
             has_rounds(),
             static_cast<Index>(3.5 * (costs.dosages - 1) * calls_per_product),
-            static_cast<Index>(4 * calls_per_product)};
+            static_cast<Index>(4 * calls_per_product),
+            false,
+            chunk_weights};
   }
 
   /// With few variants, rounds would not pay for an unweighted method, and its results can keep all their bits.

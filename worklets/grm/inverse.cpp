@@ -49,6 +49,7 @@ InverseSummary inverse_grm(AnySpace const& space, GenotypeSource const& genotype
   left.take(gpu, inverse_grm_bytes(n));
   GrmOptions of_matrix = options;
   static_cast<DeviceOptions&>(of_matrix) = static_cast<DeviceOptions const&>(left);
+  left.check([&] { plan_grm(space, genotypes, grm_tiles(GrmLayout::triangle, output.callback), of_matrix); });
 
   std::unique_ptr<dense::LargeAlgebra> const algebra = dense::LargeAlgebra::make(gpu, options.threads);
   dense::LargeMatrix const matrix = algebra->allocate(n, n);

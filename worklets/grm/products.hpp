@@ -31,13 +31,6 @@ inline PlaneSet planes_of(GrmMethod method, GrmKernel kernel) {
   return {std::min<int>(dosages.first, missing_plane), dosages.count + 1};
 }
 
-/// Adds the popcount of the AND of a row's plane and a column's plane, then multiplies the sum so far by `then_times`.
-struct Term {
-  int row_plane = 0;
-  int column_plane = 0;
-  int then_times = 1;
-};
-
 /// A sum over variants for each pair of samples, and the Counter that it is added to.
 struct Product {
   int counter = 0;

@@ -131,6 +131,8 @@ struct Weighting {
   Index max_carriers = 0;
   /// Whether an earlier pass has flipped the rows already.
   bool has_flipped_rows = false;
+  /// Those of the chunk's variants, or null.
+  double const* given_weights = nullptr;
 
   /// No inexact product feeds an addition here, so fused multiply-add cannot make back ends differ.
   BITKIN_INLINE VariantStatistics of(Index variant, AlleleCounts counts) const {
@@ -152,7 +154,8 @@ struct Weighting {
     if (is_weighted(method)) {
       result.is_flipped = mean > rest;
       if (result.is_flipped && !has_flipped_rows) counts = counts.flipped(num_samples);
-      if (polymorphic) round_weighted(2 / (mean * rest), result.is_flipped ? rest : mean, result);
+      double const weight = !polymorphic ? 0 : given_weights != nullptr ? given_weights[variant] : 2 / (mean * rest);
+      if (weight > 0) round_weighted(weight, result.is_flipped ? rest : mean, result);
       result.totals.complete = Fixed{is_used && calls == num_samples};
       result.totals.incomplete = result.factor.incomplete;
       result.totals.with_unseen_allele = Fixed{!polymorphic && counts.alleles > 0};

@@ -51,7 +51,10 @@ class ExactSolver {
     if (maximum.met_indefinite && !maximum.is_on_boundary.back()) {
       Vector halved = maximum.variances;
       halved.back() /= 2;
-      result_.is_nearly_indefinite = !evaluate(halved);
+      if (!evaluate(halved)) {
+        result_.is_on_boundary.back() = maximum.variances.back() < 3 * negligible * fixed_.variance();
+        result_.is_nearly_indefinite = !result_.is_on_boundary.back();
+      }
     }
     if (variances_ != maximum.variances) evaluate(maximum.variances);
     result_.fixed_effects = fixed_.estimates(least_squares_);
@@ -193,9 +196,7 @@ class ExactSolver {
         double variance = 0;
         for (Index k = 0; k < count_; ++k) variance += variances_[k] * diagonals[k][i];
         result_.breeding_values[samples[i]] = values(i, 0);
-        // An indefinite matrix can lead beyond 1.
-        result_.reliabilities[samples[i]] =
-            variance > 0 ? std::clamp(explained[i - some.begin] / variance, 0.0, 1.0) : 0;
+        result_.reliabilities[samples[i]] = variance > 0 ? explained[i - some.begin] / variance : 0;
       }
     }
   }

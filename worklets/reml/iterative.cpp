@@ -225,7 +225,8 @@ bool estimate(Multiply const& multiply, FixedEffects const& fixed, Index columns
     if (steps < next_check) continue;
     next_check = min(steps + max(steps / 6, 2), max_steps);
     SpectralLikelihood const likelihood(lanczos.quadratures(), fixed);
-    Maximum const maximum = maximize(std::cref(likelihood), fixed, 1, 0, options);
+    // The steps grow with the root of V's condition number, so the residual keeps a share.
+    Maximum const maximum = maximize(std::cref(likelihood), fixed, 1, 0, options, negligible);
     double const residual = likelihood.largest_residual(maximum.variances);
     if (options.progress)
       options.progress(std::clamp(std::log(residual) / std::log(lanczos_tolerance), 0.0, 1.0) * 0.7);

@@ -10,10 +10,9 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// Shares of the variance that the fixed effects leave. The first is GCTA's: a variance of exactly 0 could make V
-/// singular, and would leave the animals unranked. A residual variance below the second is negligible.
+/// GCTA's, as a share of the variance that the fixed effects leave. A variance of exactly 0 could make V singular, and
+/// would leave the animals unranked.
 constexpr double lower_limit = 1e-6;
-constexpr double negligible = 5e-3;
 
 double dot(Vector const& a, Vector const& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
@@ -34,12 +33,14 @@ InputError indefinite_error() {
 /// Newton's method with the average information, a line search, and an active set for the lower limit.
 class Search {
  public:
-  Search(Likelihood const& likelihood, FixedEffects const& fixed, Index matrices, Index left_out)
+  Search(Likelihood const& likelihood, FixedEffects const& fixed, Index matrices, Index left_out, double least_residual)
       : likelihood_(likelihood),
         fixed_(fixed),
         limits_(matrices + 1, lower_limit * fixed.variance()),
         size_(matrices + 1),
-        left_out_(left_out) {}
+        left_out_(left_out) {
+    limits_.back() = std::max(limits_.back(), least_residual * fixed.variance());
+  }
 
   Maximum run(int max_iterations) && {
     start();
@@ -53,7 +54,7 @@ class Search {
       if (at_.iterations == max_iterations || !advance(step, gain)) {
         // Rounding hides a gain this small if V is nearly singular.
         if (at_.iterations < max_iterations && gain < 1e-4) return finish();
-        if (at_.met_indefinite) throw indefinite_error();
+        if (at_.met_indefinite && (at_.iterations < max_iterations || at_.iterations >= 50)) throw indefinite_error();
         throw Error("REML did not converge in {} iterations, so there is no result", at_.iterations);
       }
       for (Index k = 0; k < size_; ++k) {
@@ -155,8 +156,9 @@ class Search {
 }  // namespace
 
 Maximum maximize(Likelihood const& likelihood, FixedEffects const& fixed, Index matrices, Index left_out,
-                 RemlOptions const& options) {
-  if (!options.heritability) return Search(likelihood, fixed, matrices, left_out).run(options.max_iterations);
+                 RemlOptions const& options, double least_residual) {
+  if (!options.heritability)
+    return Search(likelihood, fixed, matrices, left_out, least_residual).run(options.max_iterations);
   Maximum maximum;
   maximum.is_on_boundary.resize(2);
   double total = fixed.variance();

@@ -17,6 +17,9 @@ struct Evaluation {
 /// Returns nullopt where V is not positive definite.
 using Likelihood = std::function<std::optional<Evaluation>(std::vector<double> const& variances)>;
 
+/// A residual variance below this share of what the fixed effects leave is as good as none.
+inline constexpr double negligible = 5e-3;
+
 struct Maximum {
   std::vector<double> variances;
   std::vector<bool> is_on_boundary;
@@ -27,9 +30,9 @@ struct Maximum {
 };
 
 /// Finds the variances of this many matrices and of the residual, or only their scale if the options give the
-/// heritability. The first `left_out` stay at 0.
+/// heritability. The first `left_out` stay at 0. `least_residual` raises the limit of the residual's share.
 Maximum maximize(Likelihood const& likelihood, FixedEffects const& fixed, Index matrices, Index left_out,
-                 RemlOptions const& options);
+                 RemlOptions const& options, double least_residual = 0);
 
 /// The covariance of the estimates. Throws an InputError if the data cannot tell them apart.
 OwnedMatrix covariance_of(dense::Blas const& blas, Matrix const& information);

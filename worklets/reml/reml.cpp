@@ -25,6 +25,7 @@ constexpr genotype_detail::ArgumentCheck require{"reml"};
 /// Mean imputation multiplies a relationship by both samples' call rates. These limits keep that within about 10%.
 constexpr double max_call_rate_deviation = 0.1;
 constexpr double min_imputed_call_rate = 0.95;
+constexpr double poor_call_rate = 0.5;
 
 void check_arguments(RemlData const& data, Index num_samples, Index matrices, RemlOptions const& options) {
   require(static_cast<Index>(data.phenotypes.size()) == num_samples, "there are {} phenotypes for {} samples",
@@ -48,6 +49,16 @@ void require_even_call_rates(GenotypeSource const& genotypes, RemlOptions const&
   double const square = std::inner_product(missing.begin(), missing.end(), missing.begin(), 0.0) / variants / variants;
   double const deviation = std::sqrt(std::max(square / n - mean * mean, 0.0));
   bool const is_uneven = deviation > max_call_rate_deviation;
+  // Without any call a sample's entries are 0, which is harmless.
+  auto const poor = std::count_if(missing.begin(), missing.end(),
+                                  [&](double own) { return own < variants && own > (1 - poor_call_rate) * variants; });
+  if (!is_uneven && result.solver == RemlSolver::exact && poor > 0) {
+    throw InputError(
+        "{} phenotyped samples lack most of their calls, and their noisy relationships would distort all results. "
+        "Leave "
+        "them out with --mind, or choose --solver iterative, which takes missing calls at the mean",
+        poor);
+  }
   if (!is_uneven && (result.solver == RemlSolver::exact || 1 - mean >= min_imputed_call_rate)) return;
   throw InputError(
       "the call rates are {} (mean {:.3f}, standard deviation {:.3f}), so the heritability depends on how missing "
@@ -139,6 +150,11 @@ int prepare_exact(AnySpace const& space, RemlData const& data, Index matrices, M
   return device.gpu;
 }
 
+/// Only an indefinite matrix leads beyond 1.
+void limit_reliabilities(RemlResult& result) {
+  for (double& own : result.reliabilities) own = own > 1.02 ? std::nan("") : std::clamp(own, 0.0, 1.0);
+}
+
 void fit_exactly(AnySpace const& space, GenotypeSource const& genotypes, RemlData const& data,
                  RemlOptions const& options, RemlResult& result) {
   require(!options.share.sum, "the exact solver cannot be shared among processes");
@@ -157,20 +173,32 @@ void fit_exactly(AnySpace const& space, GenotypeSource const& genotypes, RemlDat
   if (fixed.size() < genotypes.num_samples)
     of_matrix.frequencies = GenotypeOperator(space, genotypes, of_product).summary().frequencies;
 
-  std::vector<std::int32_t> calls;
+  std::vector<std::int32_t> calls(genotypes.num_samples);
+  double variants = 0;
   auto const deliver = [&](Index /*matrix*/, std::vector<std::int32_t> const& samples, Index first_row,
                            Relationships::Take const& take) {
     of_matrix.rows.begin = first_row;
     GrmSummary summary = grm(space, listed(genotypes, samples), grm_tiles(GrmLayout::triangle, take), of_matrix);
     if (summary.polymorphic_variants == 0) throw no_polymorphic_variant();
-    if (first_row == 0) calls = std::move(summary.survey.calls);
+    variants = static_cast<double>(summary.polymorphic_variants);
+    for (Index i = 0; i < summary.rows.size(); ++i) calls[samples[first_row + i]] = summary.survey.calls[i];
   };
   solve_exactly({genotypes.num_samples, 1, deliver}, fixed, gpu, options, result);
+  for (std::int32_t s = 0; s < genotypes.num_samples; ++s) {
+    double const rate = calls[s] / variants;
+    if (rate >= poor_call_rate || std::binary_search(result.phenotyped.begin(), result.phenotyped.end(), s)) continue;
+    // Dividing by few calls inflates the noise. This undoes that, as if the missing calls were at the mean.
+    result.breeding_values[s] *= rate;
+    result.reliabilities[s] *= rate * rate;
+    result.poorly_called.push_back(s);
+  }
+  limit_reliabilities(result);
 
   // A sample with all its calls shares with another that one's calls, by which their entry of G is divided.
   std::vector<double> weights(genotypes.num_samples);
   for (Index i = 0; i < fixed.size(); ++i)
-    weights[result.phenotyped[i]] = result.variances[0].value * result.projected_phenotypes[i] / std::max(calls[i], 1);
+    weights[result.phenotyped[i]] =
+        result.variances[0].value * result.projected_phenotypes[i] / std::max(calls[result.phenotyped[i]], 1);
   set_effects(GenotypeOperator(space, genotypes, of_product), weights, result);
 }
 
@@ -197,7 +225,6 @@ RemlResult reml_of_matrices(AnySpace const& space, std::vector<float const*> con
   auto const all = static_cast<Index>(data.phenotypes.size());
   auto const matrices = static_cast<Index>(triangles.size());
   check_arguments(data, all, matrices, options);
-  require(matrices > 0 && std::count(triangles.begin(), triangles.end(), nullptr) == 0, "a matrix is lacking");
   require(options.solver != RemlSolver::iterative && !options.share.sum,
           "stored matrices need the exact solver, in one process");
   ScopedRegion const region("bitkin::reml");
@@ -206,6 +233,8 @@ RemlResult reml_of_matrices(AnySpace const& space, std::vector<float const*> con
   constexpr Index band_values = 1 << 20;
   MemoryLeft left = memory_beside(data, band_values, options, result);
   int const gpu = prepare_exact(space, data, matrices, left, result);
+  left.check();
+  require(matrices > 0 && std::count(triangles.begin(), triangles.end(), nullptr) == 0, "a matrix is lacking");
 
   auto const deliver = [&](Index k, std::vector<std::int32_t> const& samples, Index first_row,
                            Relationships::Take const& take) {
@@ -226,6 +255,7 @@ RemlResult reml_of_matrices(AnySpace const& space, std::vector<float const*> con
     }
   };
   solve_exactly({all, matrices, deliver}, FixedEffects(data, options.threads), gpu, options, result);
+  limit_reliabilities(result);
   return result;
 }
 

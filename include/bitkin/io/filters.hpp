@@ -48,6 +48,13 @@ struct Filters {
   /// The number of variants to keep at random, or 0 for all, and the seed of that choice.
   Index thin_count = 0;
   std::uint64_t seed = 0;
+
+  /// plink2's --set-all-var-ids, which comes before all filters.
+  std::string id_template;
+  /// A table of samples with their sex, which comes before all filters too.
+  std::string update_sex;
+  /// Whether to use X instead of the other chromosomes. Every sample must then have a sex.
+  bool x_only = false;
 };
 
 /// The samples and variants that pass the filters, in the order of the files.

@@ -10,9 +10,10 @@ namespace bitkin::io {
 
 struct PhenotypeFiles {
   std::string phenotypes;
-  /// The trait is the column with this heading, or else the one with this number, from 1 after the IDs.
+  /// The trait is the column with this heading, or else the one with this number, from 1 after the IDs. 0 is the first
+  /// that is not a .psam's parent or sex.
   std::string trait_name;
-  Index trait_number = 1;
+  Index trait_number = 0;
   /// Optional: categorical and numeric covariates.
   std::string factors;
   std::string covariates;

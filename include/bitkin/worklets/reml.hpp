@@ -103,6 +103,8 @@ struct RemlResult : RemlVariances, VariantEffects {
 
   /// From the exact solver: phenotyped samples that the first matrix can hardly tell from an earlier one, with that.
   std::vector<std::pair<Index, Index>> duplicates;
+  /// Also from it: unphenotyped samples that lack most calls, which were predicted with those at the mean.
+  std::vector<Index> poorly_called;
   /// Whether V would be indefinite with half the residual variance.
   bool is_nearly_indefinite = false;
 };

@@ -1,6 +1,7 @@
 #include "io/genotypes/chromosomes/classify.hpp"
 #include "io/genotypes/filters/frequency_file.hpp"
 #include "io/genotypes/filters/id_lists.hpp"
+#include "io/genotypes/filters/updates.hpp"
 #include "io/genotypes/filters/variant_rules.hpp"
 #include "io/text/lines.hpp"
 
@@ -56,6 +57,11 @@ class FilterRun {
   }
 
   FilteredData run() && {
+    if (!filters_.id_template.empty())
+      set_variant_ids(data_.variants, data_.chromosomes.numbering, filters_.id_template);
+    if (!filters_.update_sex.empty())
+      result_.notes.push_back(
+          fmt::format("--update-sex gave {} samples a sex.", update_sex(data_.samples, filters_.update_sex)));
     result_.with_negative_position =
         remove_where(variants_, [&](Index v) { return data_.variants.position_of(v) < 0; });
     if (variants_.empty()) refuse_unusable();
@@ -70,7 +76,7 @@ class FilterRun {
     apply_sample_lists();
     // plink2 counts a sample's missing calls on X, Y and MT too.
     if (filters_.mind) filter_samples_by_calls(*filters_.mind);
-    leave_out_sex_chromosomes();
+    filters_.x_only ? keep_only_x() : leave_out_sex_chromosomes();
     if (variants_.empty()) refuse_unusable();
     if (!filters_by_calls()) require_decided_chromosomes();
     filter_variants_by_calls();
@@ -172,33 +178,64 @@ class FilterRun {
   void choose_range(ChromosomeRange const& range, std::vector<bool>& chosen) {
     auto const refuse = [&](std::string_view code) {
       return InputError(
-          "--chr names {}, a sex chromosome or MT, and bitkin has no matrix for those; leave it out of --chr",
+          "--chr names {}, a sex chromosome or MT; leave it out of --chr. grm --xchr computes the matrix of X",
           quoted_text(code));
     };
     // Refuse a sex chromosome even if the file does not have it.
     if (Numbering const by_name{data_.variants.autosomes(), data_.chromosomes.numbering.has_ix};
-        is_sex_or_mt(by_name.kind_of(range.text())))
+        is_left_out(by_name.kind_of(range.text())))
       throw refuse(range.text());
     bool is_present = false;
     for (std::size_t c = 0; c < chosen.size(); ++c) {
       if (!range.has(data_.variants.chromosomes()[c])) continue;
-      if (is_sex_or_mt(data_.chromosomes.kinds[c])) throw refuse(data_.variants.chromosomes()[c]);
+      if (is_left_out(data_.chromosomes.kinds[c])) throw refuse(data_.variants.chromosomes()[c]);
       chosen[c] = is_present = true;
     }
     if (!is_present)
       result_.warnings.push_back(fmt::format("--chr names {}, but no variant is there", quoted_text(range.text())));
   }
 
+  bool is_left_out(ChromosomeKind kind) const {
+    return is_sex_or_mt(kind) && !(filters_.x_only && kind == ChromosomeKind::x);
+  }
+
+  void keep_only_x() {
+    auto const is_elsewhere = [&](Index v) {
+      return data_.kind_of(v) != ChromosomeKind::x && data_.kind_of(v) != ChromosomeKind::undecided;
+    };
+    apply("--xchr", variants_, is_elsewhere, "; none is on X. If a number stands for X, name the species");
+    for (Index const v : variants_) {
+      if (is_any_of(data_.variants[v].chromosome, {"z", "chrz"}))
+        throw InputError("--xchr takes males to have one copy, which is not so on Z; call it X and exchange the sexes");
+    }
+    auto const lacks_sex = [&](Index s) { return data_.samples[s].sex == Sex::unknown; };
+    if (auto const first = std::find_if(samples_.begin(), samples_.end(), lacks_sex); first != samples_.end()) {
+      throw InputError("--xchr needs every sample's sex, and {} have none, the first {}; give it with --update-sex",
+                       std::count_if(first, samples_.end(), lacks_sex), quoted_text(data_.samples[*first].id.name()));
+    }
+  }
+
+  /// On X a male has one allele. The sums are doubled, so that the calls stay whole.
+  void count_on_x(std::vector<VariantSums>& counts) const {
+    std::vector<bool> is_male;
+    for (Index const s : samples_) is_male.push_back(data_.samples[s].sex == Sex::male);
+    std::vector<VariantSums> const sums = sum_dosages_by_variant(genotypes_of(variants_), is_male, threads_);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      counts[variants_[i]].all = counts[variants_[i]].marked = {2 * sums[i].all.alleles - sums[i].marked.alleles,
+                                                                2 * sums[i].all.calls - sums[i].marked.calls};
+    }
+  }
+
   void leave_out_sex_chromosomes() {
-    std::vector<bool> is_left_out(data_.variants.chromosomes().size());
+    std::vector<bool> was_present(data_.variants.chromosomes().size());
     result_.on_x_y_or_mt = remove_where(variants_, [&](Index v) {
-      if (is_sex_or_mt(data_.kind_of(v))) is_left_out[data_.variants.chromosome_of(v)] = true;
+      if (is_sex_or_mt(data_.kind_of(v))) was_present[data_.variants.chromosome_of(v)] = true;
       return is_sex_or_mt(data_.kind_of(v));
     });
     std::string codes;
     Index count = 0;
-    for (std::size_t c = 0; c < is_left_out.size(); ++c) {
-      if (is_left_out[c] && ++count <= 5)
+    for (std::size_t c = 0; c < was_present.size(); ++c) {
+      if (was_present[c] && ++count <= 5)
         codes += (count == 1 ? "" : ", ") + quoted_text(data_.variants.chromosomes()[c]);
     }
     std::string note = count == 0 ? ""
@@ -220,7 +257,7 @@ class FilterRun {
   void check_kept_calls() {
     if (!data_.check_kept) return;
     Indices used = variants_;
-    remove_where(used, [&](Index v) { return is_sex_or_mt(data_.kind_of(v)); });
+    remove_where(used, [&](Index v) { return is_left_out(data_.kind_of(v)); });
     if (std::string warning = data_.check_kept(samples_, used); !warning.empty())
       result_.warnings.push_back(std::move(warning));
   }
@@ -297,7 +334,9 @@ class FilterRun {
     }
     if (filters_.hwe) filter_by_hardy_weinberg(*filters_.hwe);
 
-    if (needs_sums && has_dosages) {
+    if (needs_sums && filters_.x_only) {
+      count_on_x(counts);
+    } else if (needs_sums && has_dosages) {
       std::vector<VariantSums> const kept = sum_dosages_by_variant(genotypes_of(variants_), is_founder, threads_);
       for (std::size_t i = 0; i < kept.size(); ++i) counts[variants_[i]] = kept[i];
     }
@@ -316,8 +355,9 @@ class FilterRun {
     }
     if (filters_.mac) {
       if (rules_.from_founders) require_founders(founders, "--mac");
-      apply("--mac", variants_,
-            [&](Index v) { return std::min(counted(v).alleles, counted(v).other_alleles()) < *filters_.mac; });
+      apply("--mac", variants_, [&](Index v) {
+        return std::min(counted(v).alleles, counted(v).other_alleles()) < *filters_.mac * (filters_.x_only ? 2 : 1);
+      });
     }
     if (!has_own_frequencies) return;
 
@@ -428,6 +468,7 @@ FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<F
   require_up_to("--mac", filters.mac, max_samples);
   if (filters.hwe) require_up_to("--hwe", filters.hwe->min_p_value, 1);
   if (filters.from_bp.value_or(0) > filters.to_bp.value_or(HUGE_VAL)) throw InputError("--to-bp is below --from-bp");
+  if (filters.x_only && filters.hwe) throw InputError("--hwe has no test for X, and so does not go with --xchr");
   if (filters.thin_count < 0) throw InputError("--thin-count is negative");
   return FilterRun(std::move(data), filters, rules, threads).run();
 }

@@ -3,6 +3,7 @@
 #include <bitkin/core/invoker.hpp>
 #include <bitkin/core/one_to_many_assoc.hpp>
 #include <bitkin/io/genotypes.hpp>
+#include <bitkin/io/ld_files.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/worklets/drift.hpp>
 #include <bitkin/worklets/genomes.hpp>
@@ -199,12 +200,21 @@ void breeding_values(Space const& space) {
   require(fit.heritability.error > 0 && std::abs(values[0] - fit.breeding_values[0]) < 0.1, "reml");
 }
 
+void linkage(Space const& space) {
+  auto const cohort = bitkin::io::read_genotypes("cohort");
+
+  bitkin::Pruning const rule{1000, false, 50, 0.2};
+  auto const variants = bitkin::prune(space, cohort.genotypes, bitkin::io::places_of(cohort.variants), rule).is_kept;
+  auto const samples = bitkin::unrelated(space, cohort.genotypes).is_kept;
+  require(std::count(samples.begin(), samples.end(), true) == 40 && variants.size() == 2000, "prune and unrelated");
+}
+
 int main(int argc, char** argv) {
   try {
     Kokkos::ScopeGuard const kokkos(argc, argv);
     Space const space;
     arrays();
-    for (auto* const page : {from_a_file, products_and_components, breeding_values, grouping_by_key, steps,
+    for (auto* const page : {from_a_file, products_and_components, breeding_values, linkage, grouping_by_key, steps,
                              team_counters, sparse_products, drift, genomes})
       page(space);
   } catch (std::exception const& error) {

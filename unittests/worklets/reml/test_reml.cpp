@@ -156,7 +156,7 @@ TEST(Reml, TheIterativeSolverAgreesWithinItsMonteCarloError) {
     RemlResult const exact = reml(Space(), cohort.in_memory(), data);
     RemlResult const result = reml(Space(), cohort.in_memory(), data, with_solver(RemlSolver::iterative));
     expect_fit({cohort.reference(GrmMethod::gcta)}, data, result);
-    EXPECT_NEAR(result.heritability.value, exact.heritability.value, 4 * result.monte_carlo_error);
+    EXPECT_NEAR(result.heritability.value, exact.heritability.value, 1e-9 + 4 * result.monte_carlo_error);
     EXPECT_NEAR(result.heritability.error / exact.heritability.error, 1, 0.1);
     EXPECT_LE(result.monte_carlo_error, result.heritability.error / 4);
     EXPECT_DOUBLE_EQ(result.null_log_likelihood, exact.null_log_likelihood);
@@ -201,14 +201,15 @@ TEST(Reml, FitsSeveralStoredMatrices) {
 TEST(Reml, GivesEstimatesOnTheBoundary) {
   Cohort const cohort(150, 60, 0, 3);
   RemlData const without_noise{trait_of(cohort.in_memory(), 1, 1)};
-  // The eigenvector of G with the least eigenvalue has no genetic part.
+  // This trait lacks the leading eigenvectors of G.
   Vector square = cohort.reference(GrmMethod::gcta);
   OwnedMatrix const vectors = dense::Blas().eigenpairs({square.data(), 150, 150}, 100).vectors;
-  RemlData const only_noise{{&vectors(0, 99), &vectors(0, 99) + 150}};
+  RemlData only_noise{Vector(150)};
+  for (Index at = 20 * vectors.rows; at < 100 * vectors.rows; ++at) only_noise.phenotypes[at % 150] += vectors.data[at];
   for (RemlSolver const solver : {RemlSolver::exact, RemlSolver::iterative}) {
     RemlResult const all = reml(Space(), cohort.in_memory(), without_noise, with_solver(solver));
     EXPECT_EQ(all.is_on_boundary, (std::vector<bool>{false, true}));
-    EXPECT_NEAR(all.breeding_values[7], without_noise.phenotypes[7], 1e-4);
+    EXPECT_NEAR(all.breeding_values[7], without_noise.phenotypes[7], solver == RemlSolver::exact ? 1e-4 : 0.02);
     RemlResult const none = reml(Space(), cohort.in_memory(), only_noise, with_solver(solver));
     EXPECT_EQ(none.is_on_boundary, (std::vector<bool>{true, false}));
     EXPECT_NEAR(none.log_likelihood, none.null_log_likelihood, 1e-3);

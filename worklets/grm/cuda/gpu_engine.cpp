@@ -45,6 +45,9 @@ class GpuEngine final : public CudaEngine<PlaneBuffers>, HardCallEngine, Screeni
     cudaStream_t stream = chunks_.stream();
     double const* const given = task_.frequencies(variants);
     if (given != nullptr) cuda::enqueue_copy(slot.frequencies, given, variants.size() * Index{sizeof(double)}, stream);
+    double const* const weights = task_.weights(variants);
+    if (weights != nullptr)
+      cuda::enqueue_copy(slot.given_weights, weights, variants.size() * Index{sizeof(double)}, stream);
     chunk_ = {task_.chunk(chunks_.upload(variants, slot.rows), variants, slot.planes, sums_), slot.weights,
               slot.factors};
     cuda::wait_on(stream, zeroed_);
@@ -52,7 +55,8 @@ class GpuEngine final : public CudaEngine<PlaneBuffers>, HardCallEngine, Screeni
       // Genotypes that are kept on the device are flipped where they are, in the first pass.
       std::uint8_t* const flipped =
           task_.plan.keeps_genotypes ? buffers_.kept_rows + variants.begin * chunk_.pitch : slot.rows;
-      Weighting weighting = task_.weighting(given == nullptr ? nullptr : slot.frequencies);
+      Weighting weighting = task_.weighting(given == nullptr ? nullptr : slot.frequencies,
+                                            weights == nullptr ? nullptr : slot.given_weights);
       weighting.has_flipped_rows = task_.plan.keeps_genotypes && variants.end <= weighed_variants_;
       weighed_variants_ = max(weighed_variants_, variants.end);
       bool const flips = task_.weighted() && !weighting.has_flipped_rows;

@@ -41,8 +41,10 @@ class PortableEngine final : public Engine, HardCallEngine, ScreeningEngine {
     launch(SplitIntoPlanes{chunk_, &buffers_.totals->missing_calls});
     if (!task_.centered()) return;
     double const* const given = task_.frequencies(variants);
-    Weighting const weighting =
-        task_.weighting(given == nullptr ? nullptr : to_space(given, variants.size(), slot_.frequencies));
+    Weighting const weighting = task_.weighting(
+        given == nullptr ? nullptr : to_space(given, variants.size(), slot_.frequencies),
+        task_.given_weights == nullptr ? nullptr
+                                       : to_space(task_.weights(variants), variants.size(), slot_.given_weights));
     launch(WeighVariants{chunk_, weighting, task_.weighted() ? slot_.rows : nullptr, buffers_.totals});
     if (task_.weighted()) chunk_.rows = slot_.rows;
     launch(AddSampleTerms{chunk_, sums_});

@@ -61,7 +61,7 @@ class SimdEngine final : public Engine, HardCallEngine {
     is_packed_ = has_missing_masks_ = false;
     if (task_.options.method == GrmMethod::king) return list_rare_variants();
     if (!task_.centered()) return count_variants([](Index, AlleleCounts const&, Totals&) {});
-    weigh(task_.weighting(task_.frequencies(variants)));
+    weigh(task_.weighting(task_.frequencies(variants), task_.weights(variants)));
     gather_.add_sample_terms(chunk_);
   }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/cli/reporter.hpp"
+
+#include <bitkin/core/genotype_source.hpp>
+
+namespace bitkin::app {
+
+/// Drops any dosages, with a note. `analysis` is its subject.
+void use_hard_calls(Reporter& reporter, GenotypeSource& genotypes, char const* analysis);
+
+/// KING divides by the heterozygous calls of the sample that has fewer. `remedy` ends the error message.
+void require_defined_kinship(GenotypeSource const& genotypes, int threads, char const* remedy);
+
+}  // namespace bitkin::app
