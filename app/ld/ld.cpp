@@ -57,13 +57,13 @@ Pruning pruning_of(LdFlags const& flags) try {
   throw InputError("--indep-pairwise: {}", error.what());
 }
 
-void require_unique_ids(io::VariantTable const& variants) {
+void require_unique_ids(io::VariantTable const& variants, bool were_named) {
   std::unordered_set<std::string_view> seen(variants.size());
   for (Index v = 0; v < variants.size(); ++v) {
     if (seen.insert(variants.id_of(v)).second) continue;
-    throw InputError(
-        "several variants have the ID {}; name them with --set-all-var-ids '@:#:$r:$a', here and in later commands",
-        io::quoted_text(variants.id_of(v)));
+    throw InputError("several variants have the ID {}; {}", io::quoted_text(variants.id_of(v)),
+                     were_named ? "add $r and $a to --set-all-var-ids, or leave them out with --exclude"
+                                : "name them with --set-all-var-ids '@:#:$r:$a', here and in later commands");
   }
 }
 
@@ -79,10 +79,14 @@ class LdCommand {
   void run() {
     analysis_.choose_device();
     data_ = analysis_.read({true, false});
-    if (data_.on_x_y_or_mt > 0 && flags_.prunes()) reporter_.note("Those are in neither list; plink2 prunes X too.");
+    if (data_.on_x_y_or_mt > 0 && flags_.prunes())
+      reporter_.note("The variants on X, Y and MT are in neither list; plink2 prunes X too.");
     leave_out_unplaced();
-    require_unique_ids(data_.variants);
+    require_unique_ids(data_.variants, !flags_.input.filters.id_template.empty());
     VariantPlaces const places = io::places_of(data_.variants);
+    bool const uses_kb = flags_.prunes() ? pruning_.is_in_base_pairs : flags_.format == "vcor";
+    if (uses_kb && std::all_of(places.positions.begin(), places.positions.end(), [](Index own) { return own == 0; }))
+      reporter_.warn("all positions are 0, so a window in kb holds a whole chromosome.");
     keep_founders();
     // Pruning takes the frequencies from any dosages, as plink2 does.
     GenotypeSource calls = data_.genotypes;
@@ -99,7 +103,7 @@ class LdCommand {
       if (flags_.format == "npy" || flags_.plots) write_square(options);
     });
     reporter_.end_stage("computing");
-    analysis_.commit();
+    analysis_.commit(flags_.format == "npy" ? std::vector<std::string>{".id"} : std::vector<std::string>());
   }
 
  private:

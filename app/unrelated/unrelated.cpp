@@ -2,6 +2,7 @@
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kinship.hpp"
 #include "app/cli/kokkos_runtime.hpp"
+#include "app/cli/matching.hpp"
 
 #include <bitkin/io/ld_files.hpp>
 
@@ -45,6 +46,9 @@ void run_unrelated(BatchJob& job, UnrelatedFlags const& flags, CommonFlags const
     UnrelatedResult const result = unrelated(default_space(), data.genotypes, options);
     reporter.end_stage("computing");
     report(reporter, options, result);
+    if (!result.without_calls.empty())
+      reporter.warn("these samples have no calls, and so no relatives: {}",
+                    some_names(data.samples, result.without_calls));
     analysis.file(".king.cutoff.in.id").append(io::sample_list(data.samples, result.is_kept, true));
     analysis.file(".king.cutoff.out.id").append(io::sample_list(data.samples, result.is_kept, false));
     io::write_related(analysis.file(".related.tsv"), data.samples, result.related, common.threads);

@@ -19,12 +19,12 @@ using Genomes = GenotypeMatrix<Kokkos::HostSpace>;
 
 constexpr int chromosomes = 20;
 
-/// The offspring of 100 individuals that have drifted for 50 generations, with 20 Morgans and 1% missing.
+/// The offspring of 250 individuals that have drifted for 50 generations, with 20 Morgans and 1% missing.
 Genomes linked_genomes(Index samples, Index variants) {
   std::vector<double> frequencies(variants);
   for (Index v = 0; v < variants; ++v) frequencies[v] = 0.1 + 0.4 * static_cast<double>(v * 37 % 101) / 100;
-  Population population(Host(), GeneticMap::uniform(variants, chromosomes, 20), 100, frequencies, {});
-  for (int generation = 0; generation < 50; ++generation) population.advance(100);
+  Population population(Host(), GeneticMap::uniform(variants, chromosomes, 20), 250, frequencies, {});
+  for (int generation = 0; generation < 50; ++generation) population.advance(250);
   population.advance(samples);
   Genomes genomes = population.genotypes({0.01});
   Host().fence();

@@ -158,8 +158,12 @@ DeviceChoice ld_pairs(AnySpace const& space, GenotypeSource const& genotypes, Va
       width = max(width, v - start + 1);
     }
   }
-  std::unique_ptr<BandEngine> const engine =
-      make_bands(genotypes, width, 1, device, memory_for(genotypes, width, options));
+  MemoryLeft left = memory_for(genotypes, width, options);
+  // At worst all pairs of a window and a band are listed, in vectors that may be half empty.
+  Index const worst = 2 * Index{sizeof(LdPair)} * width * min(width / 2 + (device.on_device ? 4096 : 256), all);
+  Index const for_pairs = min(worst, max(left.host_memory / 2, 32 * mebibyte));
+  left.take(-1, for_pairs + 16 * mebibyte);
+  std::unique_ptr<BandEngine> const engine = make_bands(genotypes, width, 1, device, left);
   // A variant's pairs wait here until the bands have passed its window.
   std::deque<std::vector<LdPair>> waiting;
   Index first_waiting = 0;
@@ -176,6 +180,12 @@ DeviceChoice ld_pairs(AnySpace const& space, GenotypeSource const& genotypes, Va
         }
       }
     });
+    Index held = 0;
+    for (std::vector<LdPair> const& own : waiting) held += static_cast<Index>(own.capacity() * sizeof(LdPair));
+    if (held > for_pairs) {
+      left.take(-1, max(2 * worst, left.host_memory) + 1);
+      left.check();
+    }
     std::vector<LdPair> batch;
     for (Index const end = band.rows.end < all ? starts[band.rows.end] : all; first_waiting < end;
          waiting.pop_front()) {

@@ -92,14 +92,17 @@ UnrelatedResult unrelated(AnySpace const& space, GenotypeSource const& genotypes
     search.method = method;
     GrmOutput const output = grm_pairs(least, [&](GrmPair const* pairs, Index count) {
       for (GrmPair const* pair = pairs; pair < pairs + count; ++pair) {
+        if (pair->row == pair->column && pair->count == 0 && method == GrmMethod::king)
+          result.without_calls.push_back(pair->row);
         if (pair->row == pair->column) continue;
         if (method == options.method && pair->value > options.cutoff) above.push_back(*pair);
         if (method == GrmMethod::king && pair->value >= third_degree_kinship) result.related.push_back({*pair});
       }
       // A vector that grows takes three times its size for a moment.
       if (static_cast<Index>(3 * sizeof(RelatedPair) * (above.size() + result.related.size())) <= for_pairs) return;
-      throw InputError("over {} pairs are related, which is too many for the memory; allow more, or use more variants",
-                       std::max(above.size(), result.related.size()));
+      throw InputError(
+          "over {} pairs are related, which is too many for the memory; raise --memory, or use more variants",
+          std::max(above.size(), result.related.size()));
     });
     try {
       return grm(space, genotypes, output, search).plan;

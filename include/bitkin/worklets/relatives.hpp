@@ -26,6 +26,7 @@ struct UnrelatedResult {
   std::vector<bool> is_kept;
   /// The pairs with at least third_degree_kinship, sorted by row and then by column.
   std::vector<RelatedPair> related;
+  std::vector<Index> without_calls;
   Index pairs_above_cutoff = 0;
   GrmPlan plan;
 };

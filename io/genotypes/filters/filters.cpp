@@ -468,6 +468,7 @@ FilteredData apply_filters(Dataset data, Filters const& filters, std::optional<F
   require_up_to("--mac", filters.mac, max_samples);
   if (filters.hwe) require_up_to("--hwe", filters.hwe->min_p_value, 1);
   if (filters.from_bp.value_or(0) > filters.to_bp.value_or(HUGE_VAL)) throw InputError("--to-bp is below --from-bp");
+  if (filters.x_only && filters.autosome) throw InputError("--xchr does not go with --autosome");
   if (filters.x_only && filters.hwe) throw InputError("--hwe has no test for X, and so does not go with --xchr");
   if (filters.thin_count < 0) throw InputError("--thin-count is negative");
   return FilterRun(std::move(data), filters, rules, threads).run();

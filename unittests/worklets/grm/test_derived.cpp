@@ -68,6 +68,7 @@ TEST(Loco, EachMatrixIsThatOfTheOtherChromosomes) {
   std::vector<int> chromosomes(cohort.variants());
   for (Index v = 0; v < cohort.variants(); ++v) {
     chromosomes[v] = v % 9 == 0 ? 2 : v < 8 ? 0 : 1;
+    for (Index s = 0; s < cohort.samples() && chromosomes[v] == 0; ++s) cohort.set(s, v, 2);
     if (chromosomes[v] != 1) cohort.set(5, v, missing_call);
   }
   for (GrmMethod const method :

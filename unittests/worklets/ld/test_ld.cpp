@@ -118,7 +118,7 @@ INSTANTIATE_TEST_SUITE_P(On, LdKernel, testing::ValuesIn(grm_kernels()),
 TEST(Ld, TakesViewsOfTheDefaultSpaceAndRefusesBadArguments) {
   Cohort const cohort = linked(70, 300, 0.1);
   GenotypeMatrix<Space::memory_space> const matrix(Space(), cohort.in_memory());
-  Kokkos::View<double*> const square("square", 90000);
+  Kokkos::View<double*> const square("test::square", 90000);
   ld_matrix(Space(), matrix.source(), LdStatistic::r2, square.data());
   auto const found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), square);
   std::vector<double> expected(90000);

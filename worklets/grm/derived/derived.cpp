@@ -10,6 +10,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <numeric>
 
 namespace bitkin {
 namespace {
@@ -25,7 +26,7 @@ class PanelLoop {
   PanelLoop(AnySpace const& space, GenotypeSource const& genotypes, GrmOptions const& options, bool holds_panel)
       : inner(options), caller_(options), samples_(genotypes.num_samples) {
     genotype_detail::MemoryLeft left(options, fmt::format("grm: {} samples", samples_));
-    inner.tile = min(options.tile, 1024);
+    if (left.host_memory < 2048 * mebibyte) inner.tile = min(options.tile, 1024);
     if (holds_panel) {
       entries_ =
           max(min(left.host_memory / 4 / HostPanel::entry_bytes, triangle_size(samples_)), block_side * samples_);
@@ -139,8 +140,9 @@ class DominanceTerms {
       return indicator == heterozygous ? std::pair(p, 1 / (q * q)) : std::pair(1.0, 0.0);
     if (p * p * max_weight < 1.01) {
       throw InputError(
-          "variant {} has a homozygote of an allele with a frequency of {:.2g}, whose square would swamp the dominance "
-          "matrix; leave out rare variants with --maf",
+          "variant {} of those used has a homozygote of an allele with a frequency of {:.2g}, whose square would swamp "
+          "the dominance "
+          "matrix; leave out rare variants with --maf 0.0002 or more",
           v + 1, p);
     }
     if (indicator == heterozygous) return {2 * p * q, 1 / (p * q)};
@@ -173,7 +175,7 @@ class DominanceTerms {
 };
 
 /// The entry without the variants of `part`. For vanraden, that part is not divided by its sum of variances.
-Entry without(GrmMethod method, Entry whole, Entry part, double whole_variance, double part_variance) {
+inline Entry without(GrmMethod method, Entry whole, Entry part, double whole_variance, double part_variance) {
   std::int32_t const count = whole.count - part.count;
   if (method == GrmMethod::vanraden)
     return {(whole.value * whole_variance - part.value) / (whole_variance - part_variance), count};
@@ -186,6 +188,23 @@ Entry without(GrmMethod method, Entry whole, Entry part, double whole_variance, 
 struct Part {
   GenotypeSource genotypes;
   std::vector<double> frequencies;
+
+  /// It nearly always reads only the first few variants.
+  bool has_polymorphic_variant(int threads) const {
+    for (Index piece = 0; piece < ceil_div(genotypes.num_variants, 16); ++piece) {
+      Range const some = piece_of({0, genotypes.num_variants}, 16, piece);
+      std::vector<std::int32_t> variants(some.size());
+      std::iota(variants.begin(), variants.end(), some.begin);
+      std::vector<VariantSums> const sums =
+          sum_dosages_by_variant(with_variants(genotypes, variants), std::vector<bool>(genotypes.num_samples), threads);
+      for (Index v = some.begin; v < some.end; ++v) {
+        DosageSum const& own = sums[v - some.begin].all;
+        double const p = frequencies.empty() || std::isnan(frequencies[v]) ? own.frequency() : frequencies[v];
+        if (own.calls > 0 && p > 0 && p < 1) return true;
+      }
+    }
+    return false;
+  }
 };
 
 std::vector<Part> parts_of(GenotypeSource const& genotypes, std::vector<int> const& chromosomes, std::size_t count,
@@ -225,12 +244,12 @@ GrmSummary x_grm(AnySpace const& space, GenotypeSource const& genotypes, std::ve
                                                                     : std::sqrt(0.5);
   std::vector<double> scales(is_male.size());
   std::transform(is_male.begin(), is_male.end(), scales.begin(), [&](bool male) { return male ? of_male : 1; });
-  Forwarder forwarder(output, genotypes.num_samples, options.threads);
+  Forwarder forwarder(genotypes.num_samples, options.threads, true);
   return loop.run({output}, [&] {
     auto const scaled = [&](Index i, Index j, Entry entry) {
       return Entry{entry.value * (scales[i] * scales[j]), entry.count};
     };
-    GrmSummary summary = grm(space, genotypes, forwarder.changing(loop.inner.rows, scaled), loop.inner);
+    GrmSummary summary = grm(space, genotypes, forwarder.changing(output, loop.inner.rows, scaled), loop.inner);
     summary.survey = forwarder.survey();
     return summary;
   });
@@ -243,17 +262,16 @@ GrmSummary dominance_grm(AnySpace const& space, GenotypeSource const& genotypes,
   calls.read_dosages = nullptr;
   PanelLoop loop(space, calls, options, true);
   DominanceTerms const terms(calls, options);
-  Forwarder forwarder(output, genotypes.num_samples, options.threads);
-  HostPanel panel;
+  Forwarder forwarder(genotypes.num_samples, options.threads, true);
   return loop.run({output}, [&] {
-    panel.start(loop.inner.rows);
+    HostPanel const panel(loop.inner.rows);
     terms.multiply(space, DominanceTerms::homozygous, panel.adding(1, options.threads), loop.inner);
     terms.multiply(space, DominanceTerms::carrier, panel.adding(-1, options.threads), loop.inner);
     auto const added = [&](Index i, Index j, Entry entry) {
       return Entry{entry.value + panel(i, j).value, entry.count};
     };
-    GrmSummary summary =
-        terms.multiply(space, DominanceTerms::heterozygous, forwarder.changing(loop.inner.rows, added), loop.inner);
+    GrmSummary summary = terms.multiply(space, DominanceTerms::heterozygous,
+                                        forwarder.changing(output, loop.inner.rows, added), loop.inner);
     summary.survey = forwarder.survey();
     return summary;
   });
@@ -264,6 +282,9 @@ GrmSummary loco_grm(AnySpace const& space, GenotypeSource const& genotypes, std:
   require(options.method != GrmMethod::king, "kinship is not a sum over variants, so no chromosome can be left out");
   PanelLoop loop(space, genotypes, options, true);
   std::vector<Part> const parts = parts_of(genotypes, chromosomes, outputs.size(), options);
+  std::vector<bool> adds_nothing(parts.size());
+  for (std::size_t c = 0; c < parts.size() && options.method == GrmMethod::gcta; ++c)
+    adds_nothing[c] = !parts[c].has_polymorphic_variant(options.threads);
   // vanraden's divisor is known only after a product, so it is taken from one with the first row alone.
   std::vector<double> divisors(parts.size());
   auto const of_part = [&](std::size_t c, Range rows, GrmOutput const& output) {
@@ -271,7 +292,8 @@ GrmSummary loco_grm(AnySpace const& space, GenotypeSource const& genotypes, std:
     own.frequencies = parts[c].frequencies;
     own.rows = rows;
     own.survey = false;
-    if (own.method == GrmMethod::vanraden) own.method = GrmMethod::centered;
+    // gcta refuses a part that adds nothing. Its tiles are needed all the same.
+    if (own.method == GrmMethod::vanraden || adds_nothing[c]) own.method = GrmMethod::centered;
     return grm(space, parts[c].genotypes, output, own);
   };
   GrmOutput const ignored = grm_tiles(GrmLayout::triangle, [](GrmTile const& /*tile*/) {});
@@ -279,18 +301,18 @@ GrmSummary loco_grm(AnySpace const& space, GenotypeSource const& genotypes, std:
     divisors[c] = of_part(c, {0, 1}, ignored).variance_sum;
 
   loop.inner.survey = true;
-  HostPanel panel;
+  Forwarder forwarder(genotypes.num_samples, options.threads, false);
   return loop.run(outputs, [&] {
-    panel.start(loop.inner.rows);
+    HostPanel const panel(loop.inner.rows);
     GrmSummary whole = grm(space, genotypes, panel.adding(1, options.threads), loop.inner);
     for (std::size_t c = 0; c < parts.size(); ++c) {
       require(options.method != GrmMethod::vanraden || whole.variance_sum - divisors[c] > 1e-9 * whole.variance_sum,
               "only one chromosome has polymorphic variants");
-      auto const rest = [&](Index i, Index j, Entry part) {
-        return without(options.method, panel(i, j), part, whole.variance_sum, divisors[c]);
+      auto const rest = [&panel, method = options.method, all = whole.variance_sum, own = divisors[c],
+                         is_empty = bool(adds_nothing[c])](Index i, Index j, Entry part) {
+        return without(method, panel(i, j), is_empty ? Entry() : part, all, own);
       };
-      Forwarder forwarder(outputs[c], genotypes.num_samples, options.threads);
-      of_part(c, loop.inner.rows, forwarder.changing(loop.inner.rows, rest));
+      of_part(c, loop.inner.rows, forwarder.changing(outputs[c], loop.inner.rows, rest));
     }
     return whole;
   });

@@ -7,15 +7,15 @@
 
 namespace bitkin::grm_detail {
 
-GrmOutput HostPanel::adding(double factor, int threads) {
+GrmOutput HostPanel::adding(double factor, int threads) const {
   GrmOutput output = grm_tiles(GrmLayout::triangle, [this, factor, threads](GrmTile const& tile) {
-    for_each_piece(tile.rows, 16, threads, [&](Range rows) {
+    for_each_rows(tile, threads, [&](Range rows) {
       for (Index row = rows.begin; row < rows.end; ++row) {
         Index const start = triangle_size(row) - first_;
         for (Index column = tile.columns.begin; column < min(tile.columns.end, row + 1); ++column) {
           Entry const entry = entry_of(tile, row, column);
-          values_[start + column] += factor * entry.value;
-          counts_[start + column] = entry.count;
+          entries_.values()[start + column] += factor * entry.value;
+          entries_.counts()[start + column] = entry.count;
         }
       }
     });
@@ -24,15 +24,13 @@ GrmOutput HostPanel::adding(double factor, int threads) {
   return output;
 }
 
-Forwarder::Forwarder(GrmOutput const& output, Index num_samples, int threads) : output_(output), threads_(threads) {
+GrmOutput Forwarder::start(GrmOutput const& output, Range rows) {
   constexpr genotype_detail::ArgumentCheck require{"grm"};
   require(!output.on_device, "this matrix is derived on the host, and its output must be there");
   require(output.pairs ? bool(output.pairs->take) : output.callback || output.data != nullptr, "the output is empty");
-  require(output.num_samples < 0 || output.num_samples == num_samples, "the output is for {} samples, not {}",
-          output.num_samples, num_samples);
-}
-
-GrmOutput Forwarder::start(Range rows) {
+  require(output.num_samples < 0 || output.num_samples == num_samples_, "the output is for {} samples, not {}",
+          output.num_samples, num_samples_);
+  output_ = output;
   rows_ = rows;
   survey_ = {std::vector<double>(rows.size()), std::vector<std::int32_t>(rows.size())};
   GrmOutput inner = grm_tiles(output_.pairs ? GrmLayout::triangle : output_.layout, {});
@@ -42,7 +40,7 @@ GrmOutput Forwarder::start(Range rows) {
 }
 
 void Forwarder::pass_on(GrmTile const& tile) {
-  add_to_survey(tile);
+  if (surveys_ && tile.rows.begin >= rows_.begin) add_to_survey(tile);
   if (output_.pairs) return select_pairs(tile);
   if (output_.callback)
     return output_.callback({tile.rows, tile.columns, tile.values, output_.tiles_have_counts ? tile.counts : nullptr});
@@ -63,7 +61,7 @@ void Forwarder::pass_on(GrmTile const& tile) {
 
 void Forwarder::add_to_survey(GrmTile const& tile) {
   std::mutex mutex;
-  for_each_piece({max(tile.rows.begin, rows_.begin), max(tile.rows.end, rows_.begin)}, 16, threads_, [&](Range rows) {
+  for_each_rows(tile, threads_, [&](Range rows) {
     double least = HUGE_VAL;
     double most = -HUGE_VAL;
     for (Index row = rows.begin; row < rows.end; ++row) {
