@@ -132,6 +132,7 @@ class LdCommand {
 
   void keep_founders() {
     std::vector<bool> is_used;
+    is_used.reserve(data_.pedigree.size());
     for (io::Sample const& sample : data_.pedigree)
       is_used.push_back(sample.is_founder || flags_.input.filters.nonfounders);
     Index const count = std::count(is_used.begin(), is_used.end(), true);

@@ -9,8 +9,8 @@ std::string model_header(char const* kind, Index variants) {
 }
 
 void append_model_variant(std::string& text, Variant const& variant, double frequency) {
-  fmt::format_to(std::back_inserter(text), "{}\t{}\t{}\t{}\t{}\t{}", variant.chromosome, variant.position, variant.id,
-                 variant.counted_allele, variant.other_allele, frequency);
+  text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}", variant.chromosome, variant.position, variant.id,
+                      variant.counted_allele, variant.other_allele, frequency);
 }
 
 ModelTable::ModelTable(std::string const& path, char const* kind, char const* writer, std::size_t values)

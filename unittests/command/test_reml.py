@@ -65,7 +65,9 @@ class Reml(RemlTest):
         self.write("some", "s0\n")
         self.finish("grm --bfile in --remove some --thin-count 20 --seed 1 --device cpu --out h")
         self.assertIn("119 samples are in all", self.reml(source="--grm g h"))
-        self.assertEqual(list(self.hsq())[1:9], "V(G1),V(G2),V(e),Vp,V(G1)/Vp,V(G2)/Vp,,Sum of V(G)/Vp".split(","))
+        self.assertEqual(
+            list(self.hsq())[1:9], ["V(G1)", "V(G2)", "V(e)", "Vp", "V(G1)/Vp", "V(G2)/Vp", "", "Sum of V(G)/Vp"]
+        )
 
     def test_tables_as_people_save_them(self):
         self.reml(out="plain")
@@ -187,7 +189,8 @@ class Predict(RemlTest):
         self.write("old.snp.blp", "v1\tA\t0.25\t1\t\n")
         self.write(
             "old.snp.freq",
-            "##bitkin training frequencies, format 1\n##variants=1\n#CHROM\tPOS\tID\tA1\tA2\tA1_FREQ\n1\t2\tv1\tA\tG\t0.5\n",
+            "##bitkin training frequencies, format 1\n##variants=1\n"
+            "#CHROM\tPOS\tID\tA1\tA2\tA1_FREQ\n1\t2\tv1\tA\tG\t0.5\n",
         )
         self.predict(effects="old")
         self.assert_close(self.values(), [(x - 1) / 4 for x in self.calls[1]], 1e-7)

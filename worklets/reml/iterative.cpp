@@ -291,8 +291,9 @@ void solve_iteratively(Multiply const& multiply, Index num_samples, FixedEffects
       for (Index i = 0; i < in.rows; ++i) out(i, c) = product(samples[i], c);
     });
   };
-  for (Index columns = first_columns(num_samples); !estimate(among_phenotyped, fixed, columns, options, result);) {
-    if ((columns *= 2) > max_columns)
+  for (Index columns = first_columns(num_samples); !estimate(among_phenotyped, fixed, columns, options, result);
+       columns *= 2) {
+    if (2 * columns > max_columns)
       throw Error("{} probes leave a Monte Carlo error above a quarter of the standard error", result.probes);
   }
   std::optional<LeastSquares> fit = fixed.fit(

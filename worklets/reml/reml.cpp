@@ -247,7 +247,8 @@ RemlResult reml_of_matrices(AnySpace const& space, std::vector<float const*> con
       for_each_tile(rows.size(), options.threads, [&](Index i) {
         for (Index row = rows.begin + i, column = 0; column <= row; ++column) {
           auto const [earlier, later] = std::minmax(samples[row], samples[column]);
-          if (!std::isfinite(values[tile.position(row, column)] = triangles[k][triangle_size(later) + earlier]))
+          values[tile.position(row, column)] = triangles[k][triangle_size(later) + earlier];
+          if (!std::isfinite(tile(row, column)))
             throw InputError("matrix {} has an entry that is not a finite number; leave its samples out", k + 1);
         }
       });

@@ -40,7 +40,7 @@ TEST_P(LargeAlgebraOn, InvertsAtAwkwardSizes) {
       OwnedMatrix const a = random_matrix(side, ridge);
       dense::LargeMatrix const there = algebra->upload(a);
       std::optional<double> const log_determinant = algebra->invert(there);
-      OwnedMatrix const expected(a);
+      OwnedMatrix const expected = random_matrix(side, ridge);
       EXPECT_NEAR(log_determinant.value_or(1e9), algebra->blas().invert_small(expected).value_or(0), 1e-11 / ridge);
       OwnedMatrix const inverse = algebra->download(there);
       double largest = 0;

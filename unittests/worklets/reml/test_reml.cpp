@@ -11,7 +11,6 @@
 namespace bitkin::test {
 namespace {
 
-using dense::Matrix;
 using dense::OwnedMatrix;
 using dense::transposed;
 using Space = Kokkos::DefaultExecutionSpace;
