@@ -1,5 +1,5 @@
-// Ridge regression on packed genotypes, with a solver of the program's own: conjugate gradients on (G + lambda I) x =
-// y.
+// Ridge regression on packed genotypes, with a solver of the program's own: conjugate gradients on
+// (G + lambda I) x = y.
 
 #include <bitkin/worklets/product.hpp>
 

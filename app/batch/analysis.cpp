@@ -7,6 +7,7 @@
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/io/detail/part.hpp>
 
 #include <cmath>
 #include <cstring>
@@ -15,7 +16,9 @@
 namespace bitkin::app {
 namespace {
 
-Range part_of(Index variants, int rank, int ranks) { return {variants * rank / ranks, variants * (rank + 1) / ranks}; }
+Range part_of(Index variants, int rank, int ranks) {
+  return {io::share_of(variants, rank, ranks), io::share_of(variants, rank + 1, ranks)};
+}
 
 }  // namespace
 
@@ -56,9 +59,7 @@ io::FilteredData Analysis::read(FrequencyRules const& rules) {
                                      {flags_.out, flags_.device.host_limit(job_.ranks()) / 4});
   io::Settings settings;
   if (job_.ranks().count() > 1) {
-    io::Packer ids;
-    for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
-    settings = {{"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
+    settings = {{"the samples' IDs", checksum_text(checksum_of_ids(data.samples))},
                 {"the variants' IDs", checksum_text(io::checksum_of(snplist_of(data.variants)))}};
   }
   begin(settings);

@@ -1,6 +1,8 @@
 #include "app/cli/input_flags.hpp"
 
 #include "app/cli/format_flags.hpp"
+#include "io/files/checkpoint.hpp"
+#include "io/files/checksum.hpp"
 #include "io/genotypes/reading.hpp"
 #include "io/text/lines.hpp"
 
@@ -157,6 +159,12 @@ io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, Frequen
   report_input(reporter, flags, data);
   reporter.end_stage("filtering");
   return data;
+}
+
+std::uint64_t checksum_of_ids(std::vector<io::SampleId> const& samples) {
+  io::Packer ids;
+  for (io::SampleId const& id : samples) ids(id.family, id.individual);
+  return io::checksum_of(ids.bytes());
 }
 
 std::string snplist_of(io::VariantTable const& variants) {

@@ -33,6 +33,9 @@ io::Indices filter_samples(Reporter& reporter, io::Filters const& filters, std::
 io::FilteredData read_input(Reporter& reporter, InputFlags const& flags, FrequencyRules const& rules, int threads,
                             io::Scratch const& scratch = {});
 
+/// For comparing the samples of two runs or ranks.
+std::uint64_t checksum_of_ids(std::vector<io::SampleId> const& samples);
+
 /// The text of PREFIX.snplist.
 std::string snplist_of(io::VariantTable const& variants);
 

@@ -3,14 +3,17 @@
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
 
-#include <utility>
-
 namespace bitkin::app {
 
-void use_hard_calls(Reporter& reporter, GenotypeSource& genotypes, char const* analysis) {
-  if (std::exchange(genotypes.read_dosages, nullptr))
+void note_hard_calls(Reporter& reporter, GenotypeSource const& genotypes, char const* analysis) {
+  if (genotypes.read_dosages)
     reporter.note("{} uses the hard calls, not the dosages; --hard-call-threshold decides which are missing.",
                   analysis);
+}
+
+void use_hard_calls(Reporter& reporter, GenotypeSource& genotypes, char const* analysis) {
+  note_hard_calls(reporter, genotypes, analysis);
+  genotypes.read_dosages = nullptr;
 }
 
 void require_defined_kinship(GenotypeSource const& genotypes, int threads, char const* remedy) {

@@ -6,7 +6,9 @@
 
 namespace bitkin::app {
 
-/// Drops any dosages, with a note. `analysis` is its subject.
+/// If there are dosages, tells the user that `analysis` ignores them.
+void note_hard_calls(Reporter& reporter, GenotypeSource const& genotypes, char const* analysis);
+/// The same, and drops the dosages.
 void use_hard_calls(Reporter& reporter, GenotypeSource& genotypes, char const* analysis);
 
 /// KING divides by the heterozygous calls of the sample that has fewer. `remedy` ends the error message.

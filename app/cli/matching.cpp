@@ -45,8 +45,7 @@ io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const&
   if (100 * matched.on_other_strand > count) {
     throw InputError(
         "{} variants are on the other strand than in {}, so its A/T and C/G variants cannot be matched; flip them "
-        "first, "
-        "as with plink's --flip",
+        "first, as with plink's --flip",
         matched.on_other_strand, path);
   }
   if (count < needed.fewest) {
@@ -56,22 +55,13 @@ io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const&
         summary, needed.fewest, io::quoted_text(reference.id_of(0)), io::quoted_text(data.variants.id_of(0)),
         needed.advice);
   }
-  static_cast<double>(count) < needed.usual_share* static_cast<double>(reference.size())
-      ? reporter.warn("only " + summary + '.')
-      : reporter.note(summary + '.');
+  bool const are_few = static_cast<double>(count) < needed.usual_share * static_cast<double>(reference.size());
+  are_few ? reporter.warn("only " + summary + '.') : reporter.note(summary + '.');
   if (matched.by_id_alone == 0) return matched;
   reporter.note("{} variants have no alleles, and are assumed to count the same allele on both sides.",
                 matched.by_id_alone);
   check_counted_alleles(data, matched, frequencies, path, threads);
   return matched;
-}
-
-std::string some_names(std::vector<io::SampleId> const& samples, std::vector<Index> const& which) {
-  constexpr std::size_t most = 5;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(which.size(), most); ++i)
-    text += (i == 0 ? "" : ", ") + io::quoted_text(samples[which[i]].name());
-  return which.size() > most ? fmt::format("{} and {} more", text, which.size() - most) : text;
 }
 
 }  // namespace bitkin::app

@@ -22,7 +22,4 @@ io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const&
                                      io::VariantTable const& reference, std::vector<double> const& frequencies,
                                      std::string const& path, MatchesNeeded const& needed, int threads);
 
-/// Lists the first few samples, for a message.
-std::string some_names(std::vector<io::SampleId> const& samples, std::vector<Index> const& which);
-
 }  // namespace bitkin::app

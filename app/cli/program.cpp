@@ -80,8 +80,8 @@ void run(BatchJob& job, std::vector<AddSubcommand> const& declarations, std::vec
   app.require_subcommand(0, 1);
   app.footer(
       "Kokkos's own flags (--kokkos-...) are passed on.\n\nExamples:\n  bitkin info\n"
-      "  bitkin grm --bfile cohort --out cohort\n  bitkin pca --vcf cohort.vcf.gz --out cohort\n  bitkin spmv "
-      "matrix.mtx\n"
+      "  bitkin grm --bfile cohort --out cohort\n  bitkin pca --vcf cohort.vcf.gz --out cohort\n"
+      "  bitkin spmv matrix.mtx\n"
       "  bitkin drift --organisms 1000 --generations 500 --out drift.tsv\n"
       "  bitkin simulate --samples 1000 --variants 20000 --generations 10 --out sim\n  bitkin grm --help");
   CommonFlags flags;

@@ -19,8 +19,6 @@ void visit_fields(Visit& visit, Summary& summary) {
 
 io::Settings settings_of(GrmFlags const& flags, GrmInput const& data, GrmOptions const& options) {
   io::GrmFileFormat const format = flags.format();
-  io::Packer ids;
-  for (io::SampleId const& id : data.samples) ids(id.family, id.individual);
   std::string const for_variants =
       flags.input.files.autosomes == io::unknown_species ? "bitkin 0.1.0 chose them as --human does" : "";
   std::string const for_calls = flags.input.files.format == io::InputFormat::vcf && !flags.input.files.vcf.min_dp
@@ -34,10 +32,10 @@ io::Settings settings_of(GrmFlags const& flags, GrmInput const& data, GrmOptions
                         {"--cutoff", format.cutoff ? io::exact_text(*format.cutoff) : "none"},
                         {"the number of samples", std::to_string(data.genotypes.num_samples)},
                         {"the number of variants", std::to_string(data.genotypes.num_variants), for_variants},
-                        {"the samples' IDs", checksum_text(io::checksum_of(ids.bytes()))},
+                        {"the samples' IDs", checksum_text(checksum_of_ids(data.samples))},
                         {"the genotypes", checksum_text(genotypes), for_calls},
                         {"the allele frequencies", checksum_text(io::checksum_of(io::packed(data.frequencies)))}};
-  // Stored checkpoints have no entries for the defaults of these.
+  // These are listed only if they are given, because a stored checkpoint may lack them.
   if (format.ridge > 0) settings.push_back({"--ridge", io::exact_text(format.ridge)});
   if (format.is_inverse) settings.push_back({"--inverse", "given"});
   if (flags.leaves_one_out)

@@ -8,8 +8,8 @@
 namespace bitkin::app {
 namespace {
 
-/// Each has up to two open files.
-constexpr std::size_t max_left_out = 256;
+/// Each chromosome of --loco keeps up to two files open.
+constexpr std::size_t max_chromosomes = 256;
 
 void list_chromosomes(std::string const& prefix, GrmInput& data) {
   std::map<std::string, int> numbers;
@@ -26,8 +26,8 @@ void list_chromosomes(std::string const& prefix, GrmInput& data) {
     data.chromosome_of.push_back(number);
   }
   if (numbers.size() < 2) throw InputError("--loco needs at least two chromosomes, and all variants are on one");
-  if (numbers.size() > max_left_out)
-    throw InputError("--loco takes up to {} chromosomes, not {}; choose them with --chr or --autosome", max_left_out,
+  if (numbers.size() > max_chromosomes)
+    throw InputError("--loco takes up to {} chromosomes, not {}; choose them with --chr or --autosome", max_chromosomes,
                      numbers.size());
 }
 

@@ -1,5 +1,6 @@
 #include "app/grm/report.hpp"
 
+#include "app/cli/examples.hpp"
 #include "core/system/limits.hpp"
 #include "io/files/disk_space.hpp"
 #include "io/text/lines.hpp"
@@ -21,16 +22,6 @@ std::string percent(Index part, double whole) {
 
 std::string counted(Index count, char const* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? " has" : "s have");
-}
-
-/// Lists the first few of `count` items. Only the first `known` have names.
-template <class NameOf>
-std::string examples(Index count, NameOf const& name_of, Index known = GrmSurvey::max_examples) {
-  std::string text;
-  Index const shown = min(count, known);
-  for (Index i = 0; i < shown; ++i) text += (i == 0 ? "" : ", ") + name_of(i);
-  if (count == shown) return text;
-  return shown > 0 ? fmt::format("{} and {} more", text, count - shown) : fmt::format("{} in all", count);
 }
 
 void report_variants(Reporter& reporter, GrmMethod method, GenotypeSource const& genotypes, GrmSummary const& summary) {

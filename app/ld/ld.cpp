@@ -88,9 +88,8 @@ class LdCommand {
     if (uses_kb && std::all_of(places.positions.begin(), places.positions.end(), [](Index own) { return own == 0; }))
       reporter_.warn("all positions are 0, so a window in kb holds a whole chromosome.");
     keep_founders();
-    // Pruning takes the frequencies from any dosages, as plink2 does.
-    GenotypeSource calls = data_.genotypes;
-    use_hard_calls(reporter_, calls, "LD");
+    // The dosages stay, because pruning takes its frequencies from them, as plink2 does.
+    note_hard_calls(reporter_, data_.genotypes, "LD");
     if (flags_.plots && data_.variants.size() > io::max_plotted_variants) {
       throw InputError("--plot takes up to {} variants, not {}; choose a region with --chr, --from-bp and --to-bp",
                        io::max_plotted_variants, data_.variants.size());
@@ -177,7 +176,7 @@ class LdCommand {
   void write_square(LdOptions options) {
     Index const side = data_.variants.size();
     Index const bytes = side * side * Index{sizeof(double)};
-    // The solver's own memory is about that of the genotypes, and of a few thousand rows.
+    // ld_matrix needs room for the genotypes' bit planes and for a band of rows.
     Index const beside = 4 * side * data_.genotypes.pitch() + 8192 * side + 64 * mebibyte;
     if (bytes + beside > options.host_memory)
       throw MemoryError("the variants", false, static_cast<double>(bytes + beside), options.host_memory);

@@ -1,4 +1,5 @@
 #include "app/batch/analysis.hpp"
+#include "app/cli/examples.hpp"
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kokkos_runtime.hpp"
 #include "app/cli/matching.hpp"

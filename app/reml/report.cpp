@@ -1,6 +1,6 @@
 #include "app/reml/report.hpp"
 
-#include "app/cli/matching.hpp"
+#include "app/cli/examples.hpp"
 #include "io/text/lines.hpp"
 
 #include <cmath>
@@ -34,8 +34,7 @@ void report_fit(Reporter& reporter, RemlResult const& result, std::vector<io::Sa
     auto const [later, earlier] = result.duplicates.front();
     reporter.warn(
         "{} phenotyped samples have the genotypes of another, such as {} and {}. Twins and clones are fine, but a "
-        "record "
-        "that was entered twice inflates the heritability; --remove leaves it out.",
+        "record that was entered twice inflates the heritability; --remove leaves it out.",
         result.duplicates.size(), io::quoted_text(samples[earlier].name()), io::quoted_text(samples[later].name()));
   }
   if (!result.poorly_called.empty()) {

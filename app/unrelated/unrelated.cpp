@@ -1,8 +1,8 @@
 #include "app/batch/analysis.hpp"
+#include "app/cli/examples.hpp"
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kinship.hpp"
 #include "app/cli/kokkos_runtime.hpp"
-#include "app/cli/matching.hpp"
 
 #include <bitkin/io/ld_files.hpp>
 

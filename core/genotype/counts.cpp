@@ -133,8 +133,14 @@ DosageSum sum_dosages(float const* row, Index num_samples) {
 std::vector<VariantSums> sum_dosages_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
                                                 int threads) {
   require_flags(source, marked, "sum_dosages_by_variant");
-  std::vector<std::int32_t> const some = indices_of(marked);
   std::vector<VariantSums> sums(source.num_variants);
+  if (!source.read_dosages) {
+    std::vector<VariantCounts> const counts = count_by_variant(source, marked, threads);
+    auto const sum_of = [](CallCounts const& own) { return DosageSum{static_cast<double>(own.alleles), own.calls}; };
+    for (Index v = 0; v < source.num_variants; ++v) sums[v] = {sum_of(counts[v].all), sum_of(counts[v].marked)};
+    return sums;
+  }
+  std::vector<std::int32_t> const some = indices_of(marked);
   for_each_piece({0, source.num_variants}, variants_per_dosage_tile(source), threads, [&](Range variants) {
     for_each_dosage_row(source, variants, [&](Index variant, float* row) {
       sums[variant].marked = sums[variant].all = sum_dosages(row, source.num_samples);

@@ -39,7 +39,7 @@ struct GenotypeSource {
   /// Set by the filters, and passed on by subsets and by GenotypeMatrix. If null, frequencies come from all calls.
   std::shared_ptr<AlleleFrequencies const> frequencies;
   /// Optional: like `read`, but writes num_samples dosages for each variant, from 0 to 2 or NaN if missing. Analyses
-  /// then use these, except KING, which needs the hard calls in the packed rows.
+  /// then use these, except KING, LD and dominance, which need the hard calls in the packed rows.
   std::function<void(Range variants, float* rows)> read_dosages;
 
   Index pitch() const { return row_pitch(num_samples); }

@@ -57,7 +57,7 @@ struct VariantSums {
   DosageSum marked;
 };
 
-/// Like count_by_variant, but of the dosages.
+/// Like count_by_variant, but sums the dosages if the source has any.
 std::vector<VariantSums> sum_dosages_by_variant(GenotypeSource const& source, std::vector<bool> const& marked,
                                                 int threads = 0);
 

@@ -35,7 +35,7 @@ struct LdPair {
 };
 
 struct LdWindow {
-  /// The pairs are on one chromosome, fewer than `variants` apart and at most `base_pairs`.
+  /// The two variants of a pair are on one chromosome, fewer than `variants` apart, and at most `base_pairs` apart.
   Index variants = max_variants;
   Index base_pairs = 1000000;
   double min_r2 = 0.2;

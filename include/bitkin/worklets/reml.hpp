@@ -95,15 +95,16 @@ struct RemlResult : RemlVariances, VariantEffects {
   /// Their genetic values for each matrix.
   std::vector<std::vector<double>> genetic_values;
 
-  /// The iterative solver's random vectors, and the standard errors that they add to the heritability and to the
-  /// log-likelihood. The standard errors above include them.
+  /// The number of the iterative solver's random vectors, and the standard errors that they add to the heritability and
+  /// to the log-likelihood. The standard errors above include them.
   Index probes = 0;
   double monte_carlo_error = 0;
   double log_likelihood_error = 0;
 
-  /// From the exact solver: phenotyped samples that the first matrix can hardly tell from an earlier one, with that.
+  /// From the exact solver: pairs of phenotyped samples, the later first, that are nearly identical in the first
+  /// matrix.
   std::vector<std::pair<Index, Index>> duplicates;
-  /// Also from it: unphenotyped samples that lack most calls, which were predicted with those at the mean.
+  /// From the exact solver: unphenotyped samples that lack most calls. Their missing calls were taken at the mean.
   std::vector<Index> poorly_called;
   /// Whether V would be indefinite with half the residual variance.
   bool is_nearly_indefinite = false;

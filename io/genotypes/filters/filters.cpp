@@ -320,11 +320,14 @@ class FilterRun {
     // As in plink2, frequencies come from the dosages, but a call is missing if its hard call is.
     bool const has_dosages = bool(data_.genotypes.read_dosages);
     std::vector<VariantSums> counts(filters_.geno || needs_sums ? data_.variants.size() : 0);
+    auto const count_in = [&](GenotypeSource const& genotypes) {
+      std::vector<VariantSums> const sums = sum_dosages_by_variant(genotypes, is_founder, threads_);
+      for (std::size_t i = 0; i < sums.size(); ++i) counts[variants_[i]] = sums[i];
+    };
     if (filters_.geno || (needs_sums && !has_dosages)) {
-      std::vector<VariantCounts> const kept = count_by_variant(genotypes_of(variants_), is_founder, threads_);
-      auto const sum_of = [](CallCounts const& own) { return DosageSum{static_cast<double>(own.alleles), own.calls}; };
-      for (std::size_t i = 0; i < kept.size(); ++i)
-        counts[variants_[i]] = {sum_of(kept[i].all), sum_of(kept[i].marked)};
+      GenotypeSource hard_calls = genotypes_of(variants_);
+      hard_calls.read_dosages = nullptr;
+      count_in(hard_calls);
     }
     if (filters_.geno) {
       apply_to_missing("--geno", variants_, [&](Index v) {
@@ -337,8 +340,7 @@ class FilterRun {
     if (needs_sums && filters_.x_only) {
       count_on_x(counts);
     } else if (needs_sums && has_dosages) {
-      std::vector<VariantSums> const kept = sum_dosages_by_variant(genotypes_of(variants_), is_founder, threads_);
-      for (std::size_t i = 0; i < kept.size(); ++i) counts[variants_[i]] = kept[i];
+      count_in(genotypes_of(variants_));
     }
     std::vector<double> const given = given_frequencies();
     auto const is_estimated = [&](Index v) { return given.empty() || std::isnan(given[v]); };

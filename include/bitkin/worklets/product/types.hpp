@@ -14,7 +14,7 @@ enum class GenotypeScaling {
   standardized,  ///< Z = (x - 2p) / sqrt(2p(1 - p)), or 0 if p is 0 or 1. G = Z Z' / the number of the other variants.
 };
 
-/// All tensor-core kernels stand for the one that this product has. `streams` and `workspace` are not used.
+/// This product has one tensor-core kernel, which any of their names selects. `streams` and `workspace` are not used.
 struct ProductOptions : DeviceOptions {
   ProductOptions() = default;
   explicit ProductOptions(GenotypeScaling chosen) : scaling(chosen) {}
