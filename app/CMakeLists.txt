@@ -3,15 +3,15 @@ add_library(bitkin_app_objects OBJECT
   batch/analysis.cpp batch/array_parts.cpp batch/batch_job.cpp batch/output_claim.cpp batch/ranks.cpp
   batch/resources.cpp
   batch/run_log.cpp batch/shared_output.cpp batch/signals.cpp batch/work_ranges.cpp batch/supervisor.cpp
-  cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp cli/matching.cpp
-  cli/kinship.cpp cli/program.cpp cli/reporter.cpp
+  cli/device_flags.cpp cli/flag_group.cpp cli/format_flags.cpp cli/input_flags.cpp
+  cli/program.cpp cli/reporter.cpp
   drift/drift.cpp drift/flags.cpp
   grm/checkpoint.cpp grm/flags.cpp grm/grm.cpp grm/input.cpp grm/memory.cpp grm/report.cpp
   info/info.cpp
   ld/ld.cpp
   pca/pca.cpp
   predict/predict.cpp
-  reml/reml.cpp reml/report.cpp
+  reml/reml.cpp
   simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
   spmv/spmv.cpp
   unrelated/unrelated.cpp)

@@ -1,10 +1,14 @@
-find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_path(HTSLIB_INCLUDE_DIR htslib/vcf.h)
+bitkin_require(HTSLIB_INCLUDE_DIR htslib libhts-dev)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+bitkin_require(ZSTD_INCLUDE_DIR zstd libzstd-dev)
+find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h)
+bitkin_require(LIBDEFLATE_INCLUDE_DIR libdeflate libdeflate-dev)
 set(bitkin_io_required REQUIRED)
 include(../cmake/IoLibraries.cmake)
 
 add_library(bitkin_io STATIC
+  checks/analyses.cpp checks/grm.cpp checks/inputs.cpp checks/matching.cpp
   files/binary_file.cpp files/checkpoint.cpp files/checksum.cpp files/disk_space.cpp files/input_file.cpp
   files/output_files.cpp files/write_queue.cpp
   genotypes/concatenation.cpp genotypes/dataset.cpp genotypes/dosages.cpp genotypes/genotype_store.cpp
@@ -14,7 +18,7 @@ add_library(bitkin_io STATIC
   genotypes/chromosomes/classify.cpp genotypes/chromosomes/codes.cpp genotypes/chromosomes/ploidy.cpp
   genotypes/filters/filters.cpp genotypes/filters/updates.cpp genotypes/filters/variant_rules.cpp
   genotypes/filters/frequency_file.cpp genotypes/filters/list_reader.cpp
-  genotypes/filters/sample_lists.cpp genotypes/filters/variant_lists.cpp
+  genotypes/filters/sample_lists.cpp genotypes/filters/subset.cpp genotypes/filters/variant_lists.cpp
   genotypes/plink/bed_file.cpp genotypes/plink/file_set.cpp genotypes/plink/ped.cpp genotypes/plink/pgen_file.cpp
   genotypes/plink/pgen_record.cpp genotypes/plink/plink.cpp genotypes/plink/tables.cpp
   genotypes/table/layout.cpp genotypes/table/table.cpp

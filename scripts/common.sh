@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 # shellcheck source=scripts/kokkos.sh
 source "$root/scripts/kokkos.sh"
+# shellcheck source=scripts/python.sh
+source "$root/scripts/python.sh"
 # shellcheck disable=SC2034  # The sourcing scripts use it.
 command_packages=(g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libcli11-dev
   libfmt-dev libhts-dev libzstd-dev libdeflate-dev libopenblas0-pthread)

@@ -102,6 +102,15 @@ endforeach()
 
 set_tests_properties(command.test_report.Measured PROPERTIES FIXTURES_REQUIRED quick_results)
 
+if(BITKIN_PYTHON)
+  foreach(name analyses genotypes gpu manual matrices process)
+    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest unittests/python/test_${name}.py
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(python.${name} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                         SKIP_REGULAR_EXPRESSION "= [0-9]+ skipped in")
+  endforeach()
+endif()
+
 foreach(name Installed Embedded)
   add_test(NAME package.${name} COMMAND Python3::Interpreter -B -m unittest -v test_package.${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/package)

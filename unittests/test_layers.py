@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = "include/bitkin/"
 BELOW = {"core": {"core"}, "worklets": {"core", "worklets"}, "io": {"core", "worklets", "io"}}
 BELOW["app"] = BELOW["examples"] = {*BELOW["io"], "app", "version.hpp"}
+BELOW["python"] = {*BELOW["io"], "python", "version.hpp"}
 # Every algorithm may use these two, inside and out.
 SHARED_WORKLETS = {"genotype", "random"}
 
@@ -18,6 +19,8 @@ def layer_of(path):
 
 def algorithm_of(path):
     name = path.removeprefix(PUBLIC).split("/")[1].removesuffix(".hpp")
+    if name == "breeding":
+        return "genomes"
     return {"group_by_key": "group", "sparse_grm": "grm", "derived_grm": "grm", "inverse_grm": "grm"}.get(name, name)
 
 

@@ -1,7 +1,7 @@
 target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space_facts.cpp grm/grm.cpp
                grm/derived/derived.cpp ld/ld.cpp relatives/unrelated.cpp
                group/group_by_key.cpp pca/pca.cpp pca/projection.cpp product/product.cpp reml/reml.cpp
-               spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
+               genomes/breeding.cpp solve/conjugate_gradients.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
 bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
 bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
                      grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp
@@ -18,7 +18,8 @@ bitkin_plain_objects(bitkin_simulation drift/host_matings.cpp drift/model.cpp dr
 
 # One seed must give the same bits with and without fused multiply-add, which GCC uses by default on aarch64.
 target_compile_options(bitkin_simulation PRIVATE -ffp-contract=off)
-set_source_files_properties(drift/drift.cpp TARGET_DIRECTORY bitkin PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(drift/drift.cpp genomes/breeding.cpp solve/conjugate_gradients.cpp TARGET_DIRECTORY bitkin
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(drift/host_matings.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -2,33 +2,26 @@
 
 #include "app/cli/command.hpp"
 
-#include <fmt/core.h>
+#include <bitkin/io/checks.hpp>
 
 #include <chrono>
 
 namespace bitkin::app {
 
 /// Tells the user on stderr what a run is doing, and keeps the text of its log.
-class Reporter {
+class Reporter final : public io::Messages {
  public:
   explicit Reporter(CommonFlags const& flags);
-  ~Reporter();
+  ~Reporter() override;
   Reporter(Reporter const&) = delete;
   Reporter& operator=(Reporter const&) = delete;
 
-  void note(std::string const& text);
+  using Messages::note;
+  using Messages::warn;
+  void note(std::string const& text) override;
   /// Shown even under --quiet.
-  void warn(std::string const& text);
+  void warn(std::string const& text) override;
 
-  /// Overloads that format their text with fmt::format.
-  template <class First, class... Rest>
-  void note(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
-    note(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
-  }
-  template <class First, class... Rest>
-  void warn(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
-    warn(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
-  }
   /// Draws a bar on a terminal, or else prints an occasional line. `share` is the fraction of the stage that is done.
   void progress(double share);
 

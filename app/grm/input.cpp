@@ -1,6 +1,5 @@
 #include "app/grm/input.hpp"
 
-#include "app/cli/kinship.hpp"
 #include "app/grm/report.hpp"
 
 #include <map>
@@ -40,11 +39,11 @@ GrmInput read_grm_input(Reporter& reporter, GrmFlags const& flags, int threads, 
   } else if (flags.method() == GrmMethod::gcta && flags.input.files.format != io::InputFormat::table) {
     note_what_gcta_leaves_out(reporter, data);
   }
-  if (flags.is_dominance()) use_hard_calls(reporter, data.genotypes, "The dominance matrix");
+  if (flags.is_dominance()) io::use_hard_calls(reporter, data.genotypes, "The dominance matrix");
   if (flags.method() == GrmMethod::king) {
-    use_hard_calls(reporter, data.genotypes, "KING");
-    require_defined_kinship(data.genotypes, threads,
-                            "use --method gcta or vanraden, with --format sparse for a list of pairs");
+    io::use_hard_calls(reporter, data.genotypes, "KING");
+    io::require_defined_kinship(data.genotypes, threads,
+                                "use --method gcta or vanraden, with --format sparse for a list of pairs");
   }
   flags.leaves_one_out ? list_chromosomes(flags.out, data)
                        : data.prefixes.push_back(flags.out + (flags.is_dominance() ? ".d" : ""));

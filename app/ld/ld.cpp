@@ -1,6 +1,5 @@
 #include "app/batch/analysis.hpp"
 #include "app/cli/flag_group.hpp"
-#include "app/cli/kinship.hpp"
 #include "app/cli/kokkos_runtime.hpp"
 #include "io/text/lines.hpp"
 
@@ -12,9 +11,6 @@
 
 namespace bitkin::app {
 namespace {
-
-/// plink2's limit.
-constexpr Index enough_founders = 50;
 
 struct LdFlags : AnalysisFlags {
   bool wants_r2 = false;
@@ -81,15 +77,14 @@ class LdCommand {
     data_ = analysis_.read({true, false});
     if (data_.on_x_y_or_mt > 0 && flags_.prunes())
       reporter_.note("The variants on X, Y and MT are in neither list; plink2 prunes X too.");
-    leave_out_unplaced();
+    io::Indices placed = io::variants_for_ld(reporter_, data_.variants);
+    data_.variants.keep(placed);
+    data_.genotypes = with_variants(data_.genotypes, std::move(placed));
     require_unique_ids(data_.variants, !flags_.input.filters.id_template.empty());
-    VariantPlaces const places = io::places_of(data_.variants);
     bool const uses_kb = flags_.prunes() ? pruning_.is_in_base_pairs : flags_.format == "vcor";
-    if (uses_kb && std::all_of(places.positions.begin(), places.positions.end(), [](Index own) { return own == 0; }))
-      reporter_.warn("all positions are 0, so a window in kb holds a whole chromosome.");
-    keep_founders();
-    // The dosages stay, because pruning takes its frequencies from them, as plink2 does.
-    note_hard_calls(reporter_, data_.genotypes, "LD");
+    VariantPlaces const places = io::places_for_ld(reporter_, data_.variants, uses_kb);
+    data_.genotypes = io::samples_for_ld(reporter_, data_.genotypes, data_.pedigree, flags_.input.filters.nonfounders,
+                                         flags_.prunes() && !flags_.allows_few ? io::enough_founders_to_prune : 2);
     if (flags_.plots && data_.variants.size() > io::max_plotted_variants) {
       throw InputError("--plot takes up to {} variants, not {}; choose a region with --chr, --from-bp and --to-bp",
                        io::max_plotted_variants, data_.variants.size());
@@ -113,37 +108,6 @@ class LdCommand {
                                            : Names{".vcor"};
     if (flags_.plots) names.emplace_back(".ld.svg");
     return names;
-  }
-
-  /// As plink2 does. Data that has no map at all counts as one chromosome.
-  void leave_out_unplaced() {
-    io::Indices placed;
-    for (std::int32_t v = 0; v < data_.variants.size(); ++v) {
-      if (io::arabic_number(data_.variants.chromosomes()[data_.variants.chromosome_of(v)]) != 0) placed.push_back(v);
-    }
-    if (placed.empty())
-      return reporter_.warn("no variant has a chromosome, so their order in the file is taken as the map.");
-    if (static_cast<Index>(placed.size()) == data_.variants.size()) return;
-    reporter_.note("Left out {} variants on chromosome 0, which have no place.", data_.variants.size() - placed.size());
-    data_.variants.keep(placed);
-    data_.genotypes = with_variants(data_.genotypes, std::move(placed));
-  }
-
-  void keep_founders() {
-    std::vector<bool> is_used;
-    is_used.reserve(data_.pedigree.size());
-    for (io::Sample const& sample : data_.pedigree)
-      is_used.push_back(sample.is_founder || flags_.input.filters.nonfounders);
-    Index const count = std::count(is_used.begin(), is_used.end(), true);
-    bool const are_all = count == data_.genotypes.num_samples;
-    if (count < (flags_.prunes() && !flags_.allows_few ? enough_founders : 2)) {
-      throw InputError("only {} {}, too few to estimate LD{}{}", count, are_all ? "samples" : "samples are founders",
-                       are_all ? "" : "; --nonfounders uses all samples",
-                       count < 2 ? "" : "; --bad-ld goes on with these");
-    }
-    if (are_all) return;
-    reporter_.note("Using the {} founders; --nonfounders uses all {} samples.", count, is_used.size());
-    data_.genotypes = with_samples(data_.genotypes, is_used);
   }
 
   void write_pruned(VariantPlaces const& places, LdOptions const& options) {

@@ -1,8 +1,7 @@
 #include "app/batch/analysis.hpp"
-#include "app/cli/examples.hpp"
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kokkos_runtime.hpp"
-#include "app/cli/matching.hpp"
+#include "io/checks/examples.hpp"
 #include "io/genotypes/sample_table.hpp"
 
 #include <bitkin/core/genotype_subsets.hpp>
@@ -37,22 +36,6 @@ std::vector<std::string> read_groups(Reporter& reporter, std::string const& path
   if (auto const lacking = std::count(groups.begin(), groups.end(), ""); lacking > 0)
     reporter.note("--groups: {} of the {} samples have no group in {}, and are grey.", lacking, samples.size(), path);
   return groups;
-}
-
-/// plink2's --mac 1. With hard calls and their own frequencies, the operator leaves out the same variants by itself.
-void require_one_minor_allele(Reporter& reporter, io::FilteredData& data, int threads) {
-  if (!data.genotypes.read_dosages && data.frequencies.empty()) return;
-  std::vector<VariantSums> const sums =
-      sum_dosages_by_variant(data.genotypes, std::vector<bool>(data.samples.size(), true), threads);
-  io::Indices kept;
-  for (std::int32_t v = 0; v < data.variants.size(); ++v) {
-    if (std::min(sums[v].all.alleles, sums[v].all.other_alleles()) >= 1) kept.push_back(v);
-  }
-  if (kept.empty()) throw InputError("no usable variant: none is polymorphic");
-  if (kept.size() == sums.size()) return;
-  reporter.note("{} variants have less than one copy of an allele, and were left out.", sums.size() - kept.size());
-  data.variants.keep(kept);
-  data.genotypes = with_variants(data.genotypes, std::move(kept));
 }
 
 class PcaCommand {
@@ -94,7 +77,9 @@ class PcaCommand {
   void decompose_genotypes() {
     analysis_.choose_device();
     io::FilteredData data = analysis_.read({false, true, FrequencyRules::OnUnseenAllele::warn, "pca"});
-    require_one_minor_allele(reporter_, data, threads_);
+    io::Indices kept = io::variants_for_pca(reporter_, data.genotypes, threads_);
+    data.variants.keep(kept);
+    data.genotypes = with_variants(data.genotypes, std::move(kept));
     std::vector<std::string> const groups = read_groups(reporter_, flags_.groups, data.samples);
     PcaResult result;
     analysis_.within_memory([&](DeviceOptions const& limits) {
@@ -147,17 +132,7 @@ class PcaCommand {
 
   void write_components(PcaResult const& result, std::vector<io::SampleId> const& samples,
                         std::vector<std::string> const& groups) {
-    if (!result.samples_at_origin.empty()) {
-      reporter_.warn(
-          "these samples have no calls at the variants used, and so coordinates of 0: {}; --mind leaves them out",
-          some_names(samples, result.samples_at_origin));
-    }
-    reporter_.note("After {} iteration{}{}, the largest residual is {:.1e} of the first eigenvalue.", result.iterations,
-                   result.iterations == 1 ? "" : "s", result.is_direct ? " on the matrix itself" : "", result.residual);
-    std::string shares;
-    for (Index c = 0; c < result.components; ++c)
-      shares += fmt::format("{}PC{} {:.3g}%", c == 0 ? "" : ", ", c + 1, 100 * result.eigenvalues[c] / result.trace);
-    reporter_.note("Share of the variance: {}.", shares);
+    io::report_pca(reporter_, result, samples);
     io::write_eigenvec(analysis_.file(".eigenvec"), samples, result, threads_);
     io::write_eigenval(analysis_.file(".eigenval"), result.eigenvalues);
     analysis_.file(".pca.svg").append(io::pca_picture(result, groups));
@@ -172,8 +147,8 @@ class PcaCommand {
     Index const for_any = min(1000, known / 20);
     Index const fewest = max(for_any, min(10 * reference.model.components, ceil_div(known, 2)));
     io::MatchedVariants const matched =
-        match_and_report(reporter_, data, reference.variants, reference.model.frequencies, path,
-                         {fewest, 0.5, fewest > for_any ? ". Fewer --pcs need fewer variants" : ""}, threads_);
+        io::match_and_report(reporter_, data, reference.variants, reference.model.frequencies, path,
+                             {fewest, 0.5, fewest > for_any ? ". Fewer --pcs need fewer variants" : ""}, threads_);
     GenotypeSource const genotypes = with_variants(data.genotypes, matched.variants);
     Range const own = analysis_.own_part(genotypes.num_variants);
     PcaProjection result;
@@ -198,7 +173,7 @@ class PcaCommand {
                        reference.model.components);
     if (!unplaced.empty())
       reporter_.warn("these samples have too few calls to be placed, and have NA: {}",
-                     some_names(data.samples, unplaced));
+                     io::some_names(data.samples, unplaced));
     io::write_eigenvec(analysis_.file(".eigenvec"), data.samples, result, threads_);
   }
 

@@ -1,8 +1,6 @@
 #include "app/batch/analysis.hpp"
-#include "app/cli/examples.hpp"
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kokkos_runtime.hpp"
-#include "app/cli/matching.hpp"
 
 #include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/io/reml_files.hpp>
@@ -16,17 +14,6 @@ struct PredictFlags : AnalysisFlags {
   std::string effects;
 };
 
-void warn_of_few_calls(Reporter& reporter, io::FilteredData const& data, GenotypeSource const& matched, int threads) {
-  std::vector<Index> const missing = count_missing_values(matched, threads);
-  std::vector<Index> poor;
-  for (Index s = 0; s < matched.num_samples; ++s) {
-    if (2 * missing[s] > matched.num_variants) poor.push_back(s);
-  }
-  if (poor.empty()) return;
-  reporter.warn("these samples lack most calls, so their values are too close to 0: {}",
-                some_names(data.samples, poor));
-}
-
 void run_predict(BatchJob& job, PredictFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
   // The training run's .ebv.tsv has reliabilities, which no prediction can give again.
@@ -37,8 +24,8 @@ void run_predict(BatchJob& job, PredictFlags const& flags, CommonFlags const& co
   io::StoredEffects const stored = io::read_effects(flags.effects);
   io::FilteredData const data = analysis.read({false, false});
   io::MatchedVariants const matched =
-      match_and_report(reporter, data, stored.variants, stored.model.frequencies, flags.effects,
-                       {ceil_div(stored.variants.size(), 2), 0.9, ""}, common.threads);
+      io::match_and_report(reporter, data, stored.variants, stored.model.frequencies, flags.effects,
+                           io::MatchesNeeded::to_predict(stored.variants.size()), common.threads);
   GenotypeSource const genotypes = with_variants(data.genotypes, matched.variants);
   Range const own = analysis.own_part(genotypes.num_variants);
   RemlResult result;
@@ -51,7 +38,7 @@ void run_predict(BatchJob& job, PredictFlags const& flags, CommonFlags const& co
   });
   reporter.end_stage("computing");
   if (analysis.is_first()) {
-    warn_of_few_calls(reporter, data, genotypes, common.threads);
+    io::report_prediction(reporter, genotypes, data.samples, common.threads);
     io::write_breeding_values(analysis.file(".ebv.tsv"), data.samples, result, common.threads);
   }
   analysis.commit({".hsq", ".indi.blp", ".snp.blp", ".snp.freq"});

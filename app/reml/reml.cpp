@@ -1,9 +1,9 @@
 #include "app/batch/analysis.hpp"
 #include "app/cli/flag_group.hpp"
 #include "app/cli/kokkos_runtime.hpp"
-#include "app/reml/report.hpp"
 #include "io/text/lines.hpp"
 
+#include <bitkin/io/reml_files.hpp>
 #include <bitkin/io/stored_grm.hpp>
 #include <bitkin/worklets/grm/options.hpp>
 
@@ -149,7 +149,7 @@ class RemlCommand {
   }
 
   void write_samples(RemlResult const& result, std::vector<io::SampleId> const& samples) {
-    report_fit(reporter_, result, samples);
+    io::report_fit(reporter_, result, samples);
     analysis_.file(".hsq").append(io::hsq_text(result, flags_.writes_fixed_effects, liability_factor_));
     io::write_individual_blup(analysis_.file(".indi.blp"), samples, result, threads_);
     io::write_breeding_values(analysis_.file(".ebv.tsv"), samples, result, threads_);

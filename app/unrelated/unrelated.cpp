@@ -1,12 +1,8 @@
 #include "app/batch/analysis.hpp"
-#include "app/cli/examples.hpp"
 #include "app/cli/flag_group.hpp"
-#include "app/cli/kinship.hpp"
 #include "app/cli/kokkos_runtime.hpp"
 
 #include <bitkin/io/ld_files.hpp>
-
-#include <array>
 
 namespace bitkin::app {
 namespace {
@@ -15,17 +11,6 @@ struct UnrelatedFlags : AnalysisFlags {
   double king_cutoff = UnrelatedOptions().cutoff;
   std::optional<double> grm_cutoff;
 };
-
-void report(Reporter& reporter, UnrelatedOptions const& options, UnrelatedResult const& result) {
-  std::array<Index, 5> counts{};
-  for (RelatedPair const& pair : result.related) ++counts[static_cast<int>(pair.relation)];
-  reporter.note(
-      "Found {} duplicate, {} parent-offspring, {} sibling, {} second-degree and {} third-degree pairs on {}.",
-      counts[0], counts[1], counts[2], counts[3], counts[4], result.plan.device_name);
-  reporter.note("{} pairs have a {} above {:g}; {} of the {} samples remain.", result.pairs_above_cutoff,
-                options.method == GrmMethod::king ? "kinship" : "relationship", options.cutoff,
-                std::count(result.is_kept.begin(), result.is_kept.end(), true), result.is_kept.size());
-}
 
 void run_unrelated(BatchJob& job, UnrelatedFlags const& flags, CommonFlags const& common) {
   Reporter reporter(common);
@@ -37,18 +22,15 @@ void run_unrelated(BatchJob& job, UnrelatedFlags const& flags, CommonFlags const
   options.progress = [&](double share) { reporter.progress(share); };
   io::FilteredData data = analysis.read(frequency_rules(options.method));
   if (!flags.grm_cutoff) {
-    use_hard_calls(reporter, data.genotypes, "KING");
-    require_defined_kinship(data.genotypes, common.threads, "use --grm-cutoff");
+    io::use_hard_calls(reporter, data.genotypes, "KING");
+    io::require_defined_kinship(data.genotypes, common.threads, "use --grm-cutoff");
   }
   analysis.within_memory([&](DeviceOptions const& limits) {
     if (!analysis.is_first()) return;
     static_cast<DeviceOptions&>(options) = limits;
     UnrelatedResult const result = unrelated(default_space(), data.genotypes, options);
     reporter.end_stage("computing");
-    report(reporter, options, result);
-    if (!result.without_calls.empty())
-      reporter.warn("these samples have no calls, and so no relatives: {}",
-                    some_names(data.samples, result.without_calls));
+    io::report_relatives(reporter, options, result, data.samples);
     analysis.file(".king.cutoff.in.id").append(io::sample_list(data.samples, result.is_kept, true));
     analysis.file(".king.cutoff.out.id").append(io::sample_list(data.samples, result.is_kept, false));
     io::write_related(analysis.file(".related.tsv"), data.samples, result.related, common.threads);

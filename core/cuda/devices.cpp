@@ -1,4 +1,6 @@
 #include "core/cuda/runtime.hpp"
+#include "core/cuda/transfer.hpp"
+#include "core/system/limits.hpp"
 
 #include <bitkin/core/devices.hpp>
 #include <bitkin/core/errors.hpp>
@@ -56,6 +58,23 @@ int gpu_holding(void const* pointer) {
   cudaPointerAttributes attributes{};
   cuda::check(cudaPointerGetAttributes(&attributes, pointer), "locating a pointer");
   return attributes.type == cudaMemoryTypeDevice ? attributes.device : -1;
+}
+
+std::shared_ptr<void> allocate_on_gpu(Index bytes, int gpu) {
+  cuda::ScopedDevice const device(gpu);
+  return cuda::allocate_device(bytes);
+}
+
+void copy_from_gpu(void* host, void const* device, Index bytes) {
+  int const gpu = gpu_holding(device);
+  cuda::ScopedDevice const current(gpu);
+  cuda::download(static_cast<std::byte*>(host), static_cast<std::byte const*>(device), bytes, gpu,
+                 cuda::make_stream().get());
+}
+
+void wait_for_default_stream(int gpu) {
+  cuda::ScopedDevice const device(gpu);
+  cuda::check(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the default stream");
 }
 
 }  // namespace bitkin

@@ -1,4 +1,5 @@
 #include <bitkin/core/detail/host_tiles.hpp>
+#include <bitkin/core/interrupt.hpp>
 
 #include <Kokkos_Macros.hpp>
 #include <omp.h>
@@ -8,6 +9,17 @@
 #include <exception>
 
 namespace bitkin {
+namespace {
+
+std::atomic<bool> is_interrupted{false};
+
+}  // namespace
+
+void set_interrupted(bool interrupted) noexcept { is_interrupted = interrupted; }
+
+void throw_if_interrupted() {
+  if (is_interrupted.load(std::memory_order_relaxed)) throw Interrupted();
+}
 
 int host_threads(int threads) {
   return threads > 0 ? std::min(threads, omp_get_thread_limit()) : omp_get_max_threads();
@@ -27,7 +39,10 @@ void on_each_thread(int threads, std::function<void(int)> const& work) {
 
 void for_each_tile(Index count, int threads, std::function<void(Index)> const& body) {
   if (count <= 1 || threads == 1) {
-    for (Index tile = 0; tile < count; ++tile) body(tile);
+    for (Index tile = 0; tile < count; ++tile) {
+      throw_if_interrupted();
+      body(tile);
+    }
     return;
   }
   std::atomic<Index> next{0};
@@ -35,7 +50,13 @@ void for_each_tile(Index count, int threads, std::function<void(Index)> const& b
   std::exception_ptr failure;
   on_each_thread(threads, [&](int /*thread*/) {
     try {
-      for (Index tile = next++; tile < count && !failed; tile = next++) body(tile);
+      // Every tile that is claimed also runs, since later tiles may wait for it.
+      while (!failed) {
+        throw_if_interrupted();
+        Index const tile = next++;
+        if (tile >= count) break;
+        body(tile);
+      }
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }

@@ -1,5 +1,6 @@
 #include "core/system/limits.hpp"
 
+#include <bitkin/core/detail/huge_pages.hpp>
 #include <bitkin/core/devices.hpp>
 
 #include <unistd.h>
@@ -72,6 +73,16 @@ MemoryError::MemoryError(std::string const& what, bool is_on_device, double byte
 void require_memory(std::string const& what, double bytes, int gpu) {
   Index const allowed = gpu < 0 ? usable_memory() : free_gpu_memory(gpu);
   if (bytes > static_cast<double>(allowed)) throw MemoryError(what, gpu >= 0, bytes, allowed);
+}
+
+std::shared_ptr<void> allocate_memory(std::string const& what, double bytes, int gpu) {
+  require_memory(what, bytes, gpu);
+  auto const size = max(static_cast<Index>(bytes), 1);
+  if (gpu >= 0) return allocate_on_gpu(size, gpu);
+  static constexpr std::align_val_t alignment{64};
+  void* const memory = operator new(size, alignment);
+  prefer_huge_pages(memory, size);
+  return {memory, [](void* own) { operator delete(own, alignment); }};
 }
 
 }  // namespace bitkin

@@ -4,6 +4,7 @@
 
 #include <bitkin/core/errors.hpp>
 
+#include <memory>
 #include <optional>
 
 namespace bitkin {
@@ -23,5 +24,8 @@ Index usable_memory();
 
 /// Throws a MemoryError if `bytes` exceed the free memory of that GPU or, by default, usable_memory().
 void require_memory(std::string const& what, double bytes, int gpu = -1);
+
+/// The part of allocate_memory that needs CUDA.
+std::shared_ptr<void> allocate_on_gpu(Index bytes, int gpu);
 
 }  // namespace bitkin

@@ -11,6 +11,10 @@
 namespace bitkin::io {
 namespace {
 
+FileError unreadable(std::string_view path, int code) {
+  return {code, fmt::format("cannot read {}: {}", path, std::strerror(code))};
+}
+
 int open_readable(std::string const& path) {
   require_readable(path);
   return open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -27,9 +31,10 @@ std::optional<FileVersion> version_of(int descriptor) {
 void require_readable(std::string const& path) {
   std::error_code status;
   if (!std::filesystem::is_regular_file(path, status) && !std::filesystem::is_fifo(path, status)) {
-    throw InputError("cannot read {}: {}", path, status ? status.message() : "it is not a regular file");
+    throw FileError(status ? status.value() : EINVAL,
+                    fmt::format("cannot read {}: {}", path, status ? status.message() : "it is not a regular file"));
   }
-  if (access(path.c_str(), R_OK) != 0) throw InputError("cannot read {}: {}", path, std::strerror(errno));
+  if (access(path.c_str(), R_OK) != 0) throw unreadable(path, errno);
 }
 
 InputFile::InputFile(std::string const& path) : InputFile(path, open_readable(path)) {}
@@ -37,7 +42,7 @@ InputFile::InputFile(std::string const& path) : InputFile(path, open_readable(pa
 InputFile InputFile::standard_input() { return {"standard input", dup(STDIN_FILENO)}; }
 
 InputFile::InputFile(std::string_view path, int descriptor) : descriptor_(descriptor) {
-  if (descriptor < 0) throw InputError("cannot read {}: {}", path, std::strerror(errno));
+  if (descriptor < 0) throw unreadable(path, errno);
   path_ = path;
   version_ = version_of(descriptor);
 }

@@ -130,6 +130,10 @@ std::string sample_list(std::vector<SampleId> const& samples, std::vector<bool> 
   return text;
 }
 
+char const* name_of(Relation relation) {
+  return std::array{"DUP", "PO", "FS", "2nd", "3rd"}[static_cast<int>(relation)];
+}
+
 void write_related(OutputFile& file, std::vector<SampleId> const& samples, std::vector<RelatedPair> const& pairs,
                    int threads) {
   bool const with_families = detail::has_families(samples);
@@ -145,7 +149,7 @@ void write_related(OutputFile& file, std::vector<SampleId> const& samples, std::
     for (double const count : {pair.both_heterozygous, pair.opposite_homozygous})
       append_number(text, count / pair.count, plink2_digits);
     append_number(text, pair.value, plink2_digits);
-    text += std::array{"\tDUP\n", "\tPO\n", "\tFS\n", "\t2nd\n", "\t3rd\n"}[static_cast<int>(pair.relation)];
+    text.append("\t").append(name_of(pair.relation)) += '\n';
   });
 }
 

@@ -49,6 +49,9 @@ MarkerMap read_marker_map(std::string const& path, int autosomes = unknown_speci
 /// Reads the .bim of `data` as a map. Unless `with_centimorgans` is set, that column is ignored and read as 0.
 MarkerMap read_markers_of(Dataset const& data, std::string const& bim_path, bool with_centimorgans);
 
+/// The markers of a VCF or another input without centimorgans, which are all 0.
+MarkerMap markers_of(VariantTable const& variants, Chromosomes const& chromosomes, std::string const& path);
+
 /// Throws if chromosomes 23, 24 or 26 could be either autosomes or human X, Y and MT; a map has no calls to decide.
 void require_decided_chromosomes(MarkerMap const& map);
 

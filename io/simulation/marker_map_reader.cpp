@@ -180,6 +180,45 @@ MarkerMap read_markers_of(Dataset const& data, std::string const& bim_path, bool
   return MapReader(bim_path, data.chromosomes.numbering, &data, with_centimorgans).read();
 }
 
+MarkerMap markers_of(VariantTable const& variants, Chromosomes const& chromosomes, std::string const& path) {
+  MarkerMap map{path, chromosomes.numbering};
+  std::vector<std::string> keys;
+  for (std::string const& code : variants.chromosomes()) keys.push_back(map.numbering.key_of(code));
+  std::unordered_set<std::string> begun;
+  std::string current;
+  for (std::int32_t v = 0; v < variants.size(); ++v) {
+    Variant const own = variants[v];
+    ChromosomeKind const kind = chromosomes.kinds[variants.chromosome_of(v)];
+    std::string const& key = keys[variants.chromosome_of(v)];
+    if (kind == ChromosomeKind::undecided) throw undecided_chromosome(path, own.chromosome);
+    if (is_sex_or_mt(kind) || key == "0" || own.position < 0) {
+      ++map.left_out;
+      continue;
+    }
+    if (begun.insert(key).second) {
+      map.chromosomes.push_back({std::string(own.chromosome)});
+      current = key;
+    }
+    MappedChromosome& to = map.chromosomes.back();
+    if (key != current || (to.size() > 0 && own.position < to.positions.back()))
+      throw InputError("{}: the variant at {}:{} is out of order; sort them by chromosome and position", path,
+                       own.chromosome, own.position);
+    for (std::string_view const word : {own.id, own.counted_allele, own.other_allele}) {
+      if (word.empty() || has_blank(word) || own.position >= std::numeric_limits<int>::max())
+        throw InputError(
+            "{}: the variant at {}:{} needs a position below 2^31 - 1, and an ID and alleles without spaces", path,
+            own.chromosome, own.position);
+    }
+    map.kept.push_back(v);
+    to.positions.push_back(own.position);
+    to.centimorgans.push_back(0);
+    to.ids.emplace_back(own.id);
+    to.alleles.push_back({std::string(own.counted_allele), std::string(own.other_allele)});
+  }
+  if (map.kept.empty()) throw InputError(path + " has no variant with a position on an autosome");
+  return map;
+}
+
 void require_decided_chromosomes(MarkerMap const& map) {
   std::vector<std::string> codes = map.codes_left_out;
   for (MappedChromosome const& chromosome : map.chromosomes) codes.push_back(chromosome.code);

@@ -26,7 +26,7 @@ struct Breeder<Space>::State {
   Index generation = 0;
   /// The size of the parents' generation and the candidates in the last call of breed().
   Index num_parents = 0;
-  std::vector<int> candidates;
+  Candidates candidates;
 
   template <class Body>
   void launch(char const* label, Index count, Index grain, Body const& body) const {
@@ -34,9 +34,14 @@ struct Breeder<Space>::State {
   }
   Draws draws() const { return {reproduction.seed, generation}; }
 
-  ParentSampler sampler(int const* list) const {
-    return {draws(), to_fixed_point(reproduction.cloning), candidates.empty() ? nullptr : list,
-            static_cast<std::uint32_t>(candidates.empty() ? num_parents : candidates.size())};
+  /// The pointers are to the lists of `candidates`, or to their copies in the space's memory.
+  ParentSampler sampler(int const* fathers, int const* mothers) const {
+    ParentList const first = candidates.fathers.empty()
+                                 ? ParentList{nullptr, static_cast<std::uint32_t>(num_parents)}
+                                 : ParentList{fathers, static_cast<std::uint32_t>(candidates.fathers.size())};
+    return {draws(), to_fixed_point(reproduction.cloning), first,
+            candidates.mothers.empty() ? first
+                                       : ParentList{mothers, static_cast<std::uint32_t>(candidates.mothers.size())}};
   }
 };
 
@@ -82,14 +87,14 @@ void Breeder<Space>::check_size(Index individuals) const {
 }
 
 template <class Space>
-void Breeder<Space>::check_mating(Haplotypes const& parents, Index offspring,
-                                  std::vector<int> const& candidates) const {
+void Breeder<Space>::check_mating(Haplotypes const& parents, Index offspring, Candidates const& candidates) const {
   require_between("Population: the number of offspring", offspring, 1, genomes_max_individuals);
   require_between("Population: the generation", generation() + 1, 1, std::numeric_limits<std::uint32_t>::max());
-  require_between("Population: the number of candidates", static_cast<Index>(candidates.size()), 0,
-                  std::numeric_limits<int>::max());
-  for (int const candidate : candidates)
-    require_between("Population: a candidate", candidate, 0, parents.individuals - 1);
+  for (std::vector<int> const* const list : {&candidates.fathers, &candidates.mothers}) {
+    require_between("Population: the number of candidates", static_cast<Index>(list->size()), 0,
+                    std::numeric_limits<int>::max());
+    for (int const candidate : *list) require_between("Population: a candidate", candidate, 0, parents.individuals - 1);
+  }
 }
 
 template <class Space>
@@ -118,17 +123,25 @@ struct ClearLastUnit {
 };
 
 template <class Space>
-void Breeder<Space>::set_founders(Haplotypes const& founders, GenotypeSource const& genotypes) const {
+void Breeder<Space>::set_founders(Haplotypes const& founders, GenotypeSource const& genotypes,
+                                  std::optional<GenotypeSource> const& phases) const {
   Space const& space = state_->space;
   if (genotypes.num_variants != num_sites())
     throw InputError("Population: the founders have {} variants, but the map {}", genotypes.num_variants, num_sites());
-  if (genotypes.on_device && !is_gpu<Space>)
+  GenotypeSource const& known = phases ? *phases : genotypes;
+  if (known.num_samples != genotypes.num_samples || known.num_variants != num_sites())
+    throw InputError("Population: the phases are {} x {}, but the founders {} x {}", known.num_samples,
+                     known.num_variants, genotypes.num_samples, num_sites());
+  if ((genotypes.on_device || known.on_device) && !is_gpu<Space>)
     throw InputError("Population: a host space cannot read founders on a device");
 
-  bool const in_place = genotype_detail::is_read_in_place(genotypes, is_gpu<Space>);
+  bool const in_place = genotype_detail::is_read_in_place(genotypes, is_gpu<Space>) &&
+                        genotype_detail::is_read_in_place(known, is_gpu<Space>);
   Index const chunk = in_place ? num_sites() : min(round_up(ceil_div(64 << 20, genotypes.pitch()), 32), num_sites());
   Buffer<std::uint8_t> const rows(space, in_place ? 0 : chunk * genotypes.pitch());
   genotype_detail::ChunkLoader loader(space, genotypes, rows.data(), state_->reproduction.threads);
+  Buffer<std::uint8_t> const phase_rows(space, phases ? rows.size() : 0);
+  genotype_detail::ChunkLoader phase_loader(space, known, phase_rows.data(), state_->reproduction.threads);
   Buffer<genotype_detail::AlleleCounts> const counts(space, chunk);
   state_->launch("bitkin::genomes::clear", 2 * founders.individuals, 1 << 14, ClearLastUnit{founders});
   for (Index first = 0; first < num_sites(); first += chunk) {
@@ -136,17 +149,19 @@ void Breeder<Space>::set_founders(Haplotypes const& founders, GenotypeSource con
     auto const* const words = reinterpret_cast<std::uint32_t const*>(loader.load(sites));
     CountAlleles const counter{{words, genotypes.num_samples, sites}, counts.data()};
     state_->launch("bitkin::genomes::count", sites.size(), (1 << 18) / genotypes.pitch(), counter);
+    auto const* const phase_words = phases ? reinterpret_cast<std::uint32_t const*>(phase_loader.load(sites)) : nullptr;
     state_->launch("bitkin::genomes::phase", counter.calls.threads(), 1024,
-                   PhaseGenotypes{counter, state_->draws(), founders});
+                   PhaseGenotypes{counter, {phase_words, genotypes.num_samples, sites}, state_->draws(), founders});
   }
   // The caller may free the genotypes once this returns.
   fence(space, "bitkin::genomes::phase");
 }
 
 template <class Space>
-void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates) {
+void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offspring, Candidates const& candidates) {
   State& state = *state_;
-  Buffer<int> const list = buffer_of(state.space, candidates);
+  Buffer<int> const fathers = buffer_of(state.space, candidates.fathers);
+  Buffer<int> const mothers = buffer_of(state.space, candidates.mothers);
   state.candidates = candidates;
   state.num_parents = parents.individuals;
   ++state.generation;
@@ -154,7 +169,7 @@ void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offsprin
                          state.map.chromosome_starts.data(), state.map.first_chromosomes.data()},
                         static_cast<int>(state.sites),
                         {state.mutation_table.data()},
-                        state.sampler(list.data()),
+                        state.sampler(fathers.data(), mothers.data()),
                         parents,
                         offspring};
   Index const gametes = 2 * offspring.individuals;
@@ -181,19 +196,19 @@ void Breeder<Space>::restore(Index generation, Index individuals) {
 template <class Space>
 std::vector<Parents> Breeder<Space>::parents_of(Index offspring) const {
   std::vector<Parents> parents(offspring);
-  ParentSampler const sampler = state_->sampler(state_->candidates.data());
+  ParentSampler const sampler = state_->sampler(state_->candidates.fathers.data(), state_->candidates.mothers.data());
   for (Index i = 0; i < offspring && state_->num_parents > 0; ++i) parents[i] = sampler.parents_of(i);
   return parents;
 }
 
 template <class Space>
-void Breeder<Space>::call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
-                                    std::uint8_t* rows) const {
-  Buffer<std::uint64_t> const table = buffer_of(state_->space, RareEvents::table(missing));
+void Breeder<Space>::call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites,
+                                    GenotypeChoice const& choice, std::uint8_t* rows) const {
+  Buffer<std::uint64_t> const table = buffer_of(state_->space, RareEvents::table(choice.missing));
   CallRows<std::uint32_t> const calls{reinterpret_cast<std::uint32_t*>(rows), first.individuals + second.individuals,
                                       sites};
   state_->launch("bitkin::genomes::genotypes", calls.threads(), 1024,
-                 CallGenotypes{first, second, state_->draws(), {table.data()}, calls});
+                 CallGenotypes{first, second, state_->draws(), {table.data()}, calls, choice.gives_phases});
 }
 
 template <class Space>
@@ -211,6 +226,36 @@ std::vector<Index> Breeder<Space>::score(Haplotypes const& population, std::vect
   std::vector<Index> scores(sums.size());
   detail::download_values(space, scores.data(), sums.data(), sums.size());
   return scores;
+}
+
+template <class Space>
+double Breeder<Space>::observed_heterozygosity(Haplotypes const& population) const {
+  Index count = 0;
+  Kokkos::parallel_reduce("bitkin::genomes::heterozygous",
+                          range_policy(state_->space, population.individuals * population.row_units()),
+                          CountHeterozygous{population}, count);
+  return static_cast<double>(count) / static_cast<double>(population.individuals);
+}
+
+template <class Space>
+double Breeder<Space>::expected_heterozygosity(Haplotypes const& population) const {
+  Index const n = population.individuals;
+  Index const chunk = min(round_up(ceil_div(64 << 20, row_pitch(n)), 32), num_sites());
+  Buffer<std::uint8_t> const rows(state_->space, chunk * row_pitch(n));
+  Buffer<genotype_detail::AlleleCounts> const counts(state_->space, chunk);
+  std::vector<genotype_detail::AlleleCounts> on_host(chunk);
+  // Integers make the sum the same on every machine.
+  Uint128 sum = 0;
+  for (Index piece = 0; piece < ceil_div(num_sites(), chunk); ++piece) {
+    Range const sites = piece_of({0, num_sites()}, chunk, piece);
+    call_genotypes({}, population, sites, {}, rows.data());
+    state_->launch("bitkin::genomes::count", sites.size(), (1 << 18) / row_pitch(n),
+                   CountAlleles{{reinterpret_cast<std::uint32_t const*>(rows.data()), n, sites}, counts.data()});
+    detail::download_values(state_->space, on_host.data(), counts.data(), sites.size());
+    for (Index v = 0; v < sites.size(); ++v)
+      sum += static_cast<Uint128>(on_host[v].alleles) * (2 * n - on_host[v].alleles);
+  }
+  return static_cast<double>(sum) / static_cast<double>(2 * n * n);
 }
 
 #define BITKIN_INSTANTIATE(Space) template class Breeder<Space>;

@@ -46,6 +46,7 @@ struct CallGenotypes {
   Draws draws;
   RareEvents missing;
   CallRows<std::uint32_t> calls;
+  bool gives_phases;
 
   BITKIN_INLINE void operator()(Index thread) const {
     calls.with_block_of(thread, [&](Index sample_word, Index site_word) {
@@ -62,8 +63,9 @@ struct CallGenotypes {
       auto const is_wanted = [&](Index site) { return site >= calls.sites.begin && site < calls.sites.end; };
       BITKIN_UNROLL
       for (int r = 0; r < 32; ++r) {
-        std::uint32_t const any = (block[r] | block[r] >> 1) & low_bits;
-        std::uint32_t const both = block[r] & block[r] >> 1 & low_bits;
+        std::uint32_t const other = gives_phases ? block[r] : block[r] >> 1;
+        std::uint32_t const any = (block[r] | other) & low_bits;
+        std::uint32_t const both = block[r] & other & low_bits;
         if (is_wanted(32 * site_word + r)) calls.row(32 * site_word + r)[sample_word] = ~(any | both << 1);
       }
       missing.draw(32 * samples_per_word, draws.stream(Purpose::missing_calls, sample_word, site_word), [&](int call) {
@@ -87,9 +89,11 @@ struct CountAlleles {
   }
 };
 
-/// Gives each heterozygote a random phase. A missing call gets two alleles drawn from the site's called alleles, or two
-/// zeros if the site has no calls.
+/// Gives each heterozygote its known phase, or a random one. A missing call gets two alleles drawn from the site's
+/// called alleles, or two zeros if the site has no calls.
 struct PhaseGenotypes : CountAlleles {
+  /// Its words are null if no phase is known.
+  CallRows<std::uint32_t const> phases;
   Draws draws;
   Haplotypes founders;
 
@@ -100,7 +104,8 @@ struct PhaseGenotypes : CountAlleles {
       BITKIN_DO_NOT_UNROLL
       for (Index site = 32 * site_word; site < min(32 * site_word + 32, calls.sites.end); ++site) {
         std::uint32_t const codes = without_padding(calls.row(site)[sample_word], sample_word, calls.samples);
-        block[site % 32] = alleles_of(codes, counts[site - calls.sites.begin], stream);
+        std::uint32_t const phase = phases.words == nullptr ? low_bits : phases.row(site)[sample_word];
+        block[site % 32] = alleles_of(codes, phase, counts[site - calls.sites.begin], stream);
       }
       transpose_bits(block);
       for (Index haplotype = 32 * sample_word; haplotype < min(32 * sample_word + 32, 2 * calls.samples); ++haplotype)
@@ -108,16 +113,29 @@ struct PhaseGenotypes : CountAlleles {
     });
   }
 
-  BITKIN_INLINE std::uint32_t alleles_of(std::uint32_t codes, genotype_detail::AlleleCounts const& count,
-                                         PhiloxStream& stream) const {
+  BITKIN_INLINE std::uint32_t alleles_of(std::uint32_t codes, std::uint32_t phase,
+                                         genotype_detail::AlleleCounts const& count, PhiloxStream& stream) const {
     auto const called_alleles = static_cast<std::uint32_t>(2 * (calls.samples - count.missing));
     std::uint32_t const homozygous = ~codes & ~codes >> 1 & low_bits;
     std::uint32_t const heterozygous = ~codes & codes >> 1 & low_bits;
-    std::uint32_t const coins = stream.next();
+    std::uint32_t const is_unknown = phase ^ phase >> 1;
+    std::uint32_t const coins = (stream.next() & is_unknown) | (~phase & ~is_unknown);
     std::uint32_t alleles = 3 * homozygous | (heterozygous & coins) | (heterozygous & ~coins) << 1;
     for (std::uint32_t rest = 3 * missing_bits(codes); rest != 0 && called_alleles > 0; rest &= rest - 1)
       alleles |= stream.below(called_alleles) < static_cast<std::uint32_t>(count.alleles) ? 1U << lowest_bit(rest) : 0;
     return alleles;
+  }
+};
+
+/// Sums over individuals and units.
+struct CountHeterozygous {
+  Haplotypes population;
+
+  BITKIN_INLINE void operator()(Index i, Index& count) const {
+    Index const individual = i / population.row_units();
+    Unit const first = population.units(2 * individual)[i % population.row_units()];
+    Unit const second = population.units(2 * individual + 1)[i % population.row_units()];
+    for (int w = 0; w < unit_words; ++w) count += popcount(first.words[w] ^ second.words[w]);
   }
 };
 

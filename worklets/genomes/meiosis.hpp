@@ -46,23 +46,29 @@ BITKIN_INLINE int crossovers_in_morgan(std::uint32_t uniform) {
   return count;
 }
 
+struct ParentList {
+  /// If null, the candidates are 0, 1, ..., size - 1.
+  int const* candidates = nullptr;
+  std::uint32_t size = 0;
+
+  BITKIN_INLINE int choose(PhiloxStream& stream) const {
+    std::uint32_t const candidate = stream.below(size);
+    return candidates != nullptr ? candidates[candidate] : static_cast<int>(candidate);
+  }
+};
+
 /// Draws the parents of each offspring of one generation.
 struct ParentSampler {
   Draws draws;
   std::uint64_t cloning = 0;
-  /// If null, the candidates are 0, 1, ..., num_candidates - 1.
-  int const* candidates = nullptr;
-  std::uint32_t num_candidates = 0;
+  ParentList fathers;
+  ParentList mothers;
 
   BITKIN_INLINE Parents parents_of(Index offspring) const {
     PhiloxStream stream = draws.stream(Purpose::parents, offspring);
-    auto const choose = [&] {
-      std::uint32_t const candidate = stream.below(num_candidates);
-      return candidates != nullptr ? candidates[candidate] : static_cast<int>(candidate);
-    };
     bool const is_clone = stream.next_64() >> (64 - probability_bits) < cloning;
-    int const father = choose();
-    return {father, is_clone ? Parents::nobody : choose()};
+    int const father = fathers.choose(stream);
+    return {father, is_clone ? Parents::nobody : mothers.choose(stream)};
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/core/errors.hpp>
+#include <bitkin/worklets/solve/types.hpp>
 
 #include <cmath>
 #include <numeric>
@@ -243,30 +244,18 @@ bool estimate(Multiply const& multiply, FixedEffects const& fixed, Index columns
   throw unconverged();
 }
 
-/// V^-1 times each column, by conjugate gradients.
-OwnedMatrix solve(Multiply const& multiply, double genetic, double noise, Matrix const& right, int threads) {
+/// V^-1 times each column.
+OwnedMatrix solve(AnySpace const& host, Multiply const& multiply, double genetic, double noise,
+                  Matrix const& right) try {
   OwnedMatrix solution(right.rows, right.columns);
-  OwnedMatrix const residual(right);
-  OwnedMatrix const direction(right);
-  OwnedMatrix const product(right.rows, right.columns);
-  Vector squares(right.columns);
-  Vector goals(right.columns);
-  for (Index c = 0; c < right.columns; ++c)
-    goals[c] = (squares[c] = dot(right, right, c)) * solve_tolerance * solve_tolerance;
-  for (Index steps = 0; !std::equal(squares.begin(), squares.end(), goals.begin(), std::less_equal<>()); ++steps) {
-    if (steps == 3 * max_steps) throw unconverged();
-    multiply(direction, product);
-    for_each_tile(right.columns, threads, [&](Index c) {
-      if (squares[c] <= goals[c]) return;
-      for (Index s = 0; s < right.rows; ++s) product(s, c) = genetic * product(s, c) + noise * direction(s, c);
-      double const length = squares[c] / dot(direction, product, c);
-      add_multiple(length, direction, solution, c);
-      add_multiple(-length, product, residual, c);
-      double const earlier = std::exchange(squares[c], dot(residual, residual, c));
-      for (Index s = 0; s < right.rows; ++s) direction(s, c) = residual(s, c) + squares[c] / earlier * direction(s, c);
-    });
-  }
+  auto const on_blocks = [&](double const* in, double* out) {
+    multiply({const_cast<double*>(in), right.rows, right.columns}, {out, right.rows, right.columns});
+  };
+  solve_detail::conjugate_gradients<double>(host, {right.rows, right.columns, right.data, solution.data, on_blocks},
+                                            {noise, genetic, solve_tolerance, 3 * max_steps});
   return solution;
+} catch (ConvergenceError const&) {
+  throw unconverged();
 }
 
 }  // namespace
@@ -276,7 +265,7 @@ Index iterative_bytes(Index phenotyped, Index covariates, Index num_samples) {
   return Index{sizeof(double)} * columns * (4 * phenotyped + 2 * num_samples);
 }
 
-void solve_iteratively(Multiply const& multiply, Index num_samples, FixedEffects const& fixed,
+void solve_iteratively(AnySpace const& host, Multiply const& multiply, Index num_samples, FixedEffects const& fixed,
                        RemlOptions const& options, RemlResult& result) {
   std::vector<std::int32_t> const& samples = fixed.samples();
   Multiply const among_phenotyped = [&](Matrix const& in, Matrix const& out) {
@@ -296,8 +285,8 @@ void solve_iteratively(Multiply const& multiply, Index num_samples, FixedEffects
     if (2 * columns > max_columns)
       throw Error("{} probes leave a Monte Carlo error above a quarter of the standard error", result.probes);
   }
-  std::optional<LeastSquares> fit = fixed.fit(
-      solve(among_phenotyped, result.variances[0].value, result.variances[1].value, fixed.columns(), options.threads));
+  std::optional<LeastSquares> fit =
+      fixed.fit(solve(host, among_phenotyped, result.variances[0].value, result.variances[1].value, fixed.columns()));
   if (!fit) throw unconverged();
   result.fixed_effects = fixed.estimates(*fit);
   result.projected_phenotypes = std::move(fit->projected).release();

@@ -111,7 +111,8 @@ void fit_iteratively(AnySpace const& space, GenotypeSource const& genotypes, Rem
   };
   std::vector<double> weights(all);
   genotype_detail::solve_on_first(options.share, all, own, [&](genotype_detail::Multiply const& multiply) {
-    solve_iteratively(multiply, all, fixed, options, result);
+    solve_iteratively(space.on_host() ? space : Kokkos::DefaultHostExecutionSpace(), multiply, all, fixed, options,
+                      result);
     for (Index i = 0; i < fixed.size(); ++i)
       weights[result.phenotyped[i]] = result.variances[0].value * result.projected_phenotypes[i] / variants;
   });

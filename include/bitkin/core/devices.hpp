@@ -2,6 +2,7 @@
 
 #include <bitkin/core/index.hpp>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -38,5 +39,15 @@ Index free_gpu_memory(int gpu);
 
 /// The GPU in whose memory `pointer` lies, or -1.
 int gpu_holding(void const* pointer);
+
+/// Uninitialized memory on that GPU, or on the host for -1, aligned to 64 bytes. Throws a MemoryError whose subject is
+/// `what` if there is too little. Freeing a GPU's memory waits for all work on it.
+std::shared_ptr<void> allocate_memory(std::string const& what, double bytes, int gpu = -1);
+
+/// Returns when the bytes have arrived.
+void copy_from_gpu(void* host, void const* device, Index bytes);
+
+/// Waits for the GPU's legacy default stream.
+void wait_for_default_stream(int gpu);
 
 }  // namespace bitkin

@@ -26,6 +26,15 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// The system refused to open a file.
+class FileError : public InputError {
+ public:
+  FileError(int error_code, std::string const& message) : InputError(message), code(error_code) {}
+
+  /// The value of errno.
+  int code;
+};
+
 /// An access to an array conflicts with a portal or token that is still open.
 class AccessError : public InputError {
  public:

@@ -32,6 +32,16 @@ struct Sample {
   std::string mother;
 };
 
+/// Whether each sample is a male. Empty unless all have a known sex.
+inline std::vector<bool> known_males(std::vector<Sample> const& samples) {
+  std::vector<bool> is_male;
+  for (Sample const& sample : samples) {
+    if (sample.sex == Sex::unknown) return {};
+    is_male.push_back(sample.sex == Sex::male);
+  }
+  return is_male;
+}
+
 /// The strings are views, valid until the table that holds them changes.
 struct Variant {
   std::string_view chromosome;

@@ -88,6 +88,11 @@ inline FilteredData apply_filters(Dataset data, Filters const& filters, GrmMetho
   return apply_filters(std::move(data), filters, frequency_rules(method), threads);
 }
 
+/// Some samples and variants of filtered data on the host. The founders' frequencies are those of the founders that
+/// stay.
+FilteredData subset_of(FilteredData const& data, std::vector<bool> const& samples, Indices const& variants,
+                       int threads = 0);
+
 struct SampleChoice {
   Indices kept;
   std::vector<std::string> notes;

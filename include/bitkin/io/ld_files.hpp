@@ -26,6 +26,8 @@ std::string ld_picture(VariantTable const& variants, double const* square, LdSta
 
 /// plink2's list of the samples whose flag is `wanted`.
 std::string sample_list(std::vector<SampleId> const& samples, std::vector<bool> const& flags, bool wanted);
+/// DUP, PO, FS, 2nd or 3rd, as KING writes them.
+char const* name_of(Relation relation);
 void write_related(OutputFile& file, std::vector<SampleId> const& samples, std::vector<RelatedPair> const& pairs,
                    int threads = 0);
 

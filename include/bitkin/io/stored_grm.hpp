@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitkin/core/sparse_entries.hpp>
 #include <bitkin/io/dataset.hpp>
 
 namespace bitkin::io {
@@ -15,9 +16,21 @@ class StoredGrm {
   /// Reads the lower triangle, packed by rows, of these samples in this order.
   std::vector<float> read(Indices const& samples, int threads = 0) const;
 
+  /// Reads the whole square of the matrix, or with `counts` that of PREFIX.grm.N.bin.
+  void read_square(float* square, bool counts = false, int threads = 0) const;
+
  private:
-  std::string path_;
+  std::string prefix_;
   std::vector<SampleId> samples_;
 };
+
+struct StoredSparseGrm {
+  std::vector<SampleId> samples;
+  /// Each pair of the file, followed by its mirror image.
+  SparseEntries entries;
+};
+
+/// Reads GCTA's PREFIX.grm.id and PREFIX.grm.sp. Throws an InputError that names the line at fault.
+StoredSparseGrm read_sparse_grm(std::string const& prefix);
 
 }  // namespace bitkin::io

@@ -8,7 +8,7 @@
 
 namespace bitkin {
 
-/// A population of diploid hermaphrodites, together with their parents' generation. All work runs on the execution
+/// A population of diploids, together with their parents' generation. All work runs on the execution
 /// space instance given to the constructor. One seed gives the same bits on every back end. A call that throws an
 /// InputError changes nothing.
 template <class Space = Kokkos::DefaultExecutionSpace>
@@ -26,13 +26,15 @@ class Population {
     breeder_.set_founders(raw(current_), frequencies);
   }
 
-  /// Takes the founders' genotypes, and phases them at random. A missing call is drawn from its site's called alleles.
+  /// Takes the founders' genotypes. A missing call is drawn from its site's called alleles. Where `phases` has a call
+  /// of 0 or 2, that is twice the allele of the first haplotype; other heterozygous calls are phased at random.
   Population(Space const& space, GeneticMap const& map, GenotypeSource const& founders,
-             Reproduction const& reproduction)
+             Reproduction const& reproduction, std::optional<GenotypeSource> const& phases = std::nullopt)
       : space_(space), breeder_(space, map, reproduction), current_(allocate(founders.num_samples)) {
-    breeder_.set_founders(raw(current_), founders);
+    breeder_.set_founders(raw(current_), founders, phases);
   }
 
+  Space const& space() const { return space_; }
   Index size() const { return raw(current_).individuals; }
   Index num_sites() const { return breeder_.num_sites(); }
   /// The founders are generation 0.
@@ -45,7 +47,11 @@ class Population {
   /// Replaces the population by `offspring` individuals, whose parents are drawn with replacement from `candidates`, or
   /// from everyone if that is empty. From the second call on, it neither allocates nor fences, provided that there are
   /// no candidates and the size is unchanged.
-  void advance(Index offspring, std::vector<int> const& candidates = {}) {
+  void advance(Index offspring, std::vector<int> const& candidates = {}) { advance(offspring, candidates, {}); }
+
+  /// The same with two sexes, unless there are no `mothers`.
+  void advance(Index offspring, std::vector<int> const& fathers, std::vector<int> const& mothers) {
+    Candidates const candidates{fathers, mothers};
     breeder_.check_mating(raw(current_), offspring, candidates);
     if (offspring != raw(previous_).individuals) {
       // Free the old array first, so that at most two populations exist at once.
@@ -74,7 +80,7 @@ class Population {
     Range const sites = breeder_.check_choice(choice, raw(previous_));
     genome_detail::Haplotypes const first = choice.with_parents ? raw(previous_) : genome_detail::Haplotypes{};
     GenotypeMatrix<MemorySpace> matrix(space_, first.individuals + size(), sites.size());
-    breeder_.call_genotypes(first, raw(current_), sites, choice.missing, matrix.packed().data());
+    breeder_.call_genotypes(first, raw(current_), sites, choice, matrix.packed().data());
     return matrix;
   }
 
@@ -82,6 +88,10 @@ class Population {
   std::vector<Index> score(std::vector<int> const& sites, std::vector<int> const& weights) const {
     return breeder_.score(raw(current_), sites, weights);
   }
+
+  /// The mean number of an individual's heterozygous sites, and the sum of 2p(1 - p) over the sites. Both fence.
+  double observed_heterozygosity() const { return breeder_.observed_heterozygosity(raw(current_)); }
+  double expected_heterozygosity() const { return breeder_.expected_heterozygosity(raw(current_)); }
 
  private:
   static genome_detail::Haplotypes raw(Haplotypes const& view) {

@@ -62,6 +62,14 @@ struct Parents {
   int mother = nobody;
 };
 
+/// Zero-based indices of the individuals that may become parents.
+struct Candidates {
+  /// If empty, everyone is one.
+  std::vector<int> fathers;
+  /// If empty, both parents are drawn from `fathers`, and so may be the same.
+  std::vector<int> mothers;
+};
+
 struct GenotypeChoice {
   /// The probability that a call is missing.
   double missing = 0;
@@ -69,6 +77,8 @@ struct GenotypeChoice {
   bool with_parents = false;
   /// The end is clamped to the number of sites.
   Range sites{0, genomes_max_sites};
+  /// Whether to give the phases instead: each call is then twice the allele of the paternal haplotype.
+  bool gives_phases = false;
 };
 
 /// phenotype = intercept + sum over k of effects[k] * (copies of the counted allele at sites[k]) + normal noise

@@ -25,20 +25,23 @@ class Breeder {
 
   /// Throws unless the haplotypes of this many individuals fit in memory.
   void check_size(Index individuals) const;
-  void check_mating(Haplotypes const& parents, Index offspring, std::vector<int> const& candidates) const;
+  void check_mating(Haplotypes const& parents, Index offspring, Candidates const& candidates) const;
   /// Validates the choice, and returns its range of sites clamped to the genome.
   Range check_choice(GenotypeChoice const& choice, Haplotypes const& parents) const;
 
   void set_founders(Haplotypes const& founders, std::vector<double> const& frequencies) const;
-  void set_founders(Haplotypes const& founders, GenotypeSource const& genotypes) const;
-  void breed(Haplotypes const& parents, Haplotypes const& offspring, std::vector<int> const& candidates);
+  void set_founders(Haplotypes const& founders, GenotypeSource const& genotypes,
+                    std::optional<GenotypeSource> const& phases) const;
+  void breed(Haplotypes const& parents, Haplotypes const& offspring, Candidates const& candidates);
   void restore(Index generation, Index individuals);
 
   std::vector<Parents> parents_of(Index offspring) const;
-  void call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites, double missing,
+  void call_genotypes(Haplotypes const& first, Haplotypes const& second, Range sites, GenotypeChoice const& choice,
                       std::uint8_t* rows) const;
   std::vector<Index> score(Haplotypes const& population, std::vector<int> const& sites,
                            std::vector<int> const& weights) const;
+  double observed_heterozygosity(Haplotypes const& population) const;
+  double expected_heterozygosity(Haplotypes const& population) const;
 
  private:
   struct State;

@@ -135,14 +135,18 @@ Scalar* vector_of(char const* function, char const* name, View const& view, Inde
   return data_of<Space>(function, name, view);
 }
 
+template <class Scalar>
+bool overlap(Scalar const* x, Index x_size, Scalar const* y, Index y_size) {
+  std::less<Scalar const*> const is_before;
+  return x_size > 0 && y_size > 0 && is_before(x, y + y_size) && is_before(y, x + x_size);
+}
+
 template <class Space, class Scalar, class X, class Y>
 Operands<Scalar> operands_of(char const* function, Shape shape, Scalar alpha, X const& x, Scalar beta, Y const& y) {
   static_assert(!std::is_const_v<typename Y::value_type>, "bitkin: y is written, so it cannot be a View of constants");
   Operands<Scalar> const vectors{alpha, vector_of<Space, Scalar>(function, "x", x, shape.num_columns), beta,
                                  vector_of<Space, Scalar>(function, "y", y, shape.num_rows)};
-  std::less<Scalar const*> const is_before;
-  if (shape.num_rows > 0 && shape.num_columns > 0 && is_before(vectors.x, vectors.y + shape.num_rows) &&
-      is_before(vectors.y, vectors.x + shape.num_columns)) {
+  if (overlap<Scalar>(vectors.x, shape.num_columns, vectors.y, shape.num_rows)) {
     throw InputError("{}: x and y overlap; give y memory of its own", function);
   }
   return vectors;

@@ -4,7 +4,11 @@
 
 #include <bitkin/io/dataset.hpp>
 
-namespace bitkin::app {
+namespace bitkin::io {
+
+inline std::string percent(Index part, double whole) {
+  return fmt::format("{:.3g}%", 100 * static_cast<double>(part) / whole);
+}
 
 /// Lists the first few of `count` items, for a message. Only the first `known` have names.
 template <class NameOf>
@@ -17,8 +21,8 @@ std::string examples(Index count, NameOf const& name_of, Index known = 5) {
 }
 
 /// The same for the samples with these indices.
-inline std::string some_names(std::vector<io::SampleId> const& samples, std::vector<Index> const& which) {
-  return examples(static_cast<Index>(which.size()), [&](Index i) { return io::quoted_text(samples[which[i]].name()); });
+inline std::string some_names(std::vector<SampleId> const& samples, std::vector<Index> const& which) {
+  return examples(static_cast<Index>(which.size()), [&](Index i) { return quoted_text(samples[which[i]].name()); });
 }
 
-}  // namespace bitkin::app
+}  // namespace bitkin::io

@@ -1,16 +1,16 @@
-#include "app/cli/matching.hpp"
-
 #include "io/text/lines.hpp"
 
 #include <bitkin/core/genotype_subsets.hpp>
+#include <bitkin/io/checks.hpp>
 
 #include <cmath>
 
-namespace bitkin::app {
+namespace bitkin::io {
+
 namespace {
 
 /// Without alleles, only the frequencies can show that the two sides count different ones.
-void check_counted_alleles(io::FilteredData const& data, io::MatchedVariants const& matched,
+void check_counted_alleles(FilteredData const& data, MatchedVariants const& matched,
                            std::vector<double> const& frequencies, std::string const& path, int threads) {
   std::vector<VariantCounts> const counts = count_by_variant(with_variants(data.genotypes, matched.variants),
                                                              std::vector<bool>(data.samples.size(), true), threads);
@@ -31,10 +31,10 @@ void check_counted_alleles(io::FilteredData const& data, io::MatchedVariants con
 
 }  // namespace
 
-io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const& data,
-                                     io::VariantTable const& reference, std::vector<double> const& frequencies,
-                                     std::string const& path, MatchesNeeded const& needed, int threads) {
-  io::MatchedVariants matched = io::match_to_reference(data.variants, reference);
+MatchedVariants match_and_report(Messages& messages, FilteredData const& data, VariantTable const& reference,
+                                 std::vector<double> const& frequencies, std::string const& path,
+                                 MatchesNeeded const& needed, int threads) {
+  MatchedVariants matched = match_to_reference(data.variants, reference);
   auto const count = static_cast<Index>(matched.variants.size());
   std::string summary =
       fmt::format("{} of the {} variants of {} are among the genotypes", count, reference.size(), path);
@@ -52,16 +52,15 @@ io::MatchedVariants match_and_report(Reporter& reporter, io::FilteredData const&
     throw InputError(
         "only {}. It takes at least {}; variants are matched by ID, such as {} there and {} here, and by their "
         "alleles{}",
-        summary, needed.fewest, io::quoted_text(reference.id_of(0)), io::quoted_text(data.variants.id_of(0)),
-        needed.advice);
+        summary, needed.fewest, quoted_text(reference.id_of(0)), quoted_text(data.variants.id_of(0)), needed.advice);
   }
   bool const are_few = static_cast<double>(count) < needed.usual_share * static_cast<double>(reference.size());
-  are_few ? reporter.warn("only " + summary + '.') : reporter.note(summary + '.');
+  are_few ? messages.warn("only " + summary + '.') : messages.note(summary + '.');
   if (matched.by_id_alone == 0) return matched;
-  reporter.note("{} variants have no alleles, and are assumed to count the same allele on both sides.",
+  messages.note("{} variants have no alleles, and are assumed to count the same allele on both sides.",
                 matched.by_id_alone);
   check_counted_alleles(data, matched, frequencies, path, threads);
   return matched;
 }
 
-}  // namespace bitkin::app
+}  // namespace bitkin::io
