@@ -12,7 +12,7 @@ add_library(bitkin_app_objects OBJECT
   pca/pca.cpp
   predict/predict.cpp
   reml/reml.cpp
-  simulate/flags.cpp simulate/origin.cpp simulate/trait.cpp
+  simulate/flags.cpp simulate/origin.cpp simulate/outputs.cpp simulate/trait.cpp
   spmv/spmv.cpp
   unrelated/unrelated.cpp)
 bitkin_target(bitkin_app_objects)

@@ -52,6 +52,7 @@ if(BITKIN_HAS_CUDA AND TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GRE
 endif()
 
 add_dependencies(bench_grm bitkin_command)
+add_dependencies(bench_drift bitkin_command)
 add_dependencies(bench_product bitkin_command)
 add_test(NAME bench_grm.batch COMMAND bench_grm --quick --only batch --runs 1 --table batch.tsv)
 set_tests_properties(bench_grm.batch PROPERTIES ENVIRONMENT

@@ -1,7 +1,7 @@
 // Solves (G + lambda I) u = y by conjugate gradients, for a sparse GRM that stays in the execution space's memory.
 
+#include <bitkin/worklets/solve.hpp>
 #include <bitkin/worklets/sparse_grm.hpp>
-#include <bitkin/worklets/spmv.hpp>
 
 #include <KokkosBlas1_axpby.hpp>
 #include <KokkosBlas1_dot.hpp>
@@ -41,28 +41,6 @@ bitkin::GenotypeMatrix<> breed(Space const& space) {
   return genotypes;
 }
 
-/// Returns the number of steps.
-int solve(bitkin::SpmvPlan<double> const& g, double lambda, Vector const& y, Vector const& u) {
-  Vector const residual("residual", samples);
-  Vector const direction("direction", samples);
-  Vector const image("image", samples);
-  Kokkos::deep_copy(residual, y);
-  Kokkos::deep_copy(direction, y);
-  double square = KokkosBlas::dot(y, y);
-  double const small_enough = 1e-20 * square;
-  int steps = 0;
-  for (; square > small_enough && steps < samples; ++steps) {
-    g.apply(1, direction, 0, image);
-    KokkosBlas::axpy(lambda, direction, image);
-    double const length = square / KokkosBlas::dot(direction, image);
-    KokkosBlas::axpy(length, direction, u);
-    KokkosBlas::axpy(-length, image, residual);
-    double const before = std::exchange(square, KokkosBlas::dot(residual, residual));
-    KokkosBlas::axpby(1.0, residual, square / before, direction);
-  }
-  return steps;
-}
-
 void run() {
   Space const space;
   auto const g = bitkin::sparse_grm(space, breed(space), 0.1, bitkin::GrmOptions(bitkin::GrmMethod::gcta));
@@ -73,7 +51,11 @@ void run() {
       "phenotypes", samples, KOKKOS_LAMBDA(int sample) { y(sample) = sample % 21 - 10; });
   Vector const u("solution", samples);
   double const lambda = 0.5;
-  int const steps = solve(plan, lambda, y, u);
+  bitkin::SolveOptions options;
+  options.shift = lambda;
+  options.tolerance = 1e-10;
+  auto const steps = static_cast<int>(
+      bitkin::conjugate_gradients(space, plan, y, u, options, bitkin::Jacobi(space, g, options)).iterations);
 
   // Check the solution with a different kernel, by computing the residual y - G u - lambda u.
   double const norm = std::sqrt(KokkosBlas::dot(y, y));

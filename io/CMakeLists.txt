@@ -29,7 +29,7 @@ add_library(bitkin_io STATIC
   results/model_table.cpp results/pca_files.cpp results/pca_picture.cpp results/reml_files.cpp
   results/stored_grm.cpp results/svg.cpp
   simulation/drift_table.cpp simulation/marker_map.cpp simulation/marker_map_reader.cpp simulation/plink_writer.cpp
-  simulation/qtl_file.cpp
+  simulation/breeding_files.cpp simulation/qtl_file.cpp simulation/vcf_writer.cpp
   text/blocks.cpp text/lines.cpp text/records.cpp text/table_rows.cpp)
 set_source_files_properties(files/checksum.cpp genotypes/dosages.cpp genotypes/bgen/block.cpp
   genotypes/plink/pgen_record.cpp genotypes/vcf/text.cpp PROPERTIES COMPILE_OPTIONS -O3)

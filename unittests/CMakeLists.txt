@@ -7,7 +7,7 @@ add_executable(unit_tests
   core/array/test_array_handle.cpp core/array/test_array_model.cpp core/array/test_assoc.cpp
   core/array/test_assoc_teams.cpp core/exec/test_host_tiles.cpp core/exec/test_invoker.cpp
   core/exec/test_invoker_mistakes.cpp core/exec/test_spaces.cpp core/genotype/test_genotype_matrix.cpp
-  core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
+  core/genotype/test_genotype_array.cpp core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
   worklets/drift/reference.cpp worklets/drift/test_drift.cpp worklets/genomes/test_genomes.cpp
   worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
   worklets/grm/test_dosages.cpp worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp
@@ -15,6 +15,7 @@ add_executable(unit_tests
   worklets/genotype/test_genotype_layer.cpp worklets/pca/test_pca.cpp worklets/product/test_product.cpp
   core/dense/test_large.cpp worklets/grm/test_derived.cpp worklets/ld/test_ld.cpp worklets/reml/test_reml.cpp
   worklets/random/test_draws.cpp worklets/spmv/test_conversions.cpp worklets/spmv/test_spmv.cpp
+  worklets/spmv/test_blocks.cpp worklets/solve/test_solve.cpp worklets/genomes/test_breeding.cpp
   io/test_chromosomes.cpp io/test_matching.cpp io/test_variant_rules.cpp io/test_write_number.cpp
   io/test_files.cpp io/test_genotypes.cpp io/test_grm_files.cpp io/test_matrix_market.cpp
   app/test_reference_product.cpp app/test_work_ranges.cpp)
@@ -24,6 +25,9 @@ if(BITKIN_HAS_CUDA)
   target_sources(unit_tests PRIVATE worklets/grm/test_gpu.cpp core/cuda/test_pools.cpp
                  core/cuda/test_runtime.cpp core/cuda/test_tile_pipeline.cpp)
   target_link_libraries(unit_tests PRIVATE ${BITKIN_CUDA_RUNTIME})
+endif()
+if(TARGET bitkin_grm_simd)
+  target_sources(unit_tests PRIVATE worklets/drift/test_simd.cpp)
 endif()
 if(Kokkos_ENABLE_CUDA)
   target_sources(unit_tests PRIVATE core/array/test_array_streams.cu.cpp)
@@ -91,7 +95,8 @@ foreach(name input.test_cases input.test_input input.test_filters input.test_vcf
              test_reml.Reml test_reml.Predict test_reml.Ranks test_reml.Mice grm.test_inverse
              test_ld.Ld test_ld.Unrelated test_ld.Plink2.test_generated test_ld.Plink2.test_mice grm.test_derived
              test_spmv.Spmv test_spmv.PublicMatrices test_drift.Drift test_drift.Plot test_simulate.Simulate
-             test_simulate.Traits test_simulate.ReadByPlink2 test_simulate.PublicFounders
+             test_simulate.Traits test_simulate.ReadByPlink2 test_simulate.PublicFounders test_breeding.Programme
+             test_breeding.Phases test_breeding.WithPlink2
              test_manual.Quotes test_manual.Commands test_report.MadeUp test_report.Measured)
   bitkin_command_test(${name})
 endforeach()

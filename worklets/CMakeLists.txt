@@ -1,7 +1,8 @@
 target_sources(bitkin PRIVATE drift/drift.cpp genomes/breeder.cpp genotype/space_facts.cpp grm/grm.cpp
                grm/derived/derived.cpp ld/ld.cpp relatives/unrelated.cpp
                group/group_by_key.cpp pca/pca.cpp pca/projection.cpp product/product.cpp reml/reml.cpp
-               genomes/breeding.cpp solve/conjugate_gradients.cpp spmv/conversions.cpp spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp)
+               genomes/breeding.cpp solve/conjugate_gradients.cpp spmv/block_products.cpp spmv/conversions.cpp
+               spmv/pattern.cpp spmv/plan.cpp spmv/products.cpp spmv/transposed.cpp)
 bitkin_plain_objects(bitkin_genotype genotype/device_choice.cpp genotype/kernels.cpp genotype/memory_budget.cpp)
 bitkin_plain_objects(bitkin_grm grm/buffers.cpp grm/engine.cpp grm/memory_plan.cpp grm/options.cpp
                      grm/panel_scanner.cpp grm/plan.cpp grm/rounds.cpp grm/strategy.cpp grm/summary.cpp
@@ -26,13 +27,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   bitkin_plain_objects(bitkin_grm_simd grm/simd/simd_engine.cpp grm/simd/gather.cpp grm/simd/rare_kinship.cpp
                        grm/simd/avx2.cpp grm/simd/avx512.cpp
                        product/simd/avx2.cpp product/simd/avx512.cpp product/simd/tiles.cpp
-                       ld/simd/avx512.cpp ld/simd/popcnt.cpp)
+                       ld/simd/avx512.cpp ld/simd/popcnt.cpp drift/simd/avx2.cpp drift/simd/avx512.cpp)
   # -O3 in every build type: the micro-kernels' arrays reach registers only when their loops are unrolled.
-  set_source_files_properties(grm/simd/avx2.cpp product/simd/avx2.cpp ld/simd/popcnt.cpp PROPERTIES COMPILE_OPTIONS
-                              "-O3;-mavx2;-mpopcnt")
+  set_source_files_properties(grm/simd/avx2.cpp product/simd/avx2.cpp ld/simd/popcnt.cpp drift/simd/avx2.cpp
+                              PROPERTIES COMPILE_OPTIONS "-O3;-mavx2;-mpopcnt")
   set_source_files_properties(grm/simd/avx512.cpp product/simd/avx512.cpp ld/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS
                               "-O3;-mavx512f;-mavx512bw;-mavx512vpopcntdq;-mpopcnt")
+  set_source_files_properties(drift/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-O3;-mavx512f")
   target_compile_definitions(bitkin PRIVATE BITKIN_HAS_SIMD)
+  target_compile_definitions(bitkin_simulation PRIVATE BITKIN_HAS_SIMD)
   target_compile_definitions(bitkin_genotype PRIVATE BITKIN_HAS_SIMD)
   target_compile_definitions(bitkin_ld PRIVATE BITKIN_HAS_SIMD)
   target_compile_definitions(bitkin_product PRIVATE BITKIN_HAS_SIMD)

@@ -2,7 +2,8 @@
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
-#include <bitkin/io/plink.hpp>
+
+#include <numeric>
 
 namespace bitkin::app {
 namespace {
@@ -24,15 +25,15 @@ void warn_of_unmapped(Reporter& reporter, io::MarkerMap const& map) {
 }
 
 void name_new_alleles(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap& markers) {
-  // Without mutation, no new allele arises in founders from --bfile. Founders from a spectrum have both alleles anyway.
-  if (flags.reproduction.mutation == 0 && !flags.bfile.empty()) return;
+  // Without mutation, no new allele arises in founders from a file. Those from a spectrum have both alleles anyway.
+  if (flags.reproduction.mutation == 0 && flags.has_founders()) return;
   if (Index const named = io::name_unseen_alleles(markers); named > 0)
     reporter.note("{} alleles that {} gives as unknown may arise, and are written as A or C.", named, markers.path);
 }
 
 io::MarkerMap read_map(Reporter& reporter, SimulateFlags const& flags) {
   io::MarkerMap map = io::read_marker_map(flags.map, flags.autosomes);
-  if (flags.bfile.empty()) io::require_decided_chromosomes(map);
+  if (!flags.has_founders()) io::require_decided_chromosomes(map);
   report_left_out(reporter, map);
   if (!map.has_centimorgans() && map.size() > static_cast<Index>(map.chromosomes.size()))
     throw InputError(flags.map + " has no genetic distances: within each chromosome, all centimorgans are the same");
@@ -40,9 +41,11 @@ io::MarkerMap read_map(Reporter& reporter, SimulateFlags const& flags) {
   return map;
 }
 
-io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags, io::Dataset const& data) {
-  std::string const path = flags.bfile + ".bim";
-  io::MarkerMap markers = io::read_markers_of(data, path, flags.map.empty() && flags.morgans < 0);
+io::MarkerMap markers_of_founders(Reporter& reporter, SimulateFlags const& flags, io::Dataset const& data) {
+  std::string const& path = data.name;
+  bool const is_bim = flags.founders.format == io::InputFormat::bed;
+  io::MarkerMap markers = is_bim ? io::read_markers_of(data, path, flags.map.empty() && flags.morgans < 0)
+                                 : io::markers_of(data.variants, data.chromosomes, path);
   report_left_out(reporter, markers, data.chromosomes.reasons);
   if (!flags.map.empty()) {
     if (Index const outside = io::place_on(read_map(reporter, flags), markers); outside > 0)
@@ -54,7 +57,8 @@ io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags, i
     warn_of_unmapped(reporter, markers);
   } else if (markers.has_positions()) {
     io::place_by_position(markers);
-    reporter.note(path + " has no centimorgans, so the map is 1 cM a megabase; --map or --morgans gives another.");
+    reporter.note("{} is 1 cM a megabase; --map or --morgans gives another.",
+                  is_bim ? path + " has no centimorgans, so the map" : "The map");
   } else if (markers.size() > static_cast<Index>(markers.chromosomes.size())) {
     throw InputError(path + " has neither centimorgans nor positions; give the map's length with --morgans");
   }
@@ -62,7 +66,7 @@ io::MarkerMap markers_of_bfile(Reporter& reporter, SimulateFlags const& flags, i
 }
 
 io::MarkerMap uniform_markers(Reporter& reporter, SimulateFlags const& flags) {
-  if (flags.variants == 0) throw InputError("give the number of --variants, or a --map or --bfile that lists them");
+  if (flags.variants == 0) throw InputError("give the number of --variants, or a --map or founders that list them");
   bool const has_species = flags.autosomes != io::unknown_species;
   Index const chromosomes = flags.chromosomes > 0
                                 ? flags.chromosomes
@@ -75,25 +79,64 @@ io::MarkerMap uniform_markers(Reporter& reporter, SimulateFlags const& flags) {
   return io::markers_at(GeneticMap::uniform(flags.variants, chromosomes, morgans).chromosomes());
 }
 
+void report_phases(Reporter& reporter, SimulateFlags const& flags, Origin const& origin) {
+  if (!origin.phases) {
+    return reporter.note(
+        "A .bed has no phase, so it is drawn at random, which weakens their linkage disequilibrium; --vcf and --pfile "
+        "keep it.");
+  }
+  auto const total = [&](GenotypeSource const& source, std::int32_t CallCounts::*count) {
+    Index sum = 0;
+    for (VariantCounts const& own :
+         count_by_variant(source, std::vector<bool>(source.num_samples), flags.reproduction.threads))
+      sum += own.all.*count;
+    return sum;
+  };
+  Index const heterozygous = total(origin.founders, &CallCounts::heterozygous);
+  Index const unphased = heterozygous - total(*origin.phases, &CallCounts::calls);
+  if (unphased <= 0) return reporter.note("All their {} heterozygous calls keep their phase.", heterozygous);
+  reporter.warn(
+      "{} of the founders' {} heterozygous calls have no phase, so it is drawn at random, which weakens their linkage "
+      "disequilibrium.",
+      unphased, heterozygous);
+}
+
+void report_sexes(Reporter& reporter, io::Dataset const& data) {
+  auto const unknown = std::count_if(data.samples.begin(), data.samples.end(),
+                                     [](io::Sample const& own) { return own.sex == io::Sex::unknown; });
+  if (unknown > 0) reporter.note("{} founders have no sex, and are taken as males and females in turn.", unknown);
+}
+
 }  // namespace
 
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags) {
-  if (flags.bfile.empty()) {
+  if (!flags.has_founders()) {
     if (flags.map.empty()) return {uniform_markers(reporter, flags)};
     io::MarkerMap map = read_map(reporter, flags);
     if (flags.variants > 0) return {io::markers_along(map, flags.variants)};
     name_new_alleles(reporter, flags, map);
     return {std::move(map)};
   }
-  io::Dataset const data = io::open_plink({flags.bfile}, flags.autosomes, {}, flags.reproduction.threads);
+  io::Input input = flags.founders;
+  input.autosomes = flags.autosomes;
+  input.hard_calls = input.vcf.keeps_phases = true;
+  io::Dataset const data = io::open_genotypes(input, flags.reproduction.threads);
+  for (std::string const& note : data.notes) reporter.note(note);
   for (std::string const& warning : data.warnings) reporter.warn(warning + '.');
-  Origin origin{markers_of_bfile(reporter, flags, data)};
+  if (data.multiallelic > 0) reporter.note("Left out {} multiallelic records.", data.multiallelic);
+  Origin origin{markers_of_founders(reporter, flags, data)};
+  io::Indices samples(data.samples.size());
+  std::iota(samples.begin(), samples.end(), 0);
+  if (std::string const warning = data.check_kept(samples, origin.markers.kept); !warning.empty())
+    reporter.warn(warning + '.');
   name_new_alleles(reporter, flags, origin.markers);
+  if (data.phases) origin.phases = with_variants(*data.phases, origin.markers.kept);
   origin.founders = with_variants(data.genotypes, std::move(origin.markers.kept));
-  reporter.note(
-      "The founders are the {} samples of {}. A .bed has no phase, so it is drawn at random, which weakens their "
-      "linkage disequilibrium; a missing call is drawn from its variant's frequency.",
-      data.samples.size(), flags.bfile);
+  origin.is_male = io::males_among(data.samples);
+  reporter.note("The founders are the {} samples of {}. A missing call is drawn from its variant's frequency.",
+                data.samples.size(), input.paths.front());
+  report_phases(reporter, flags, origin);
+  if (flags.selection.has_sexes()) report_sexes(reporter, data);
   return origin;
 }
 

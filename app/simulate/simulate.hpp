@@ -4,7 +4,8 @@
 #include "io/simulation/marker_map.hpp"
 
 #include <bitkin/core/genotype_source.hpp>
-#include <bitkin/worklets/genomes/trait.hpp>
+#include <bitkin/io/genotypes.hpp>
+#include <bitkin/worklets/genomes/selection.hpp>
 #include <bitkin/worklets/genomes/types.hpp>
 
 namespace bitkin::app {
@@ -16,7 +17,8 @@ struct SimulateFlags {
   Reproduction reproduction;
   bool has_seed = false;
 
-  std::string bfile;
+  /// This has no paths unless --bfile, --pfile or --vcf is given.
+  io::Input founders;
   std::string spectrum = "neutral";
   double min_maf = 0.01;
 
@@ -31,25 +33,35 @@ struct SimulateFlags {
   bool has_causal = false;
   std::string qtl;
   bool new_trait = false;
-  double select = 1;
+  Selection selection;
 
   std::string out;
   double missing = 0;
   bool with_parents = false;
+  bool pedigree = false;
+  /// ".vcf", ".vcf.gz", or empty.
+  std::string vcf_extension;
   BatchFlags batch;
+
+  bool has_founders() const { return !founders.paths.empty(); }
 };
 
 /// What a simulation starts from.
 struct Origin {
   io::MarkerMap markers;
-  /// This has no samples unless --bfile is given.
+  /// This has no samples unless a file gives them.
   GenotypeSource founders;
   /// This is empty if a new trait is to be drawn.
   std::optional<TraitModel> trait;
+  std::optional<GenotypeSource> phases;
+  std::vector<bool> is_male;
 };
 
 /// Reads or makes the markers, and reports where they come from.
 Origin origin_of(Reporter& reporter, SimulateFlags const& flags);
+
+/// The founders' file without its extensions, beside which their .qtl would be.
+std::string founders_stem(SimulateFlags const& flags);
 
 /// Reads the trait from --qtl or from the founders' own .qtl. Returns nullopt if a new trait is to be drawn.
 std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap const& markers);

@@ -1,11 +1,19 @@
 #include "app/simulate/simulate.hpp"
+#include "io/genotypes/reading.hpp"
 #include "io/simulation/qtl_file.hpp"
 
 namespace bitkin::app {
 
+std::string founders_stem(SimulateFlags const& flags) {
+  if (!flags.has_founders()) return "";
+  std::string const& path = flags.founders.paths.front();
+  return flags.founders.format == io::InputFormat::vcf ? io::without_compression(path).replace_extension().string()
+                                                       : path;
+}
+
 std::optional<TraitModel> given_trait(Reporter& reporter, SimulateFlags const& flags, io::MarkerMap const& markers) {
-  std::string const path = flags.qtl.empty() ? flags.bfile + ".qtl" : flags.qtl;
-  if (flags.qtl.empty() && (flags.bfile.empty() || flags.new_trait)) return std::nullopt;
+  std::string const path = flags.qtl.empty() ? founders_stem(flags) + ".qtl" : flags.qtl;
+  if (flags.qtl.empty() && (!flags.has_founders() || flags.new_trait)) return std::nullopt;
   if (flags.qtl.empty() && !io::is_bitkin_qtl(path)) {
     reporter.note("Drawing a new trait, since there is no {} of bitkin's; --qtl gives one.", path);
     return std::nullopt;

@@ -6,6 +6,7 @@
 #include "core/system/limits.hpp"
 
 #include <bitkin/io/matrix_market.hpp>
+#include <bitkin/io/stored_grm.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -143,7 +144,14 @@ void write_values(io::OutputFile& file, std::vector<Scalar> const& values) {
 
 SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads) {
   if (!flags.file) return poisson(512);
-  io::MarketFile file = io::read_matrix_market(*flags.file, threads);
+  std::string const& path = *flags.file;
+  std::size_t const stem = path.size() - std::min(path.size(), std::strlen(".grm.sp"));
+  io::MarketFile file;
+  if (path.substr(stem) == ".grm.sp") {
+    file.entries = io::read_sparse_grm(path.substr(0, stem)).entries;
+  } else {
+    file = io::read_matrix_market(path, threads);
+  }
   for (std::string const& warning : file.warnings) reporter.warn(warning);
   auto const overflows = [](double value) { return std::isfinite(value) && std::isinf(static_cast<float>(value)); };
   if (flags.value_type == "float" && std::any_of(file.entries.values.begin(), file.entries.values.end(), overflows)) {
@@ -155,7 +163,8 @@ SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads
 void check_y_path(SpmvFlags const& flags) {
   namespace fs = std::filesystem;
   if (flags.y_path->empty()) throw InputError("--write-y needs a file's name");
-  for (std::string const& other : {flags.file.value_or(log_path), std::string(log_path)}) {
+  std::string const matrix = flags.file.value_or(log_path);
+  for (std::string const& other : {matrix, fs::path(matrix).replace_extension(".id").string(), std::string(log_path)}) {
     std::error_code ignored;
     fs::path const resolved = fs::weakly_canonical(fs::absolute(*flags.y_path), ignored);
     if (!resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, ignored), ignored))
@@ -209,8 +218,9 @@ Subcommand add_spmv(CLI::App& app, BatchJob& /*job*/) {
   CLI::App* const parser = app.add_subcommand(
       "spmv", "Check and time sparse matrix-vector products in every format, as CUSP's benchmark does");
   parser
-      ->add_option("FILE", flags->file,
-                   "A Matrix Market file, plain or gzipped [the 5-point Poisson matrix of a 512 x 512 grid]")
+      ->add_option(
+          "FILE", flags->file,
+          "A Matrix Market file, plain or gzipped, or a .grm.sp [the 5-point Poisson matrix of a 512 x 512 grid]")
       ->type_name("");
   parser->add_option("--value_type", flags->value_type, "The precision [float]")
       ->type_name("")

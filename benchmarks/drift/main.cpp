@@ -60,6 +60,15 @@ class DriftProgram final : public Program {
     cases.emplace_back(Case{"genomes", [=] { return genomes_trial(space, shape); }}).bytes =
         2 * shape.population_bytes();
     cases.emplace_back(Case{"copy", [=] { return copy_trial(space, shape); }}).bytes = 2 * shape.population_bytes();
+    GenomeShape const herd{has_targets_ ? 100000 : 2000,
+                           has_targets_  ? 50000
+                           : flags.quick ? 1000
+                                         : 10000,
+                           flags.threads};
+    cases
+        .emplace_back(Case{fmt::format("gblup/{}x{}", herd.individuals, herd.sites),
+                           [=] { return gblup_trial(herd, space.on_host()); }})
+        .target_ms = has_targets_ ? 30000 : 0;
     genomes_ = fmt::format("{} x {}", shape.individuals, shape.sites);
     return describe_machine(space, flags.threads);
   }
@@ -76,7 +85,7 @@ class DriftProgram final : public Program {
       fmt::print("counts: {:.3g} G replicate-generations/s{}\n", rate, against(rate, 10));
     if (double const ms = median_ms_of(cases, "genomes"); ms > 0) {
       double const share = median_ms_of(cases, "copy") / ms;
-      fmt::print("genomes, {}: {:.3g} of the copy's bandwidth{}\n", genomes_, share, against(share, 0.6));
+      fmt::print("genomes, {}: {:.3g} of the copy's bandwidth{}\n", genomes_, share, against(share, 0.8));
     }
   }
 

@@ -1,8 +1,10 @@
 #include "benchmarks/drift/trials.hpp"
 
+#include "benchmarks/grm/command_files.hpp"
 #include "core/array/buffer.hpp"
 
 #include <bitkin/core/detail/bits.hpp>
+#include <bitkin/core/detail/host_tiles.hpp>
 #include <bitkin/worklets/drift.hpp>
 #include <bitkin/worklets/genomes.hpp>
 
@@ -138,6 +140,43 @@ Index GenomeShape::population_bytes() const { return 8 * individuals * haplotype
 Trial genomes_trial(AnySpace const& space, GenomeShape const& shape) {
   if (space.on_host()) return genomes_trial_on(Kokkos::DefaultHostExecutionSpace(), shape);
   return genomes_trial_on(Kokkos::DefaultExecutionSpace(), shape);
+}
+
+Trial gblup_trial(GenomeShape const& shape, bool on_host) {
+  auto const folder = std::make_shared<ScratchFolder>();
+  Words words{bitkin_command(), "simulate",
+              "--out",          folder->path("out"),
+              "--device",       on_host ? "cpu" : "gpu",
+              "--select-on",    "gblup",
+              "--heritability", "0.3",
+              "--generations",  "20",
+              "--seed",         "1",
+              "--force"};
+  for (auto const& [flag, count] : {std::pair("--samples", shape.individuals),
+                                    {"--variants", shape.sites},
+                                    {"--sires", shape.individuals / 100},
+                                    {"--dams", shape.individuals / 10},
+                                    {"--threads", host_threads(shape.threads)}})
+    words.insert(words.end(), {flag, std::to_string(count)});
+  auto const describe = [folder] {
+    std::ifstream table(folder->path("out.generations.tsv"));
+    table.ignore(100, '\n');
+    // The breeder's equation, with the intensities of the best 2% and 20% of each sex.
+    constexpr double intensity = (2.42 + 1.40) / 2;
+    double expected = 0;
+    double generation = 0;
+    double mean = 0;
+    double lowest = 1;
+    for (double variance = 0, inbreeding = 0, accuracy = 0;
+         table >> generation >> mean >> variance >> inbreeding >> accuracy;) {
+      if (generation < 20) expected += intensity * accuracy * std::sqrt(variance);
+      lowest = std::min(lowest, accuracy);
+    }
+    std::string text = fmt::format("gain {:.3g}, expected {:.3g}; accuracy at least {:.2f}", mean, expected, lowest);
+    if (generation != 20 || !(std::abs(mean / expected - 1) < 0.15)) throw Error(text);
+    return text;
+  };
+  return {[=] { execute(words, folder->path("transcript")); }, describe, describe};
 }
 
 Trial copy_trial(AnySpace const& space, GenomeShape const& shape) {

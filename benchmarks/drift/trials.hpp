@@ -28,4 +28,7 @@ Trial genomes_trial(AnySpace const& space, GenomeShape const& shape);
 /// Times a copy of one population's bytes within the space's memory, as a bound on bandwidth.
 Trial copy_trial(AnySpace const& space, GenomeShape const& shape);
 
+/// The whole command for 20 generations of selection on GBLUP.
+Trial gblup_trial(GenomeShape const& shape, bool on_host);
+
 }  // namespace bitkin::bench

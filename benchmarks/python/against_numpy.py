@@ -27,7 +27,7 @@ def median_seconds(work: Callable[[], object], runs: int = RUNS) -> float:
 
 
 def random_calls(samples: int, variants: int) -> NDArray[np.int8]:
-    """Frequencies run from 0.01 to 0.5 with a density proportional to 1/p. Rows are drawn one by one, to save memory."""
+    """Frequencies run from 0.01 to 0.5 with a density proportional to 1/p. Drawing by rows saves memory."""
     random = np.random.default_rng(1)
     frequencies = 0.01 * 50 ** random.random(variants)
     calls = np.empty((samples, variants), np.int8)

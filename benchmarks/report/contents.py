@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import changes, grm, product, toolkit
+from . import changes, grm, product, summary, toolkit
 from .document import Block, Heading, Paragraph, Subheading, Table
 from .runs import PROGRAMS, Part
 
@@ -35,7 +35,7 @@ def _overview(run: list[Part]) -> list[Block]:
 
 
 def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:
-    blocks = _overview(run) + (changes.section(earlier, run) if earlier is not None else [])
+    blocks = summary.section(run) + _overview(run) + (changes.section(earlier, run) if earlier is not None else [])
     for program, (title, section) in SECTIONS.items():
         parts = [part for part in run if part.program == program]
         blocks += [Heading(title)] if parts else []
@@ -44,7 +44,7 @@ def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:
             blocks += [Subheading(grm.title(part))] if program == "grm" and len(parts) > 1 else []
             blocks += [
                 Paragraph(f"Measured with {part.setup}."),
-                *section(part, toolkit.copy_bandwidth(run, part.device)),
+                *section(part, toolkit.copy_bandwidth(run, part.hardware)),
                 Table(["Case", "Why"], skipped, f"Skipped: {len(skipped)}"),
             ]
     return blocks

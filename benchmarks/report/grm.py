@@ -22,10 +22,10 @@ KINDS = {
 }
 
 
-def _floor_on_device(part: Part, name: str) -> float | None:
-    if part.grm_size is None or not re.search(r"\bH[12]00\b", part.device):
+def floor_on_device(part: Part, name: str, size: tuple[int, int] | None) -> float | None:
+    if size is None or not re.search(r"\bH[12]00\b", part.device):
         return None
-    samples, variants = part.grm_size
+    samples, variants = size
     words = name.split("/")
     rate = next((HOPPER_RATES[word] for word in words if word in HOPPER_RATES), HOPPER_RATES["wgmma"])
     products = 6 if "king" in words else 3
@@ -38,7 +38,7 @@ def _same_size(part: Part, case: Case, stem: str) -> float | None:
     return part.ms(f"{stem}/{case.name.rpartition('/')[2]}")
 
 
-def _peer(part: Part, case: Case) -> tuple[str, float | None]:
+def peer_of(part: Part, case: Case) -> tuple[str, float | None]:
     if re.match("input/.*/pgen/", case.name):
         return "from a .bed", case.counters.get("rival_ms")
     if case.name.startswith(("command/cpu/", "input/cpu/")):
@@ -53,9 +53,9 @@ def _peer(part: Part, case: Case) -> tuple[str, float | None]:
     return "", None
 
 
-def _floor(part: Part, case: Case) -> tuple[str, float | None]:
+def floor_of(part: Part, case: Case) -> tuple[str, float | None]:
     if case.name.startswith("device/"):
-        return "tensor cores", _floor_on_device(part, case.name)
+        return "tensor cores", floor_on_device(part, case.name, part.grm_size)
     if case.name.startswith(("pinned/", "pageable/")):
         return "PCIe", part.ms("baseline/link_alone/float" + ("32" if "float32" in case.name else "64"))
     if case.name.startswith("batch/dense/both/"):
@@ -66,8 +66,8 @@ def _floor(part: Part, case: Case) -> tuple[str, float | None]:
 
 
 def _row(part: Part, case: Case) -> list[str]:
-    peer, peer_ms = _peer(part, case)
-    floor, floor_ms = _floor(part, case)
+    peer, peer_ms = peer_of(part, case)
+    floor, floor_ms = floor_of(part, case)
     return [
         case.name,
         number(case.ms),

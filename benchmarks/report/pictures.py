@@ -87,3 +87,27 @@ def curves(title: str, panels: dict[str, Curves], labels: Axes) -> Picture:
         axes.legend()
     figure.suptitle(_plain(title))
     return _picture(figure, title)
+
+
+def comparison(title: str, jobs: dict[str, tuple[str, float | None, float | None]]) -> Picture:
+    """Each job has its peer's name, and the times of the peer and of the limit as multiples of bitkin's."""
+    figure = Figure(figsize=(10, 1.4 + 0.24 * len(jobs)), layout="constrained")
+    axes = figure.subplots()
+    for y, (name, peer, limit) in enumerate(jobs.values()):
+        axes.plot([limit or 1, 1, peer or 1], [y] * 3, color="#bbb", zorder=1)
+        axes.scatter([limit] if limit else [], [y] if limit else [], marker="s", color="#555", label="hardware limit")
+        axes.scatter([peer] if peer else [], [y] if peer else [], marker="D", color="#d55e00", label="best peer")
+        axes.scatter([1], [y], color="#0072b2", label="bitkin")
+        if peer:
+            text = _plain(f"{name}, {number(peer, '×')}")
+            axes.annotate(text, (max(peer, 1), y), (7, 0), textcoords="offset points", va="center", fontsize=8)
+    axes.set_xscale("log")
+    axes.set_yticks(range(len(jobs)), [_plain(name) for name in jobs])
+    axes.set(ylim=(len(jobs) - 0.5, -0.5), xlabel="Time as a multiple of bitkin's; further left is faster")
+    axes.set_xlim(right=8 * axes.get_xlim()[1])
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.grid(axis="x", alpha=0.3)
+    axes.legend(*(items[:3] for items in axes.get_legend_handles_labels()), loc="lower right")
+    figure.suptitle(_plain(title))
+    return _picture(figure, title)

@@ -12,16 +12,21 @@ PEERS = {"cublas": ("gpu", "cuBLAS float64"), "plink2": ("cpu", "plink2"), "gemm
 BASELINES = {"unrelated": "the KING table", "loco": "one matrix"}
 
 
-def _row(part: Part, case: Case) -> list[str]:
+def peer_of(part: Part, case: Case) -> tuple[str, float | None, str]:
+    """Its name, time and remark."""
     if baseline := case.counters.get("rival_ms"):
-        name = BASELINES.get(case.name.split("/")[0], "")
-        return [case.name, number(case.ms), name, number(baseline), ratio(baseline, case.ms), case.label]
+        return BASELINES.get(case.name.split("/")[0], ""), baseline, ""
     for word, (ours, name) in PEERS.items():
         peer = part.case(case.name.replace(f"/{ours}/", f"/{word}/", 1)) if f"/{ours}/" in case.name else None
         if peer:
-            remark = f"{case.label}; {name}'s {peer.label}" if peer.label else case.label
-            return [case.name, number(case.ms), name, number(peer.ms), ratio(peer.ms, case.ms), remark]
-    return [case.name, number(case.ms), "", "", "", case.label]
+            return name, peer.ms, peer.label
+    return "", None, ""
+
+
+def _row(part: Part, case: Case) -> list[str]:
+    name, ms, label = peer_of(part, case)
+    remark = f"{case.label}; {name}'s {label}" if label else case.label
+    return [case.name, number(case.ms), name, number(ms), ratio(ms, case.ms), remark]
 
 
 def section(part: Part, _bandwidth: float | None) -> list[Block]:

@@ -55,6 +55,11 @@ class Part:
         return "".join(self.setup.split("; ")[1:2])
 
     @property
+    def hardware(self) -> str:
+        """The device without its number or threads, which the programs word differently."""
+        return re.sub(r"GPU \d+ \((.*)\)|(CPU) \(.*", r"\1\2", self.device)
+
+    @property
     def grm_size(self) -> tuple[int, int] | None:
         size = re.search(r"(\d+) samples x (\d+) variants", self.setup)
         return (int(size[1]), int(size[2])) if size else None

@@ -15,10 +15,10 @@ def _rate(case: Case | None, counter: str) -> float | None:
     return billions_per_second(case.counters.get(counter), case.ms) if case else None
 
 
-def copy_bandwidth(run: list[Part], device: str) -> float | None:
+def copy_bandwidth(run: list[Part], hardware: str) -> float | None:
     """The read and write bandwidth of bench_drift's plain copy. Quick sizes are ignored, as they stay in cache."""
     copies = (
-        part.case("copy") for part in run if part.program == "drift" and part.device == device and not part.is_quick
+        part.case("copy") for part in run if part.program == "drift" and part.hardware == hardware and not part.is_quick
     )
     return next((_rate(case, "bytes") for case in copies if case), None)
 
@@ -73,14 +73,19 @@ def transfers(part: Part, _bandwidth: float | None) -> list[Block]:
     ]
 
 
+def grouping_figures(part: Part, case: Case, bandwidth: float | None) -> tuple[float | None, float | None]:
+    """The times of the best sort and of the ceiling, for which each key and value is read and each result written."""
+    stem = case.name.removesuffix("group_by_key")
+    pairs, keys = map(int, stem.split("/")[:2])
+    return part.min_ms(stem + "sort_") or part.ms(stem + "stable_sort"), ms_to_move(12 * pairs + 4 * keys, bandwidth)
+
+
 def associations(part: Part, bandwidth: float | None) -> list[Block]:
     grouping, filling = [], []
     for case in part.timed(r"\d{1,15}/\d{1,15}(/log-uniform)?/group_by_key"):
         stem = case.name.removesuffix("group_by_key")
         pairs, keys = map(int, stem.split("/")[:2])
-        sort = part.min_ms(stem + "sort_") or part.ms(stem + "stable_sort")
-        # Each key and value is read, and each value and offset written.
-        floor = ms_to_move(12 * pairs + 4 * keys, bandwidth)
+        sort, floor = grouping_figures(part, case, bandwidth)
         shape = [f"{pairs:,}", f"{keys:,}" + (", log-uniform" if "log-uniform" in stem else "")]
         peers = [number(sort), ratio(sort, case.ms), number(floor), share(floor, case.ms)]
         grouping.append([*shape, number(case.ms), *peers, case.label])
@@ -94,6 +99,27 @@ def associations(part: Part, bandwidth: float | None) -> list[Block]:
     ]
 
 
+def sparse_figures(part: Part, plan: Case, bandwidth: float | None) -> tuple[float | None, float | None]:
+    """The times of the best peer and of the ceiling."""
+    stem = plan.name.removesuffix("plan")
+    peers = (part.min_ms(stem + "cusparse"), plan.counters.get("rival_ms") or part.min_ms(stem + "kokkos_kernels"))
+    # A plan for one column may store almost no indices, but it has to read the values.
+    values = plan.counters.get("entries", 0) * (4 if "/float/" in stem else 8)
+    floor = ms_to_move(plan.counters.get("least_csr_bytes") if "_columns/" in stem else values, bandwidth)
+    return min(filter(None, peers), default=None), floor
+
+
+def _several_columns(part: Part, bandwidth: float | None) -> Block:
+    rows = []
+    for plan in sorted(part.timed(r"[^/]+/\d+_columns/plan"), key=lambda case: len(case.name.split("/")[1])):
+        peer, floor = sparse_figures(part, plan, bandwidth)
+        matrix, columns, _ = plan.name.split("/")
+        figures = [number(plan.ms), number(peer), ratio(peer, plan.ms), number(floor), share(floor, plan.ms)]
+        rows.append([matrix, columns.removesuffix("_columns"), *figures])
+    header = ["Matrix in double", "Columns", "Plan, ms", "cuSPARSE's best", "Speed-up", "Ceiling: a copy", "Reached"]
+    return Table(header, rows)
+
+
 def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block]:
     rows = []
     speed_ups: dict[str, list[float]] = {"the best peer": [], "cuSPARSE's CSR": []}
@@ -101,11 +127,9 @@ def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block
         stem = plan.name.removesuffix("plan")
         csr, cusparse = part.min_ms(stem + "cusparse_csr"), part.min_ms(stem + "cusparse")
         kernels = plan.counters.get("rival_ms") or part.min_ms(stem + "kokkos_kernels")
-        peer = min(filter(None, (cusparse, kernels)), default=None)
+        peer, floor = sparse_figures(part, plan, bandwidth)
         for ratios, ms in zip(speed_ups.values(), (peer, csr)):
             ratios += [ms / plan.ms] if ms else []
-        # A plan may store almost no indices, but it has to read the values.
-        floor = ms_to_move(plan.counters.get("entries", 0) * (4 if precision == "float" else 8), bandwidth)
         times = [number(ms) for ms in (plan.ms, csr, cusparse, kernels)]
         build = part.case(stem + "build")
         costs = [ratio(build.ms, plan.ms), number(build.counters.get("copies"))] if build else ["", ""]
@@ -133,6 +157,7 @@ def sparse_products(part: Part, bandwidth: float | None) -> list[Block]:
     return [
         *_products(part, "float", bandwidth),
         *_products(part, "double", bandwidth),
+        _several_columns(part, bandwidth),
         Table(["Reading Matrix Market, ms", "SciPy", "Speed-up"], reading),
     ]
 
@@ -158,6 +183,7 @@ def drift(part: Part, _bandwidth: float | None) -> list[Block]:
     for case in part.timed("genomes"):
         copy = part.ms("copy")
         others.append(["A generation of genomes, ms", number(case.ms), number(copy), share(copy, case.ms)])
+    others += [[f"{case.name}, ms: {case.label}", number(case.ms), "", ""] for case in part.timed("gblup/.*")]
     labels = Axes("Individuals", "G matings/s", ticks)
     return [
         *([curves("Drift rate by population", {"": lines}, labels)] if lines else []),

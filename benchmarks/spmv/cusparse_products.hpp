@@ -10,7 +10,7 @@ namespace bitkin::bench {
 
 /// Describes y = A x by device pointers, with 32-bit indices.
 struct CusparseJob {
-  enum class Algorithm { csr_alg1, csr_alg2, sliced_ell };
+  enum class Algorithm { csr_alg1, csr_alg2, csr_alg3, sliced_ell };
 
   Algorithm algorithm;
   bool is_double;
@@ -25,6 +25,9 @@ struct CusparseJob {
   CUstream_st* stream;
   int slice_height = 0;
   Index slots = 0;
+  /// With more than one, this is an SpMM.
+  Index dense_columns = 1;
+  bool by_rows = true;
 };
 
 /// Sets cuSPARSE up and preprocesses the matrix. The returned function enqueues one product.

@@ -40,6 +40,14 @@ class SpmvProgram final : public Program {
                [this, space, matrix, precision, method] { return problem(space, matrix, precision).trial(method); }});
         }
       }
+      for (Index const columns : {8, 32}) {
+        for (std::string const& method : spmm_methods(space)) {
+          cases.push_back(
+              {fmt::format("{}/{}_columns/{}", matrix, columns, method), [this, space, matrix, method, columns] {
+                 return problem(space, matrix, "double").block_trial(method, columns);
+               }});
+        }
+      }
     }
     cases.push_back({"read", [this] {
                        problem_.reset();
@@ -101,13 +109,12 @@ class SpmvProgram final : public Program {
       max_copies = std::max(max_copies, copies);
       fmt::print("{:<12} {:8.4g} {:13.4g} {:14.4g} {:15.4g} {:6.2f} {:10.1f} ({:4.1f}) {:7.3f}{}\n", matrix, plan,
                  min_ms("cusparse_csr"), min_ms("cusparse"), kernels, over_best.back(), products,
-                 min_ms("rebuild") / plan, copies, verdict(over_best.back(), target(0.95)));
+                 min_ms("rebuild") / plan, copies, verdict(over_best.back(), target(on_host_ ? 1 : 0.95)));
     }
     if (over_best.size() < sparse_suite_names().size()) return;
     double const best = geometric_mean(over_best);
     double const csr = geometric_mean(over_csr);
-    if (best > 0)
-      fmt::print("Geometric mean of the ratios: {:.3f}{}\n", best, verdict(best, on_host_ ? 0 : target(1.2)));
+    if (best > 0) fmt::print("Geometric mean of the ratios: {:.3f}{}\n", best, verdict(best, target(1.2)));
     if (csr > 0) fmt::print("The same for cuSPARSE's CSR: {:.3f}{}\n", csr, verdict(csr, target(1.35)));
     if (max_products == 0 || on_host_ || scale_ < 1) return;
     fmt::print("Building: at most {:.1f} products and {:.3f} copies  target 50 and 1: {}\n", max_products, max_copies,

@@ -16,6 +16,37 @@
 namespace bitkin::bench {
 namespace {
 
+/// Each column of X is x times another power of two, which changes no digit of the product.
+KOKKOS_FUNCTION double factor_of(Index column) { return static_cast<double>(Index{1} << column); }
+
+template <class Scalar>
+struct SpreadVector {
+  Scalar const* x;
+  spmv_detail::Strided<Scalar> block;
+  Index columns;
+
+  KOKKOS_FUNCTION void operator()(Index row) const {
+    for (Index c = 0; c < columns; ++c) *block.at(row, c) = static_cast<Scalar>(x[row] * factor_of(c));
+  }
+};
+
+/// Takes the highest (`sign` 1) or lowest (-1) of each row's products without their factors, or a NaN among them.
+template <class Scalar>
+struct TakeExtreme {
+  spmv_detail::Strided<Scalar> block;
+  Index columns;
+  int sign;
+  Scalar* y;
+
+  KOKKOS_FUNCTION void operator()(Index row) const {
+    y[row] = *block.at(row, 0);
+    for (Index c = 1; c < columns && y[row] == y[row]; ++c) {
+      auto const own = static_cast<Scalar>(*block.at(row, c) / factor_of(c));
+      if (!(sign * own <= sign * y[row])) y[row] = own;
+    }
+  }
+};
+
 template <class Space, class Scalar>
 class Problem final : public SpmvProblem {
  public:
@@ -45,6 +76,42 @@ class Problem final : public SpmvProblem {
     }
   }
 
+  Trial block_trial(std::string const& name, Index columns) const override {
+    using Block = Kokkos::View<Scalar**, Kokkos::LayoutRight, typename Space::memory_space>;
+    Block const x("bitkin::bench::xs", x_.size(), columns);
+    Block const y("bitkin::bench::ys", y_.size(), columns);
+    bool const by_rows = name.find("by_columns") == std::string::npos;
+    auto const strided = [=](Block const& block) {
+      return spmv_detail::Strided<Scalar>{block.data(), by_rows ? columns : 1,
+                                          by_rows ? 1 : static_cast<Index>(block.extent(0))};
+    };
+    Kokkos::parallel_for("bitkin::bench::spread", range_policy(space_, matrix_.numCols()),
+                         SpreadVector<Scalar>{x_.data(), strided(x), columns});
+    std::function<void()> enqueue;
+    if (name == "plan") {
+      auto const plan = std::make_shared<Plan>(space_, matrix_, SpmvPlanOptions{SpmvForm::automatic, false, true});
+      enqueue = [=] { plan->apply(1, x, 0, y); };
+    }
+#ifdef BITKIN_USE_CUSPARSE
+    if constexpr (std::is_same_v<Space, Kokkos::Cuda>) {
+      CusparseJob job = cusparse_job(name, x.data(), y.data());
+      job.dense_columns = columns;
+      job.by_rows = by_rows;
+      if (name != "plan") enqueue = [x, product = cusparse_product(job)] { product(); };
+    }
+#endif
+    Trial trial = timed(enqueue, columns);
+    Kokkos::deep_copy(y, std::numeric_limits<Scalar>::quiet_NaN());
+    trial.check = [this, y, strided, columns] {
+      for (int const sign : {1, -1}) {
+        Kokkos::parallel_for("bitkin::bench::extreme", range_policy(space_, matrix_.numRows()),
+                             TakeExtreme<Scalar>{strided(y), columns, sign, y_.data()});
+        check();
+      }
+    };
+    return trial;
+  }
+
  private:
   using Plan = SpmvPlan<Scalar, Space>;
   using Vector = Kokkos::View<Scalar*, typename Space::memory_space>;
@@ -70,19 +137,25 @@ class Problem final : public SpmvProblem {
   }
 
 #ifdef BITKIN_USE_CUSPARSE
-  std::function<void()> by_cusparse(std::string const& name) const {
+  CusparseJob cusparse_job(std::string const& name, Scalar* x, Scalar* y) const {
     using Algorithm = CusparseJob::Algorithm;
     auto const csr = raw();
-    CusparseJob job{name == "cusparse_csr_alg1" ? Algorithm::csr_alg1 : Algorithm::csr_alg2,
-                    sizeof(Scalar) == 8,
-                    csr,
-                    csr.num_entries,
-                    csr.offsets.data,
-                    csr.columns,
-                    csr.values,
-                    x_.data(),
-                    y_.data(),
-                    space_.cuda_stream()};
+    return {name.back() == '1'   ? Algorithm::csr_alg1
+            : name.back() == '2' ? Algorithm::csr_alg2
+                                 : Algorithm::csr_alg3,
+            sizeof(Scalar) == 8,
+            csr,
+            csr.num_entries,
+            csr.offsets.data,
+            csr.columns,
+            csr.values,
+            x,
+            y,
+            space_.cuda_stream()};
+  }
+
+  std::function<void()> by_cusparse(std::string const& name) const {
+    CusparseJob job = cusparse_job(name, x_.data(), y_.data());
     if (name.rfind("cusparse_csr", 0) == 0) return cusparse_product(job);
 
     auto const ell = to_sliced_ell(space_, matrix_, std::stoi(name.substr(name.rfind('_') + 1)));
@@ -90,7 +163,7 @@ class Problem final : public SpmvProblem {
     std::vector<int> const narrow(wide.data(), wide.data() + wide.size());
     Kokkos::View<int*, typename Space::memory_space> const offsets("bitkin::bench::offsets", narrow.size());
     detail::upload_values(space_, offsets.data(), narrow.data(), static_cast<Index>(narrow.size()));
-    job.algorithm = Algorithm::sliced_ell;
+    job.algorithm = CusparseJob::Algorithm::sliced_ell;
     job.offsets = offsets.data();
     job.columns = ell.columns.data();
     job.values = ell.values.data();
@@ -103,7 +176,7 @@ class Problem final : public SpmvProblem {
   spmv_detail::Csr<Scalar> raw() const { return spmv_detail::raw<Space>("bench_spmv", matrix_); }
 
   /// One timed run is as many products as take 5 ms, from 1 to 50, with one fence at the end.
-  Trial timed(std::function<void()> const& enqueue) const {
+  Trial timed(std::function<void()> const& enqueue, Index columns = 1) const {
     enqueue();
     Timer const timer(space_);
     enqueue();
@@ -115,7 +188,7 @@ class Problem final : public SpmvProblem {
     fill_y_with_nan();
     Trial trial{run, [this] { check(); }};
     trial.repeats = repeats;
-    auto const bytes = static_cast<double>(raw().bytes() + (x_.size() + y_.size()) * sizeof(Scalar));
+    auto const bytes = static_cast<double>(raw().bytes() + (x_.size() + y_.size()) * columns * sizeof(Scalar));
     trial.counters = [bytes, entries = static_cast<double>(matrix_.nnz())] {
       return std::map<std::string, double>{{"entries", entries}, {"least_csr_bytes", bytes}};
     };
@@ -178,6 +251,13 @@ std::vector<std::string> spmv_methods([[maybe_unused]] AnySpace const& space) {
   if (app::kokkos_kernels_has_handles) names.emplace_back("kokkos_kernels_merge");
   names.insert(names.end(), {"coo_flat", "csr_scalar", "csr_vector", "csr_merge", "dia", "ell", "hyb", "sliced_ell"});
   return names;
+}
+
+std::vector<std::string> spmm_methods([[maybe_unused]] AnySpace const& space) {
+#ifdef BITKIN_USE_CUSPARSE
+  if (!space.on_host()) return {"plan", "cusparse_alg1", "cusparse_alg2", "cusparse_alg3", "cusparse_by_columns_alg1"};
+#endif
+  return {"plan"};
 }
 
 std::unique_ptr<SpmvProblem> SpmvProblem::make(AnySpace const& space, SparseEntries const& matrix, bool is_double) {

@@ -83,6 +83,7 @@ void FileContents::leave_out(Indices const& records) {
   std::iota(all.begin(), all.end(), 0);
   Indices kept;
   std::set_difference(all.begin(), all.end(), records.begin(), records.end(), std::back_inserter(kept));
+  if (phases) phases = with_variants(*phases, kept);
   genotypes = with_variants(genotypes, std::move(kept));
   multiallelic += static_cast<Index>(records.size());
 }
@@ -97,6 +98,7 @@ void Concatenation::append(FileContents file) {
   names_.push_back(file.name);
   ends_.push_back(end);
   parts_.push_back(reordered(file.genotypes, order));
+  if (file.phases) phases_.push_back(reordered(*file.phases, order));
   notes_.push_back(std::move(file.notes));
   if (file.check_kept)
     checks_.emplace_back(check_of_part(file.check_kept, order, {end - file.genotypes.num_variants, end}));
@@ -164,6 +166,7 @@ Dataset Concatenation::finish(int threads) && {
   if (whole_.variants.size() == 0)
     throw InputError("{} has no usable variant: {} records are multiallelic", whole_.name, whole_.multiallelic);
   join_notes();
+  if (phases_.size() == parts_.size()) whole_.phases = joined(std::move(phases_));
   whole_.genotypes = joined(std::move(parts_));
   whole_.check_kept = [checks = std::move(checks_)](Indices const& samples, Indices const& variants) {
     std::string warnings;

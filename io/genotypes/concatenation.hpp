@@ -19,6 +19,7 @@ struct FileContents {
   std::string samples_name = name;
   /// The chromosomes that its header declares.
   std::vector<std::string> contigs;
+  std::optional<GenotypeSource> phases;
 
   /// Removes these multiallelic records from the genotypes, and counts them.
   void leave_out(Indices const& records);
@@ -53,6 +54,7 @@ class Concatenation {
   std::vector<std::string> names_;
   std::vector<Index> ends_;
   std::vector<GenotypeSource> parts_;
+  std::vector<GenotypeSource> phases_;
   std::vector<std::vector<std::string>> notes_;
   std::vector<decltype(Dataset::check_kept)> checks_;
   /// Each code once, in the order of their first mention.

@@ -1,5 +1,7 @@
 #include "io/simulation/plink_writer.hpp"
 
+#include "io/simulation/table_writer.hpp"
+
 #include <bitkin/core/genotype_codes.hpp>
 
 #include <cstring>
@@ -8,29 +10,6 @@ namespace bitkin::io {
 namespace {
 
 constexpr std::string_view bed_magic = "\x6C\x1B\x01";
-
-std::string number_text(double value) { return fmt::format("{:.10g}", value); }
-
-/// Collects tab-separated lines, and appends them to a file in large pieces.
-class Lines {
- public:
-  explicit Lines(OutputFile& file) : file_(file) {}
-
-  void add(std::initializer_list<std::string_view> fields) {
-    for (std::string_view const field : fields) text_.append(field) += '\t';
-    text_.back() = '\n';
-    if (text_.size() >= 1 << 20) flush();
-  }
-
-  void flush() {
-    file_.append(text_);
-    text_.clear();
-  }
-
- private:
-  OutputFile& file_;
-  std::string text_;
-};
 
 }  // namespace
 
@@ -45,21 +24,21 @@ PlinkWriter::PlinkWriter(OutputFiles& files, std::string const& prefix, Index nu
 }
 
 void PlinkWriter::write_markers(MarkerMap const& markers) const {
-  Lines bim(bim_);
+  TableWriter bim(bim_);
   markers.for_each([&](Variant const& marker, double centimorgans) {
-    bim.add({marker.chromosome, marker.id, number_text(centimorgans), std::to_string(marker.position),
+    bim.add({marker.chromosome, marker.id, table_number(centimorgans), std::to_string(marker.position),
              marker.counted_allele, marker.other_allele});
   });
   bim.flush();
 }
 
 void PlinkWriter::append_samples(std::vector<PedigreeRow> const& rows) const {
-  Lines fam(fam_);
-  Lines phen(phen_);
+  TableWriter fam(fam_);
+  TableWriter phen(phen_);
   for (PedigreeRow const& row : rows) {
-    std::string const phenotype = number_text(row.phenotype);
-    fam.add({row.family, row.individual, row.father, row.mother, "0", phenotype});
-    phen.add({row.family, row.individual, phenotype, number_text(row.genetic_value)});
+    std::string const phenotype = table_number(row.phenotype);
+    fam.add({row.family, row.individual, row.father, row.mother, std::to_string(row.sex), phenotype});
+    phen.add({row.family, row.individual, phenotype, table_number(row.genetic_value)});
   }
   fam.flush();
   phen.flush();

@@ -12,6 +12,7 @@ struct PedigreeRow {
   std::string individual;
   std::string father;
   std::string mother;
+  int sex = 0;
   double phenotype = 0;
   double genetic_value = 0;
 };
@@ -23,7 +24,7 @@ class PlinkWriter {
   PlinkWriter(OutputFiles& files, std::string const& prefix, Index num_samples, Index num_variants);
 
   void write_markers(MarkerMap const& markers) const;
-  /// Appends samples to the .fam and the .phen. Their sex is written as unknown.
+  /// Appends samples to the .fam and the .phen.
   void append_samples(std::vector<PedigreeRow> const& rows) const;
   /// `rows` holds the GenotypeMatrix rows of `variants` in host memory. It is compacted in place, and so overwritten.
   void write_genotypes(Range variants, std::uint8_t* rows) const;

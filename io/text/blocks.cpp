@@ -3,6 +3,8 @@
 #include "io/files/hts_stream.hpp"
 #include "io/text/zstd_reader.hpp"
 
+#include <bitkin/core/interrupt.hpp>
+
 #include <htslib/bgzf.h>
 
 #include <algorithm>
@@ -63,6 +65,7 @@ std::size_t TextBlocks::read(char* to, std::size_t bytes) {
 }
 
 std::string_view TextBlocks::next(std::string& buffer, std::size_t line_limit) {
+  throw_if_interrupted();
   // A small file does not pay for a whole block.
   std::size_t const step = min(size().value_or(block_bytes) + 1, block_bytes);
   if (buffer.size() < rest_.size()) buffer.resize(rest_.size());

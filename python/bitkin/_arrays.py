@@ -82,5 +82,9 @@ def table(columns: dict[str, Any], index: Any = None, index_name: str | None = N
 
 
 def sample_table(samples: Texts, families: Texts, columns: dict[str, Any]) -> pandas.DataFrame:
-    """A row for each sample, with its family if the samples have any."""
-    return table({"family": families, **columns} if any(families) else columns, samples, "sample")
+    """A row for each sample. The index has the families too if individual IDs repeat."""
+    import pandas
+
+    if len(set(samples)) == len(samples) or not any(families):
+        return table(columns, samples, "sample")
+    return pandas.DataFrame(columns, pandas.MultiIndex.from_arrays([families, samples], names=["family", "sample"]))

@@ -57,6 +57,12 @@ def whole(name: str, value: object, low: int = 0, high: int = 2**62) -> int:
     return int(value)  # type: ignore[call-overload,no-any-return]
 
 
+def real(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real):
+        raise ValueError(f"{name} is {value!r}; expected a number")
+    return float(value)
+
+
 class _Job(Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
         self.work = work

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from bitkin import _arrays, _core
 from bitkin._arrays import Texts
-from bitkin._calls import Options, choice, run, whole
+from bitkin._calls import Options, choice, real, run, whole
 from bitkin._genotypes import CODINGS, Coding, Genotypes
+from bitkin._labels import texts_of
 from bitkin._relationships import scipy_matrix
 
 if TYPE_CHECKING:
@@ -35,23 +37,23 @@ def _paths(paths: Paths) -> list[str]:
 
 def _codes(chromosomes: Chromosomes) -> list[str]:
     is_one = isinstance(chromosomes, str) or not isinstance(chromosomes, Iterable)
-    return [str(chromosomes)] if is_one else [str(code) for code in chromosomes]  # type: ignore[union-attr]
+    return texts_of([chromosomes] if is_one else chromosomes)  # type: ignore[arg-type]
 
 
 def read(
     path: Paths,
     *,
-    chr: Chromosomes = (),
+    chr: Chromosomes | None = None,
     not_chr: Chromosomes = (),
     autosome: bool = False,
     snps_only: bool | Literal["just-acgt"] = False,
     from_bp: float | None = None,
     to_bp: float | None = None,
-    extract: Paths = (),
+    extract: Paths | None = None,
     exclude: Paths = (),
     thin_count: int = 0,
     seed: int = 0,
-    keep: Paths = (),
+    keep: Paths | None = None,
     remove: Paths = (),
     mind: float | None = None,
     geno: float | None = None,
@@ -86,9 +88,9 @@ def read(
 
     The keywords are the command's flags, most of which are plink2's. extract, exclude, keep and remove name files of
     IDs; Genotypes.subset takes the IDs themselves. chr_set is the species' number of autosomes. dosage is the field of
-    a VCF, ref says which allele of a BGEN variant is REF, and sample is the .sample of BGEN files or the .map of a .ped.
+    a VCF, ref says which allele of a BGEN variant is REF, and sample is a BGEN file's .sample or a .ped's .map.
     """
-    paths = _paths(path)
+    paths = [re.sub(r"\.(bim|fam|pvar|psam)$", "", own) if os.path.isfile(own) else own for own in _paths(path)]
     if not paths:
         raise ValueError("the list of paths is empty")
     autosomes = 0 if chr_set is None else whole("chr_set", chr_set, 1, 9999)
@@ -111,18 +113,32 @@ def read(
         files.table.coding = _core.TableCoding[choice("table_coding", table_coding, CODINGS)]
 
     filters = _core.Filters()
-    filters.chr, filters.not_chr, filters.autosome = _codes(chr), _codes(not_chr), bool(autosome)
-    filters.from_bp, filters.to_bp = from_bp, to_bp
-    filters.extract, filters.exclude, filters.keep, filters.remove = map(_paths, (extract, exclude, keep, remove))
+    filters.not_chr, filters.autosome = _codes(not_chr), bool(autosome)
+    filters.exclude, filters.remove = _paths(exclude), _paths(remove)
+    for name, given, read_list in (("chr", chr, _codes), ("extract", extract, _paths), ("keep", keep, _paths)):
+        listed = [] if given is None else read_list(given)  # type: ignore[operator]
+        if given is not None and not listed:
+            raise ValueError(f"{name} is empty, which would leave nothing")
+        setattr(filters, name, listed)
+    limits = {
+        "from_bp": from_bp,
+        "to_bp": to_bp,
+        "mind": mind,
+        "geno": geno,
+        "maf": maf,
+        "max_maf": max_maf,
+        "mac": mac,
+    }
+    for name, limit in limits.items():
+        setattr(filters, name, None if limit is None else real(name, limit))
     filters.thin_count, filters.seed = whole("thin_count", thin_count), whole("seed", seed, 0, 2**64 - 1)
-    filters.mind, filters.geno, filters.maf, filters.max_maf, filters.mac = mind, geno, maf, max_maf, mac
     filters.read_freq, filters.nonfounders = _path(read_freq), bool(nonfounders)
     filters.id_template, filters.update_sex = set_all_var_ids, _path(update_sex)
     if snps_only:
         kinds = {True: _core.SnpsOnly.single_characters, "just-acgt": _core.SnpsOnly.just_acgt}
         filters.snps_only = choice("snps_only", snps_only, kinds)
     if hwe is not None:
-        filters.set_hwe(hwe, bool(midp), bool(keep_fewhet))
+        filters.set_hwe(real("hwe", hwe), bool(midp), bool(keep_fewhet))
     return Genotypes._of(run(lambda call: _core.read(call, files, filters), options))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bitkin import _arrays, _core
-from bitkin._arrays import Flags, Integers, Texts
+from bitkin._arrays import Integers, Texts
 from bitkin._calls import Options, choice, run
+from bitkin._labels import Axis, texts_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -22,25 +24,11 @@ Coding = Literal["0/1/2", "-1/0/1", "0/1"]
 CODINGS = {"0/1/2": "zero_to_two", "-1/0/1": "minus_one_to_one", "0/1": "zero_to_one"}
 
 
-def _names(values: Iterable[object] | None) -> list[str]:
-    return [] if values is None else [str(value) for value in values]
-
-
-def _mask(name: str, wanted: ArrayLike | None, ids: Callable[[], Texts], size: int) -> Flags:
-    if wanted is None:
-        return np.ones(size, bool)
-    chosen = np.asarray(wanted)
-    if chosen.dtype.kind in "OU":
-        names = set(map(str, chosen.ravel()))
-        if absent := names.difference(ids()):
-            raise ValueError(f"{len(absent)} of these {name} are not among the genotypes, such as {min(absent)!r}")
-        return np.array([own in names for own in ids()])
-    mask = np.zeros(size, bool)
-    try:
-        mask[chosen if chosen.size else []] = True
-    except IndexError as error:
-        raise ValueError(f"the {name} must be IDs, positions or a mask: {error}") from None
-    return mask
+def _base_pairs(positions: ArrayLike | None) -> list[int]:
+    places = np.zeros(0) if positions is None else _arrays.host_numbers("positions", positions).ravel()
+    if not (np.abs(places) < 2.0**62).all() or (places % 1 != 0).any():
+        raise ValueError("positions must be whole numbers of base pairs")
+    return [int(place) for place in places.tolist()]
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -56,13 +44,16 @@ class Genotypes:
         are missing calls, and fractions are dosages. An array of CuPy, PyTorch or JAX on a GPU is packed there.
     coding: "-1/0/1" adds 1 to the values, and "0/1" doubles them, as for inbred lines. An array with -1 and no 2 must
         have a coding, which may be "0/1/2".
-    samples, variants: The IDs. The default is a DataFrame's labels, or else the numbers from 0.
-    chromosomes, positions: The map, for ld, prune and simulate.
+    samples, variants: The IDs; a sample's may be a pair with the family first. The default is
+        a DataFrame's labels, or else the numbers from 0.
+    chromosomes, positions: The map, for ld, prune and simulate. X, Y and MT are refused, since all variants are used.
     """
 
     _packed: _core.Genotypes
     # Whether the IDs of the variants are more than their numbers, so that a model can be matched by them.
     _names_variants: bool
+    _names_samples: bool
+    _is_subset = False
     _import_result: Callable[[Any], Any] | None
 
     def __init__(
@@ -77,29 +68,37 @@ class Genotypes:
         **options: Unpack[Options],
     ) -> None:
         given: Any = array
+        if isinstance(given, str | os.PathLike):
+            raise ValueError("this takes an array; bitkin.read opens a file")
         is_on_gpu = _arrays.is_on_gpu(given)
         values: Any = given if is_on_gpu else _arrays.host_numbers("the genotypes", given)
         if len(values.shape) != 2:
             raise ValueError(f"the genotypes must be samples x variants, but have the shape {tuple(values.shape)}")
         if _arrays.is_pandas(given):
-            samples = given.index if samples is None else samples
+            if samples is None and list(given.index) != list(range(given.shape[0])):
+                samples = given.index
             if variants is None and list(given.columns) != list(range(given.shape[1])):
                 variants = given.columns
+        ids: list[Any] = [] if samples is None else list(samples)
+        families, ids = zip(*ids, strict=True) if ids and isinstance(ids[0], tuple) else ([], ids)  # type: ignore[assignment]
         code = _core.Coding.automatic if coding is None else _core.Coding[choice("coding", coding, CODINGS)]
-        places = (
-            [] if positions is None else _arrays.host_numbers("positions", positions).astype(np.int64).ravel().tolist()
-        )
-        labels = _names(samples), _names(variants), _names(chromosomes)
+        places = _base_pairs(positions)
+        labels = texts_of(families), texts_of(ids), texts_of(variants), texts_of(chromosomes)
         values = _arrays.export(values) if is_on_gpu else values
         self._packed = run(lambda call: _core.pack(call, values, code, *labels, places), options)
-        self._names_variants = variants is not None
+        self._names_samples, self._names_variants = samples is not None, variants is not None
         self._import_result = _arrays.importer_of(given) if self._packed.gpu >= 0 else None
 
     @classmethod
     def _of(cls, packed: _core.Genotypes, names_variants: bool = True) -> Genotypes:
         genotypes = cls.__new__(cls)
         genotypes._packed, genotypes._names_variants, genotypes._import_result = packed, names_variants, None
+        genotypes._names_samples = True
         return genotypes
+
+    @property
+    def _sample_axis(self) -> Axis:
+        return Axis("samples", self.samples, self._names_samples, self.families)
 
     def _result(self, array: Any) -> Any:
         return array if self._import_result is None else self._import_result(array)
@@ -164,14 +163,19 @@ class Genotypes:
         unpack = _core.unpack_dosages if kind.kind == "f" else _core.unpack_calls
         return np.asarray(run(lambda call: unpack(call, self._packed), options)).T.astype(kind, copy=False)
 
-    def subset(
-        self, samples: ArrayLike | None = None, variants: ArrayLike | None = None, **options: Unpack[Options]
-    ) -> Genotypes:
-        """Some samples and variants, each given by IDs, positions or a mask. They keep their order here."""
-        rows = _mask("samples", samples, lambda: self.samples, self.shape[0])
-        columns = np.flatnonzero(_mask("variants", variants, lambda: self.variants, self.shape[1])).astype(np.int32)
-        packed = run(lambda call: _core.subset(call, self._packed, rows, columns), options)
-        return Genotypes._of(packed, self._names_variants)
+    def subset(self, samples: Any = None, variants: Any = None, **options: Unpack[Options]) -> Genotypes:
+        """Some samples and variants, which keep their order here.
+
+        Each is given by IDs as text, by positions, by a slice, or by a mask, which as a Series is matched by its index.
+        """
+        rows = self._sample_axis.mask(samples)
+        marked = Axis("variants", self.variants, self._names_variants).mask(variants)
+        columns = np.flatnonzero(marked).astype(np.int32)
+        part = Genotypes._of(
+            run(lambda call: _core.subset(call, self._packed, rows, columns), options), self._names_variants
+        )
+        part._names_samples, part._is_subset = self._names_samples, self._is_subset or variants is not None
+        return part
 
     def operator(
         self, scaling: Literal["standardized", "centered", "raw"] = "standardized", **options: Unpack[Options]

@@ -8,36 +8,8 @@ from typing import Any
 import numpy as np
 
 from bitkin import _arrays
-from bitkin._arrays import Floats, Integers
-from bitkin._calls import warn
+from bitkin._arrays import Floats
 from bitkin._genotypes import Genotypes
-
-
-def _rows_by_id(name: str, labels: list[Any], genotypes: Genotypes) -> Integers:
-    """Each sample's row among the labels, or -1. A label is an individual ID, or a pair with the family first."""
-    has_families = bool(labels) and isinstance(labels[0], tuple)
-    ids = list(zip(genotypes.families, genotypes.samples, strict=True) if has_families else genotypes.samples)
-    rows = {tuple(map(str, label)) if has_families else str(label): row for row, label in enumerate(labels)}
-    if len(rows) < len(labels):
-        raise ValueError(f"the {name} list a sample twice")
-    if len(set(ids)) < len(ids):
-        raise ValueError(f"several samples have the same ID, so index the {name} by (family, sample), or give an array")
-    found = np.array([rows.get(own, -1) for own in ids])
-    matched = int((found >= 0).sum())
-    if matched == 0:
-        raise ValueError(
-            f"the {name} are matched by their index, and none of it is the ID of a sample, such as {ids[0]!r}"
-        )
-    if matched < min(len(ids), len(rows)):
-        warn(f"{len(ids) - matched} samples have no {name}, and {len(rows) - matched} of the {name} match no sample")
-    return found
-
-
-def _aligned(name: str, records: Any, genotypes: Genotypes) -> Any:
-    """A pandas object with a row for each sample. Only the index that pandas gives by default means that order."""
-    if records.index.name is None and list(records.index) == list(range(genotypes.shape[0])):
-        return records
-    return records.reset_index(drop=True).reindex(_rows_by_id(name, list(records.index), genotypes))
 
 
 def _columns(name: str, values: Any, genotypes: Genotypes) -> list[Floats]:
@@ -48,15 +20,20 @@ def _columns(name: str, values: Any, genotypes: Genotypes) -> list[Floats]:
         )
     if np.isinf(array).any():
         raise ValueError(f"the {name} have an infinite value")
-    return [np.ascontiguousarray(column, np.float64) for column in np.atleast_2d(array.T)]
+    columns = [np.ascontiguousarray(column, np.float64) for column in np.atleast_2d(array.T)]
+    for column in columns:
+        others = column[(column != -9) & ~np.isnan(column)]
+        if -9 in column and others.size and (others.min() >= 0 or abs(others.mean() + 9) > 5 * others.std()):
+            raise ValueError(f"the {name} have -9 far from their other values; if it means missing, replace it by NaN")
+    return columns
 
 
 def phenotypes_of(records: Any, genotypes: Genotypes) -> Floats:
     if isinstance(records, Mapping):
-        rows = _rows_by_id("phenotypes", list(records), genotypes)
+        rows = genotypes._sample_axis.rows_of("phenotypes", list(records))
         records = np.array([*records.values(), np.nan], float)[rows]
     elif _arrays.is_pandas(records):
-        records = _aligned("phenotypes", records, genotypes)
+        records = genotypes._sample_axis.aligned("phenotypes", records)
     columns = _columns("phenotypes", records, genotypes)
     if len(columns) != 1:
         raise ValueError(f"the phenotypes have {len(columns)} columns; choose one trait")
@@ -71,7 +48,7 @@ def covariates_of(records: Any, genotypes: Genotypes, phenotypes: Floats) -> lis
         return [(f"covariate {k}", column) for k, column in enumerate(_columns("covariates", records, genotypes))]
     import pandas
 
-    frame = _aligned("covariates", pandas.DataFrame(records).infer_objects(), genotypes)
+    frame = genotypes._sample_axis.aligned("covariates", pandas.DataFrame(records).infer_objects())
     is_complete = frame.notna().all(axis=1).to_numpy()
     columns = []
     for name, column in frame.items():
@@ -82,7 +59,8 @@ def covariates_of(records: Any, genotypes: Genotypes, phenotypes: Floats) -> lis
         levels = pandas.Categorical(used).remove_unused_categories().categories
         if 2 * len(levels) > len(used) > 0:
             raise ValueError(
-                f"the covariate {name!r} has {len(levels)} levels among {len(used)} samples; make it numeric, or leave it out"
+                f"the covariate {name!r} has {len(levels)} levels among {len(used)} samples; "
+                "make it numeric, or leave it out"
             )
         columns += [(f"{name}={level}", np.where(is_complete, column.isin([level]), np.nan)) for level in levels[1:]]
     return columns

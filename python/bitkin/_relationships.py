@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from bitkin import _arrays, _core
 from bitkin._arrays import Flags, Floats, Integers, Texts
-from bitkin._calls import Options, choice, run
+from bitkin._calls import Options, choice, real, run
 from bitkin._genotypes import Genotypes, as_genotypes
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def grm(
 
     If the genotypes came from an array on a GPU, the result is an array of the same library there.
 
-    method: "gcta" is GCTA's --make-grm, "plink" plink2's --make-rel, and "king" KING-robust kinship. With Z the centered
-        genotypes, "vanraden" is Z Z' over the sum of 2p(1 - p), and "centered" is Z Z'. "raw" is X X', exactly.
+    method: "gcta" is GCTA's --make-grm, "plink" plink2's --make-rel, and "king" KING-robust kinship. With Z the
+        centered genotypes, "vanraden" is Z Z' over the sum of 2p(1 - p), and "centered" is Z Z'. "raw" is X X'.
     """
     chosen = choice("method", method, _core.Method)
     is_float = choice("dtype", np.dtype(dtype).name, {"float64": False, "float32": True})
@@ -56,6 +56,7 @@ def sparse_grm(
     import scipy.sparse  # noqa: F401
 
     chosen = choice("method", method, _core.Method)
+    cutoff = real("cutoff", cutoff)
     own = as_genotypes(genotypes, options)
     rows, columns, values = run(lambda call: _core.sparse_grm(call, own._packed, chosen, cutoff), options)
     off = rows != columns

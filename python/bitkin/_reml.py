@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bitkin import _arrays, _core
 from bitkin._arrays import Floats, Integers, Texts
-from bitkin._calls import Options, choice, run, whole
+from bitkin._calls import Options, choice, real, run, whole
 from bitkin._genotypes import Genotypes, as_genotypes
 from bitkin._records import covariates_of, phenotypes_of
 
@@ -73,7 +73,11 @@ def reml(
     h2: A heritability to use instead of estimating it.
     solver: "auto" is exact up to 30,000 phenotyped samples.
     """
-    settings = choice("solver", solver, _core.Solver), h2, whole("reml_maxit", reml_maxit, 1, 10000)
+    settings = (
+        choice("solver", solver, _core.Solver),
+        None if h2 is None else real("h2", h2),
+        whole("reml_maxit", reml_maxit, 1, 10000),
+    )
     own = as_genotypes(genotypes, options)
     trait = phenotypes_of(phenotypes, own)
     fixed = covariates_of(covariates, own, trait)
@@ -128,6 +132,8 @@ def predict(genotypes: Genotypes | ArrayLike, model: Reml, **options: Unpack[Opt
         chromosomes, positions, alleles = (column[used] for column in model._map)
         columns = (model.variants[used], chromosomes, positions, *alleles.T)
         variants = run(lambda _: _core.make_variants(len(positions), *(column.tolist() for column in columns)), {})
+    elif own._is_subset and not own._names_variants and list(own.variants) != list(model.variants):
+        raise ValueError("this subset has other variants than the model; give the variants IDs to have them matched")
     values: Any = run(
         lambda call: _core.predict(call, own._packed, variants, model.frequencies[used], model.effects[used]), options
     )

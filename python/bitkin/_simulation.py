@@ -66,7 +66,7 @@ class Simulation:
         sizes = self._sizes[first:]
         rows = {
             name: self._history[name][-sizes.sum() :]
-            for name in ("father", "mother", "is_male", "phenotype", "genetic", "estimates")
+            for name in ("father", "mother", "sex", "phenotype", "genetic", "estimate")
         }
         generations = np.repeat(np.arange(first, len(self._sizes)), sizes)
 
@@ -77,13 +77,13 @@ class Simulation:
             "generation": generations,
             "father": ids(generations - 1, rows["father"]),
             "mother": ids(generations - 1, rows["mother"]),
-            "sex": np.where(rows["is_male"], "male", "female"),
+            "sex": np.array([None, "male", "female"])[rows["sex"]],
             "phenotype": rows["phenotype"],
             "genetic_value": rows["genetic"],
-            "ebv": rows["estimates"],
+            "ebv": rows["estimate"],
         }
         own = ids(generations, np.concatenate([np.arange(size) for size in sizes]))
-        return _arrays.table({name: column for name, column in columns.items() if len(column)}, own, "sample")
+        return _arrays.table(columns, own, "sample")
 
 
 def simulate(
@@ -197,8 +197,8 @@ def drift(
 ) -> Drift:
     """Simulates one locus. As in the command, half of the offspring are clones by default; cloning=0 is Wright-Fisher.
 
-    organisms defaults to 2^20, or to the sum of `start`. start and fitness are for AA, AB and BB. mutation is one rate, or
-    those from A to B and back. schedule maps a generation to the size from then on. Generation 0, each every-th and
+    organisms defaults to 2^20, or to the sum of `start`. start and fitness are for AA, AB and BB. mutation is one rate,
+    or those from A to B and back. schedule maps a generation to the size from then on. Generation 0, each every-th and
     the last are recorded. The engine "counts" takes the same time for any size.
     """
     _require_cpu(options)

@@ -1,3 +1,4 @@
+#include "io/genotypes/chromosomes/classify.hpp"
 #include "python/native/conversions.hpp"
 
 #include <bitkin/core/interrupt.hpp>
@@ -52,8 +53,20 @@ io::VariantTable make_variants(Index count, Texts const& ids, Texts const& chrom
   return table;
 }
 
-Genotypes pack(Call& call, AnyArray const& array, GenotypeCoding coding, Texts const& samples, Texts const& variants,
-               Texts const& chromosomes, std::vector<Index> const& positions) {
+void require_autosomes(Genotypes const& genotypes, int threads) {
+  OwnedGenotypes const readable = genotypes.on_host();
+  io::Dataset data{"the array", genotypes.data.variants, genotypes.data.pedigree, readable.source};
+  io::classify_chromosomes(data, {}, threads);
+  std::string codes;
+  for (std::size_t c = 0; c < data.chromosomes.kinds.size(); ++c) {
+    if (io::is_sex_or_mt(data.chromosomes.kinds[c]))
+      codes += (codes.empty() ? "" : ", ") + data.variants.chromosomes()[c];
+  }
+  if (!codes.empty()) throw InputError("these chromosomes are not autosomes: {}; leave their variants out", codes);
+}
+
+Genotypes pack(Call& call, AnyArray const& array, GenotypeCoding coding, Texts const& families, Texts const& samples,
+               Texts const& variants, Texts const& chromosomes, std::vector<Index> const& positions) {
   auto const n = static_cast<Index>(array.shape(0));
   auto const m = static_cast<Index>(array.shape(1));
   if (!samples.empty() && static_cast<Index>(samples.size()) != n)
@@ -66,10 +79,12 @@ Genotypes pack(Call& call, AnyArray const& array, GenotypeCoding coding, Texts c
                       packed.memory,
                       packed.source.on_device ? gpu : -1};
   for (Index s = 0; s < n; ++s) {
-    genotypes.data.samples.push_back({"", samples.empty() ? std::to_string(s) : samples[s]});
+    genotypes.data.samples.push_back(
+        {families.empty() ? "" : families.at(s), samples.empty() ? std::to_string(s) : samples[s]});
     genotypes.data.pedigree.push_back({genotypes.data.samples.back()});
   }
   genotypes.data.chromosomes.kinds.resize(genotypes.data.variants.chromosomes().size(), io::ChromosomeKind::autosome);
+  if (!chromosomes.empty()) require_autosomes(genotypes, call.threads());
   return genotypes;
 }
 

@@ -1,3 +1,4 @@
+#include "io/simulation/breeding_files.hpp"
 #include "io/simulation/marker_map.hpp"
 #include "python/native/conversions.hpp"
 
@@ -60,16 +61,18 @@ class Simulation {
   nb::dict fields() && {
     nb::dict fields;
     fields["genotypes"] = std::move(last_);
-    fields["genetic"] = array_of(all_.genetic);
-    fields["phenotype"] = array_of(all_.phenotype);
-    fields["estimates"] = array_of(all_.estimates);
-    fields["is_male"] = array_of(all_.is_male);
-    fields["father"] = array_of(parents_, &Parents::father);
-    fields["mother"] = array_of(parents_, &Parents::mother);
-    fields["mean"] = array_of(summaries_, &GenerationSummary::mean);
-    fields["variance"] = array_of(summaries_, &GenerationSummary::variance);
-    fields["inbreeding"] = array_of(summaries_, &GenerationSummary::inbreeding);
-    fields["accuracy"] = array_of(summaries_, &GenerationSummary::accuracy);
+    using Individual = BreedingHistory::Individual;
+    auto const& all = history_.individuals;
+    fields["genetic"] = array_of(all, &Individual::genetic);
+    fields["phenotype"] = array_of(all, &Individual::phenotype);
+    fields["estimate"] = array_of(all, &Individual::estimate);
+    fields["sex"] = array_of(all, &Individual::sex);
+    fields["father"] = array_of(all, [](Individual const& own) { return own.parents.father; });
+    fields["mother"] = array_of(all, [](Individual const& own) { return own.parents.mother; });
+    fields["mean"] = array_of(history_.generations, &GenerationSummary::mean);
+    fields["variance"] = array_of(history_.generations, &GenerationSummary::variance);
+    fields["inbreeding"] = array_of(history_.generations, &GenerationSummary::inbreeding);
+    fields["accuracy"] = array_of(history_.generations, &GenerationSummary::accuracy);
     fields["causal"] = array_of(trait_.sites);
     fields["effects"] = array_of(trait_.effects);
     return fields;
@@ -107,26 +110,16 @@ class Simulation {
     Population<Space> population = make_founders(space);
     AdditiveTrait const trait(population, static_cast<TraitOptions const&>(options_));
     BreedingProgramme programme(population, trait, options_, call_.device(),
-                                founders_ != nullptr ? io::known_males(founders_->data.pedigree) : std::vector<bool>());
+                                founders_ != nullptr ? io::males_among(founders_->data.pedigree) : std::vector<bool>());
     for (Generation current;; programme.advance(options_.samples, current)) {
       call_.report(static_cast<double>(population.generation()) / static_cast<double>(options_.generations + 1));
       current = programme.evaluate();
-      summaries_.push_back(programme.summarize(current));
-      append(parents_, population.parents());
-      append(all_.genetic, current.genetic);
-      append(all_.phenotype, current.phenotype);
-      append(all_.estimates, current.estimates);
-      append(all_.is_male, current.is_male);
+      history_.add(current, population.parents(), programme.summarize(current));
       if (current.number < options_.generations) continue;
       keep(population.genotypes({options_.missing}).source(), current);
       break;
     }
     trait_ = trait.model();
-  }
-
-  template <class T>
-  static void append(std::vector<T>& to, std::vector<T> const& more) {
-    to.insert(to.end(), more.begin(), more.end());
   }
 
   /// Copies the genotypes out of their View, which may not outlive Kokkos.
@@ -139,11 +132,8 @@ class Simulation {
     last_.memory = rows;
     io::FilteredData& data = last_.data;
     for (Index i = 0; i < generation.size(); ++i) {
-      data.samples.push_back({"", fmt::format("g{}_{}", generation.number, i + 1)});
-      io::Sex const sex = generation.is_male.empty() ? io::Sex::unknown
-                          : generation.is_male[i]    ? io::Sex::male
-                                                     : io::Sex::female;
-      data.pedigree.push_back({data.samples.back(), true, sex});
+      data.samples.push_back({"", io::simulated_id(generation.number, i)});
+      data.pedigree.push_back({data.samples.back(), true, static_cast<io::Sex>(generation.sex_of(i))});
     }
     markers_.for_each([&](io::Variant const& marker, double /*centimorgans*/) {
       if (std::string const fault = data.variants.add(marker); !fault.empty()) throw InputError(fault);
@@ -157,10 +147,7 @@ class Simulation {
   Genotypes const* phases_;
   io::MarkerMap markers_;
   TraitModel trait_;
-  /// All generations, one after another.
-  Generation all_;
-  std::vector<Parents> parents_;
-  std::vector<GenerationSummary> summaries_;
+  BreedingHistory history_;
   Genotypes last_;
 };
 

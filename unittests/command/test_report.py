@@ -87,6 +87,17 @@ class MadeUp(ReportTest):
         expected = ["24.0", "cuBLAS int8", "72.0", "3.00×", "tensor cores", "19.4", "81%"]
         self.assertIn(["device/raw/wgmma", *expected], page.rows)
 
+    def test_the_first_screen_has_each_job_with_its_peer_and_limit(self):
+        times = {"a/8_columns/plan": 1, "a/8_columns/cusparse_alg1": 9, "a/8_columns/cusparse_alg2": 2}
+        times |= {"b/8_columns/plan": 4, "b/8_columns/cusparse_alg1": 32}
+        self.save("a", "spmv", *(case(name, ms, least_csr_bytes=1e9) for name, ms in times.items()))
+        self.save("b", "drift", case("genomes", 5), case("copy", 4, bytes=8e9))
+        page = self.page("--from", "a", "b")
+        sparse = ["Sparse matrix times 8 columns, mean of 2", "2.00", "cuSPARSE", "8.00", "4.00×"]
+        genomes = ["A generation of genomes", "5.00", "", "", ""]
+        self.assertEqual(page.rows[1:3], [[*sparse, "memory", "0.500", "25%"], [*genomes, "memory", "4.00", "80%"]])
+        self.assertIn("cuSPARSE, 4.00×", texts_of(page.pictures[0]))
+
     def test_sparse_products_are_averaged_over_each_kind_of_peer(self):
         times = {"a": (1, 8, 2), "b": (2, 4, 9)}
         names = ("plan", "cusparse_csr_alg1", "cusparse_sell")

@@ -11,10 +11,12 @@
 #include "io/simulation/marker_map.hpp"
 #include "io/simulation/qtl_file.hpp"
 
+#include <bitkin/core/genotype_subsets.hpp>
 #include <bitkin/io/genotypes.hpp>
 #include <bitkin/io/matrix_market.hpp>
 #include <bitkin/io/pca_files.hpp>
 #include <bitkin/io/reml_files.hpp>
+#include <bitkin/io/stored_grm.hpp>
 #include <bitkin/io/variant_matching.hpp>
 
 #include <unistd.h>
@@ -95,7 +97,12 @@ void as_list_for_a_vcf(std::string const& path) {
 }
 
 void read_all(Input const& input) {
-  FilteredData const data = apply_filters(open_genotypes(input, 1), {}, GrmMethod::raw, 1);
+  Dataset all = open_genotypes(input, 1);
+  if (all.phases)
+    require(static_cast<Index>(count_by_variant(*all.phases, std::vector<bool>(all.samples.size()), 1).size()) ==
+                all.variants.size(),
+            "phases were lost");
+  FilteredData const data = apply_filters(std::move(all), {}, GrmMethod::raw, 1);
   for (SampleId const& id : data.samples) require_word(id.individual);
   GenotypeSource const& source = data.genotypes;
   require(source.num_variants == data.variants.size() && source.num_samples == static_cast<Index>(data.samples.size()),
@@ -114,7 +121,7 @@ void as_vcf(std::string const& path) { read_all({InputFormat::vcf, {path}}); }
 
 void as_vcf_with_options(std::string const& path) {
   Input input{InputFormat::vcf, {path}};
-  input.vcf = {HalfCall::haploid, 3, 3, static_cast<DosageField>(std::filesystem::file_size(path) % 4)};
+  input.vcf = {HalfCall::haploid, 3, 3, static_cast<DosageField>(std::filesystem::file_size(path) % 4), true};
   read_all(input);
 }
 
@@ -210,6 +217,15 @@ void as_marker_map(std::string const& path) {
   }
 }
 
+void as_sparse_grm(std::string const& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  TemporaryFile const files[] = {TemporaryFile(bytes.str(), ".grm.sp"), TemporaryFile("f a\nf b\nf c\n", ".grm.id")};
+  SparseEntries const entries = read_sparse_grm(path).entries;
+  require(entries.size() <= 9, "a pair is there twice");
+  for (int const row : entries.rows) require(row >= 0 && row < 3, "a sample was made up");
+}
+
 /// Whatever was read must survive a round trip through the writer.
 void as_matrix_market(std::string const& path) {
   SparseEntries const read = read_matrix_market(path, 1).entries;
@@ -229,11 +245,29 @@ void as_matrix_market(std::string const& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size) {
   TemporaryFile const file({reinterpret_cast<char const*>(data), size});
-  for (auto* const read :
-       {as_fam,          as_bim, as_vcf,         as_vcf_with_options,   as_bgen,         as_sample_file, as_psam,
-        as_pgen,         as_ped, as_table,       as_table_with_options, as_sample_table, as_loadings,    as_phenotypes,
-        as_sexes,        as_qtl, as_sample_list, as_list_for_a_vcf,     as_variant_list, as_frequencies, as_marker_map,
-        as_matrix_market}) {
+  for (auto* const read : {as_fam,
+                           as_bim,
+                           as_vcf,
+                           as_vcf_with_options,
+                           as_bgen,
+                           as_sample_file,
+                           as_psam,
+                           as_pgen,
+                           as_ped,
+                           as_table,
+                           as_table_with_options,
+                           as_sample_table,
+                           as_loadings,
+                           as_phenotypes,
+                           as_sexes,
+                           as_qtl,
+                           as_sample_list,
+                           as_list_for_a_vcf,
+                           as_variant_list,
+                           as_frequencies,
+                           as_marker_map,
+                           as_matrix_market,
+                           as_sparse_grm}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -8,7 +8,7 @@ import references
 from numpy.testing import assert_allclose, assert_array_equal
 from references import COHORT, POPULATIONS, random_calls
 
-HERD = {"samples": 400, "variants": 1500, "generations": 4, "causal": 100, "select": 0.2, "seed": 3}
+HERD = {"samples": 400, "variants": 1500, "generations": 14, "causal": 100, "seed": 3}
 
 
 def flags(keywords):
@@ -74,6 +74,27 @@ def test_records_that_do_not_fit_are_refused():
             bitkin.reml(genotypes, records)
 
 
+def test_an_index_of_numbers_is_never_guessed():
+    herd = bitkin.simulate(**HERD)
+    genotypes = bitkin.Genotypes(herd.genotypes.to_numpy(), samples=range(1, 401))
+    by_id = pandas.Series(herd.phenotypes, range(1, 401))[::-1]
+    for records in (pandas.Series(herd.phenotypes), pandas.Series(herd.phenotypes)[5:], by_id):
+        with pytest.raises(ValueError, match="IDs or row numbers"):
+            bitkin.reml(genotypes, records)
+    pcs = bitkin.pca(genotypes, 2)
+    expected = bitkin.reml(genotypes, herd.phenotypes, pcs.eigenvectors).heritability
+    assert bitkin.reml(genotypes, by_id.rename_axis("id"), pcs.to_pandas()).heritability == expected
+    with pytest.raises(ValueError, match="-9"):
+        bitkin.reml(genotypes, np.r_[-9, herd.phenotypes[1:]])
+
+
+def test_a_shifted_subset_is_not_matched_by_position():
+    genotypes = bitkin.Genotypes(random_calls(50, 201))
+    fit = bitkin.reml(genotypes.subset(variants=range(200)), np.arange(50.0), h2=0.5)
+    with pytest.raises(ValueError, match="other variants"):
+        bitkin.predict(genotypes.subset(variants=range(1, 201)), fit)
+
+
 def test_ld_is_numpys():
     calls = bitkin.simulate(**HERD).genotypes.to_numpy(float)[:, :200]
     calls = calls[:, calls.std(axis=0) > 0]
@@ -98,14 +119,18 @@ def test_prune_and_unrelated_are_the_commands(command):
     assert found.pairs()["relation"].value_counts()[["PO", "FS"]].sum() >= 170
 
 
-@pytest.mark.parametrize("more", [{}])
+@pytest.mark.parametrize("more", [{"select": 0.2}, {"sires": 5, "dams": 50, "select_on": "gblup"}])
 def test_simulate_is_the_commands(command, more):
     keywords = {**HERD, "missing": 0.01, **more}
-    command("simulate", *flags(keywords), "--out", "herd")
+    command("simulate", *flags(keywords), "--pedigree", "--out", "herd")
     herd, written = bitkin.simulate(**keywords), bitkin.read("herd")
     assert_array_equal(herd.genotypes.to_numpy(), written.to_numpy())
     assert_array_equal(herd.samples, written.samples)
     assert_allclose(np.c_[herd.phenotypes, herd.genetic_values], np.loadtxt("herd.phen", usecols=(2, 3)), atol=1e-5)
+    pedigree = pandas.read_csv("herd.pedigree", sep="\t")
+    assert_array_equal(herd.pedigree().reset_index().fillna("0")[["sample", "father", "mother"]], pedigree.iloc[:, :3])
+    summary = pandas.read_csv("herd.generations.tsv", sep="\t", index_col=0)
+    assert_allclose(herd.generations(), summary, atol=1e-5)
 
 
 def test_founders_keep_their_phase():

@@ -71,6 +71,9 @@ def test_masked_values_and_frames():
         (None, {}, "real numbers"),
         ([[1]], {"samples": ["a", "b"]}, "2 IDs for 1 samples"),
         ([[1]], {"positions": [-5]}, "position -5"),
+        ([[1]], {"positions": [0.5]}, "whole numbers"),
+        ([[1, 1, 1]], {"chromosomes": ["1", "X", "MT"]}, "not autosomes: X, MT"),
+        ("cohort.bed", {}, "bitkin.read"),
         ([[1]], {"threads": 0}, "threads"),
     ],
 )
@@ -134,3 +137,27 @@ def test_bad_files_are_refused(tmp_path):
         bitkin.read(COHORT, maf=7)
     with pytest.raises(TypeError, match="mfa"):
         bitkin.read(COHORT, mfa=0.1)
+
+
+def test_labels_as_other_tools_give_them():
+    index = pandas.MultiIndex.from_tuples([("f", b"a"), ("g", b"a")])
+    genotypes = bitkin.Genotypes(pandas.DataFrame([[0, 1], [2, 1]], index), chromosomes=[1.0, 2.0])
+    assert (list(genotypes.families), list(genotypes.samples)) == (["f", "g"], ["a", "a"])
+    assert list(genotypes.chromosomes) == ["1", "2"]
+    assert list(bitkin.pca(genotypes, 1).to_pandas().index) == [("f", "a"), ("g", "a")]
+
+
+def test_subsets_of_numeric_ids_are_never_guessed():
+    genotypes = bitkin.Genotypes(np.ones((5, 2)), samples=range(1, 6))
+    marks = pandas.Series([True, False, True], pandas.Index([5, 1, 2], name="id"))
+    for wanted in (marks, {"2", "5"}, slice(1, None, 3)):
+        assert list(genotypes.subset(wanted).samples) == ["2", "5"]
+    for wanted, message in (([1, 2], "IDs or positions"), ([0, 1, 1, 0, 0], "repeat")):
+        with pytest.raises(ValueError, match=message):
+            genotypes.subset(wanted)
+
+
+@pytest.mark.parametrize("name", ["chr", "keep", "extract"])
+def test_an_empty_list_does_not_mean_all(name):
+    with pytest.raises(ValueError, match=f"{name} is empty"):
+        bitkin.read(COHORT, **{name: []})

@@ -16,11 +16,14 @@ struct Fraction {
 
 /// A uniform number in [0, 1), of which only the leading `count` bits have been drawn. `rest` names the stream that
 /// supplies the others.
-struct LazyUniform {
-  std::uint32_t digits;
+template <class Word>
+struct LazyUniformOf {
+  Word digits;
   int count;
   Purpose rest;
 };
+
+using LazyUniform = LazyUniformOf<std::uint32_t>;
 
 /// Whether uniform < fraction. Expands the fraction by long division, up to the first bit that differs.
 BITKIN_INLINE bool is_below(Fraction const& fraction, LazyUniform uniform, PhiloxStream more) {
@@ -41,11 +44,14 @@ struct Thresholds {
   Threshold is_aa, has_a;
 };
 
-/// One offspring's half of the pair's two Philox calls, for mating and for mutation.
-struct OffspringWords {
-  std::uint32_t first, second;
-  std::uint32_t first_mutation, second_mutation;
+/// One offspring's half of the pair's two Philox calls, for mating and for mutation. A Word may be a SIMD vector.
+template <class Word>
+struct OffspringWordsOf {
+  Word first, second;
+  Word first_mutation, second_mutation;
 };
+
+using OffspringWords = OffspringWordsOf<std::uint32_t>;
 
 /// The leading bits drawn for the choice of a parent or a mutation (long), and for cloning (short).
 inline constexpr int long_prefix = 24;
@@ -62,21 +68,21 @@ struct OffspringCounts {
 };
 
 /// Adds one offspring. Booleans are held in a word's sign bit, where a subtraction leaves them, to avoid branches.
-template <bool mutates, class Threshold, class Below>
-BITKIN_INLINE void mate(Thresholds<Threshold> const& at, OffspringWords const& words, Below const& below,
-                        OffspringCounts& offspring) {
-  LazyUniform const father{words.first >> 8, long_prefix, Purpose::father_digits};
-  LazyUniform const mother{words.second >> 8, long_prefix, Purpose::mother_digits};
-  LazyUniform const cloning{(words.first & 0xFF) << 6 | (words.second & 0xFF) >> 2, short_prefix,
-                            Purpose::cloning_digits};
-  std::uint32_t const is_clone = below(at.cloning, cloning);
-  std::uint32_t const father_is_aa = below(at.is_aa, father);
+template <bool mutates, class Word, class Threshold, class Below, class Counts>
+BITKIN_INLINE void mate(Thresholds<Threshold> const& at, OffspringWordsOf<Word> const& words, Below const& below,
+                        Counts& offspring) {
+  using Uniform = LazyUniformOf<Word>;
+  Uniform const father{words.first >> 8, long_prefix, Purpose::father_digits};
+  Uniform const mother{words.second >> 8, long_prefix, Purpose::mother_digits};
+  Uniform const cloning{(words.first & 0xFF) << 6 | (words.second & 0xFF) >> 2, short_prefix, Purpose::cloning_digits};
+  Word const is_clone = below(at.cloning, cloning);
+  Word const father_is_aa = below(at.is_aa, father);
   // True means allele A. A heterozygote transmits A on a random bit; its clone always gets A first and B second.
-  std::uint32_t first = father_is_aa | (below(at.has_a, father) & (is_clone | words.second << 31));
-  std::uint32_t const from_mother = below(at.is_aa, mother) | (below(at.has_a, mother) & words.second << 30);
-  std::uint32_t second = (is_clone & father_is_aa) | (~is_clone & from_mother);
+  Word first = father_is_aa | (below(at.has_a, father) & (is_clone | words.second << 31));
+  Word const from_mother = below(at.is_aa, mother) | (below(at.has_a, mother) & words.second << 30);
+  Word second = (is_clone & father_is_aa) | (~is_clone & from_mother);
   if constexpr (mutates) {
-    auto const mutated = [&](std::uint32_t allele, LazyUniform const& uniform) {
+    auto const mutated = [&](Word allele, Uniform const& uniform) {
       return (allele & ~below(at.a_to_b, uniform)) | (~allele & below(at.b_to_a, uniform));
     };
     first = mutated(first, {words.first_mutation >> 8, long_prefix, Purpose::first_mutation_digits});
@@ -124,8 +130,8 @@ class Matings {
     };
     PhiloxWords const own = stream(Purpose::mating, pair).next_four();
     PhiloxWords const more = with_mutation ? stream(Purpose::mutation, pair).next_four() : PhiloxWords{};
-    mate<with_mutation>(digits_, {own.a, own.b, more.a, more.b}, below, offspring);
-    mate<with_mutation>(digits_, {own.c, own.d, more.c, more.d}, below, offspring);
+    mate<with_mutation>(digits_, OffspringWords{own.a, own.b, more.a, more.b}, below, offspring);
+    mate<with_mutation>(digits_, OffspringWords{own.c, own.d, more.c, more.d}, below, offspring);
   }
 
   BITKIN_INLINE bool is_ambiguous(MinGaps const& gaps) const {
@@ -162,11 +168,14 @@ class Matings {
 
   BITKIN_INLINE GenotypeCounts counts(Index aa, Index ab) const { return {aa, ab, cohort_.size - aa - ab}; }
 
- private:
+  /// The leading bits of the thresholds.
+  BITKIN_INLINE Thresholds<std::uint32_t> const& digits() const { return digits_; }
+
   BITKIN_INLINE PhiloxStream stream(Purpose purpose, Index item) const {
     return Draws{model_.seed, cohort_.generation}.stream(purpose, item, cohort_.replicate);
   }
 
+ private:
   template <bool with_mutation>
   BITKIN_INLINE bool try_add_pair(Index pair, OffspringCounts& offspring) const {
     OffspringCounts more = offspring;

@@ -3,7 +3,7 @@
 #include "core/exec/uneven_for.hpp"
 #include "worklets/genomes/calls.hpp"
 #include "worklets/genomes/founders.hpp"
-#include "worklets/genomes/meiosis.hpp"
+#include "worklets/genomes/gamete_teams.hpp"
 #include "worklets/genotype/chunk_loader.hpp"
 
 #include <bitkin/worklets/genomes/detail/breeder.hpp>
@@ -27,6 +27,7 @@ struct Breeder<Space>::State {
   /// The size of the parents' generation and the candidates in the last call of breed().
   Index num_parents = 0;
   Candidates candidates;
+  GameteOrder order;
 
   template <class Body>
   void launch(char const* label, Index count, Index grain, Body const& body) const {
@@ -177,10 +178,15 @@ void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offsprin
     // Fewer resident teams would not saturate the memory bandwidth, and more would spill registers.
     using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 24>>;
     Policy teams(state.space, static_cast<int>(gametes), int{MakeGameteInTeam::threads});
-    teams.set_scratch_size(0, Kokkos::PerTeam(int{MakeGameteInTeam::scratch_bytes}));
+    teams.set_scratch_size(0, Kokkos::PerTeam(sizeof(MakeGameteInTeam::Scratch)));
     // A short genome would leave most of a warp idle, so it gets one thread per gamete instead.
-    if (meiosis.units() > 16)
-      return Kokkos::parallel_for("bitkin::genomes::gamete_teams", teams, MakeGameteInTeam{meiosis});
+    if (meiosis.units() > 16) {
+      // A smaller set of parents stays in the cache in any order.
+      bool const sorts =
+          max(meiosis.sampler.fathers.size, meiosis.sampler.mothers.size) * parents.row_words * 8 > 32 << 20;
+      int const* const order = sorts ? state.order.sort(state.space, meiosis) : nullptr;
+      return Kokkos::parallel_for("bitkin::genomes::gamete_teams", teams, MakeGameteInTeam{meiosis, order});
+    }
   }
   state.launch("bitkin::genomes::gametes", gametes, (1 << 14) / (meiosis.units() + 32), MakeGamete{meiosis});
 }

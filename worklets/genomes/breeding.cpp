@@ -55,6 +55,16 @@ std::vector<int> best_of_sex(Generation const& generation, SelectOn on, bool mal
 
 }  // namespace
 
+void BreedingHistory::add(Generation const& generation, std::vector<Parents> const& parents,
+                          GenerationSummary const& summary) {
+  for (Index i = 0; i < generation.size(); ++i) {
+    individuals.push_back({parents.at(i), static_cast<std::uint32_t>(generation.number), generation.sex_of(i),
+                           generation.phenotype[i], generation.genetic[i],
+                           generation.estimates.empty() ? std::nan("") : generation.estimates[i]});
+  }
+  generations.push_back(summary);
+}
+
 void check_selection(Selection const& selection, Reproduction const& reproduction, Index offspring) {
   detail::require_between("the number of sires", selection.sires, 0, genomes_max_individuals);
   detail::require_between("the number of dams", selection.dams, 0, genomes_max_individuals);

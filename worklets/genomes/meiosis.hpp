@@ -96,10 +96,15 @@ class Gamete {
     second_strand_ = is_clone ? first_strand_ : meiosis.parents.units(2 * parent + 1);
   }
 
-  /// Bit u is set if the piece has an odd number of switches up to the end of its unit u.
-  BITKIN_INLINE std::uint32_t strands_in(int piece) const {
+  /// Bit u is set if the piece has an odd number of switches up to the end of its unit u. Calls inside(site) for each
+  /// switch that is not between two units.
+  template <class Inside>
+  BITKIN_INLINE std::uint32_t strands_in(int piece, Inside const& inside) const {
     std::uint32_t strands = 0;
-    for_each_switch(piece, [&](int site) { strands ^= ~0U << site / unit_sites % piece_units; });
+    for_each_switch(piece, [&](int site) {
+      strands ^= ~0U << site / unit_sites % piece_units;
+      if (site % unit_sites != 0) inside(site);
+    });
     return strands;
   }
 
@@ -109,11 +114,28 @@ class Gamete {
   }
   BITKIN_INLINE Unit* output() const { return output_; }
 
-  /// Corrects the units that contain a switch, and applies mutations. Call it after copying the piece's units.
-  BITKIN_INLINE void finish_piece(int piece) const {
-    for_each_switch(piece, [&](int site) {
-      if (site % unit_sites != 0) swap_before(site);
+  /// The bits that switch the sites that precede `site` within its unit to the other strand.
+  BITKIN_INLINE Unit correction(int site) const {
+    Unit bits = first_strand_[site / unit_sites];
+    Unit const second = second_strand_[site / unit_sites];
+    BITKIN_UNROLL
+    for (int word = 0; word < unit_words; ++word) {
+      int const before = site % unit_sites - 32 * word;
+      std::uint32_t const mask = before >= 32 ? ~0U : before <= 0 ? 0U : (1U << before) - 1;
+      bits.words[word] = (bits.words[word] ^ second.words[word]) & mask;
+    }
+    return bits;
+  }
+
+  /// Corrects the units that contain a switch. Call it after copying the piece's units.
+  BITKIN_INLINE void correct(int piece) const {
+    strands_in(piece, [&](int site) {
+      Unit const bits = correction(site);
+      for (int word = 0; word < unit_words; ++word) output_[site / unit_sites].words[word] ^= bits.words[word];
     });
+  }
+
+  BITKIN_INLINE void mutate(int piece) const {
     int const first = piece * piece_sites;
     meiosis_.mutations.draw(end_of(piece) - first, stream(Purpose::site_mutations, piece), [&](int trial) {
       meiosis_.offspring.row(number_)[(first + trial) / 32] ^= 1U << trial % 32;
@@ -167,21 +189,6 @@ class Gamete {
     return low;
   }
 
-  /// Switches the sites that precede `site` within its unit to the other strand.
-  BITKIN_INLINE void swap_before(int site) const {
-    int const at = site / unit_sites;
-    Unit const first = first_strand_[at];
-    Unit const second = second_strand_[at];
-    Unit corrected = output_[at];
-    BITKIN_UNROLL
-    for (int word = 0; word < unit_words; ++word) {
-      int const before = site % unit_sites - 32 * word;
-      std::uint32_t const mask = before >= 32 ? ~0U : before <= 0 ? 0U : (1U << before) - 1;
-      corrected.words[word] ^= (first.words[word] ^ second.words[word]) & mask;
-    }
-    output_[at] = corrected;
-  }
-
   Meiosis const& meiosis_;
   Index number_;
   Unit* output_;
@@ -196,49 +203,13 @@ struct MakeGamete : Meiosis {
     Gamete const gamete(*this, number);
     std::uint32_t strands = 0;
     for (int piece = 0; piece < pieces(); ++piece) {
-      strands = gamete.strands_in(piece) ^ (0U - (strands >> 31));
+      bool needs_correction = false;
+      strands = gamete.strands_in(piece, [&](int /*site*/) { needs_correction = true; }) ^ (0U - (strands >> 31));
       auto const end = static_cast<int>(min(Index{piece + 1} * piece_units, units()));
       for (int unit = piece * piece_units; unit < end; ++unit)
         gamete.output()[unit] = gamete.strand(strands >> unit % piece_units)[unit];
-      gamete.finish_piece(piece);
-    }
-  }
-};
-
-/// On a GPU, one warp-sized team makes a gamete. Each thread draws the switches of one piece and finishes that piece,
-/// but copies one unit of every piece, so that memory accesses coalesce.
-struct MakeGameteInTeam : Meiosis {
-  static constexpr int threads = piece_units;
-  static constexpr int in_flight = 8;
-  static constexpr int scratch_bytes = threads * sizeof(std::uint32_t);
-  static_assert(threads % in_flight == 0);
-
-  template <class Team>
-  BITKIN_INLINE void operator()(Team const& team) const {
-    Gamete const gamete(*this, team.league_rank());
-    auto* const strands = static_cast<std::uint32_t*>(team.team_shmem().get_shmem(int{scratch_bytes}));
-    int const lane = team.team_rank();
-    std::uint32_t carried = 0;
-    for (int first = 0; first < pieces(); first += threads) {
-      bool const has_piece = first + lane < pieces();
-      strands[lane] = has_piece ? gamete.strands_in(first + lane) : 0;
-      team.team_barrier();
-      for (int group = 0; group < threads && first + group < pieces(); group += in_flight) {
-        int const unit = (first + group) * piece_units + lane;
-        Unit held[in_flight];
-        BITKIN_UNROLL
-        for (int k = 0; k < in_flight; ++k) {
-          std::uint32_t const word = strands[group + k];
-          if (unit + k * piece_units < units()) held[k] = gamete.strand(word >> lane ^ carried)[unit + k * piece_units];
-          carried ^= word >> 31;
-        }
-        BITKIN_UNROLL
-        for (int k = 0; k < in_flight; ++k) {
-          if (unit + k * piece_units < units()) gamete.output()[unit + k * piece_units] = held[k];
-        }
-      }
-      team.team_barrier();
-      if (has_piece) gamete.finish_piece(first + lane);
+      if (needs_correction) gamete.correct(piece);
+      gamete.mutate(piece);
     }
   }
 };

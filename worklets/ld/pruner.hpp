@@ -2,6 +2,8 @@
 
 #include "worklets/ld/correlation.hpp"
 
+#include <bitkin/core/interrupt.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -73,6 +75,7 @@ class Pruner {
     for (Index i = 0; i < size; ++i) next_[i] = max(i + 1, old);
     for (bool has_removed = true; std::exchange(has_removed, false);) {
       for (Index i = 0; i < size; ++i) {
+        throw_if_interrupted();
         for (Index& j = next_[i]; j < size && is_kept_[live_[i]] != 0; ++j) {
           if (is_kept_[live_[j]] == 0 || resolve(live_[i], live_[j]) < 0) continue;
           has_removed = true;
@@ -85,6 +88,7 @@ class Pruner {
   /// Order 2. Each new variant, even one that was just removed, goes back through the others until it loses.
   void scan(Index old) {
     for (auto j = static_cast<Index>(live_.size()) - 1; j >= old; --j) {
+      throw_if_interrupted();
       for (Index i = j - 1; i >= 0; --i) {
         if (is_kept_[live_[i]] != 0 && resolve(live_[i], live_[j]) == live_[j]) break;
       }

@@ -12,6 +12,12 @@ struct PhiloxWords {
 
 namespace detail {
 
+inline constexpr int philox_rounds = 10;
+inline constexpr std::uint32_t philox_first = 0xD2511F53;
+inline constexpr std::uint32_t philox_second = 0xCD9E8D57;
+inline constexpr std::uint32_t philox_low_step = 0x9E3779B9;
+inline constexpr std::uint32_t philox_high_step = 0xBB67AE85;
+
 BITKIN_INLINE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 #ifdef BITKIN_ON_DEVICE
   // nvcc would emit an extra addition for a shifted 64-bit product.
@@ -25,16 +31,16 @@ BITKIN_INLINE std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
 
 /// 128 random bits that depend only on the counter and the key.
 BITKIN_INLINE PhiloxWords philox(PhiloxWords counter, std::uint64_t key) {
-  constexpr std::uint32_t first = 0xD2511F53;
-  constexpr std::uint32_t second = 0xCD9E8D57;
+  constexpr std::uint32_t first = detail::philox_first;
+  constexpr std::uint32_t second = detail::philox_second;
   auto low_key = static_cast<std::uint32_t>(key);
   auto high_key = static_cast<std::uint32_t>(key >> 32);
   BITKIN_UNROLL
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < detail::philox_rounds; ++round) {
     counter = {detail::high_product(second, counter.c) ^ counter.b ^ low_key, second * counter.c,
                detail::high_product(first, counter.a) ^ counter.d ^ high_key, first * counter.a};
-    low_key += 0x9E3779B9;
-    high_key += 0xBB67AE85;
+    low_key += detail::philox_low_step;
+    high_key += detail::philox_high_step;
   }
   return counter;
 }
@@ -43,6 +49,9 @@ BITKIN_INLINE PhiloxWords philox(PhiloxWords counter, std::uint64_t key) {
 class PhiloxStream {
  public:
   BITKIN_INLINE PhiloxStream(PhiloxWords counter, std::uint64_t key) : counter_(counter), key_(key) {}
+
+  BITKIN_INLINE PhiloxWords counter() const { return counter_; }
+  BITKIN_INLINE std::uint64_t key() const { return key_; }
 
   /// Returns all four words of a new counter. Any words that next() has buffered stay available to it.
   BITKIN_INLINE PhiloxWords next_four() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three forms of a plan: DIA, SELL-C-sigma and merge-path CSR. Each constructor also loads the values.
+// The forms of a plan for any space: DIA, SELL-C-sigma and merge-path CSR. Each constructor also loads the values.
 
 #include "core/array/arena.hpp"
 #include "worklets/spmv/long_rows.hpp"
@@ -103,7 +103,6 @@ class SellForm final : public PlannedMatrix<Scalar> {
   Scalar* piece_sums_ = nullptr;
 };
 
-/// Used instead of Kokkos::deep_copy, which may fence.
 template <class Scalar>
 struct CopyValue {
   Scalar const* from;
@@ -111,6 +110,13 @@ struct CopyValue {
 
   KOKKOS_FUNCTION void operator()(Index e) const { to[e] = from[e]; }
 };
+
+/// Used instead of Kokkos::deep_copy, which may fence.
+template <class Space, class Scalar>
+void enqueue_copy(Space const& space, Scalar const* from, Scalar* to, Index count) {
+  static std::string const label = "bitkin::spmv::copy_values";
+  Kokkos::parallel_for(label, range_policy(space, count), CopyValue<Scalar>{from, to});
+}
 
 struct FindFirstRow {
   MergePath path;
@@ -122,9 +128,8 @@ struct FindFirstRow {
 template <class Space, class Scalar>
 class MergePathForm final : public PlannedMatrix<Scalar> {
  public:
-  MergePathForm(Space const& space, Csr<Scalar> const& matrix, bool is_scattered)
+  MergePathForm(Space const& space, Csr<Scalar> const& matrix)
       : space_(space),
-        is_scattered_(is_scattered),
         path_{matrix},
         first_rows_(space, path_.num_tiles() + 1),
         values_(space, matrix.num_entries + path_.num_tiles()) {
@@ -136,15 +141,11 @@ class MergePathForm final : public PlannedMatrix<Scalar> {
     load(matrix.values);
   }
 
-  void load(Scalar const* values) override {
-    static std::string const label = "bitkin::spmv::fill_merge_path";
-    Kokkos::parallel_for(label, range_policy(space_, path_.pattern.num_entries),
-                         CopyValue<Scalar>{values, values_.data()});
-  }
+  void load(Scalar const* values) override { enqueue_copy(space_, values, values_.data(), path_.pattern.num_entries); }
 
   void multiply(Operands<Scalar> const& vectors) const override {
     static std::string const label = "bitkin::spmv::add_carries";
-    TileIndex<Scalar> const index{first_rows_.data(), values_.data() + path_.pattern.num_entries, is_scattered_};
+    TileIndex<Scalar> const index{first_rows_.data(), values_.data() + path_.pattern.num_entries};
     CsrMergePath<Space, Scalar, true>{{path_.pattern, values_.data()}, vectors, index}.launch(space_);
     if (path_.num_tiles() > 1)
       Kokkos::parallel_for(label, range_policy(space_, path_.num_tiles()),
@@ -153,7 +154,6 @@ class MergePathForm final : public PlannedMatrix<Scalar> {
 
  private:
   Space space_;
-  bool is_scattered_;
   MergePath path_;
   Buffer<int> first_rows_;
   /// Holds the matrix's values, followed by one carry per tile.

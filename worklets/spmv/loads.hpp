@@ -29,4 +29,14 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] void const* value) {
 #endif
 }
 
+/// Prefetches for a stream that is read `count` values at a time. A CPU's own prefetcher stops at the end of each page.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(T const* values, Index count) {
+  constexpr std::uintptr_t distance = 6144;
+  // The address may be past the array's end, where a pointer must not be formed by addition.
+  for (std::uintptr_t byte = 0; byte < count * sizeof(T); byte += 64)
+    prefetch(reinterpret_cast<void const*>(reinterpret_cast<std::uintptr_t>(values) + distance +
+                                           byte));  // NOLINT(performance-no-int-to-ptr)
+}
+
 }  // namespace bitkin::spmv_detail

@@ -23,12 +23,8 @@ struct MergePath {
   /// The row in which the tile begins, or num_rows for a tile past the end.
   KOKKOS_FUNCTION int first_row(Index tile) const {
     Index const steps = steps_before(tile);
-    Range rows{0, pattern.num_rows};
-    while (rows.size() > 0) {
-      Index const middle = (rows.begin + rows.end) / 2;
-      rows = pattern.offsets[middle + 1] + middle < steps ? Range{middle + 1, rows.end} : Range{rows.begin, middle};
-    }
-    return static_cast<int>(rows.begin);
+    return static_cast<int>(
+        first_where({0, pattern.num_rows}, [&](Index row) { return pattern.offsets[row + 1] + row >= steps; }));
   }
 };
 
@@ -39,15 +35,12 @@ struct TileIndex {
   int const* first_rows = nullptr;
   /// Scratch memory for each tile's partial sum of the row in which it ends.
   Scalar* carries = nullptr;
-  /// Whether a CPU should prefetch x.
-  bool is_scattered = false;
 };
 
 /// With a TileIndex, this stores y except for the carries, which AddCarries adds. Without one, it adds alpha A x to y.
 template <class Space, class Scalar, bool cached>
 struct CsrMergePath {
   using Base = TeamTile<Space, Scalar>;
-  static constexpr Index prefetch_distance = 64;
   struct Scratch : Base {
     int found_rows[2];
   };
@@ -97,22 +90,11 @@ struct CsrMergePath {
       sum_rows(team, rows, entries, [&](Index begin, Index end) {
         return sum_in(tile, static_cast<int>(begin - first), static_cast<int>(end - first));
       });
-    } else if (index.is_scattered && entries.end + prefetch_distance <= a.num_entries) {
-      sum_rows(team, rows, entries, [&](Index begin, Index end) { return sum_with_prefetch(begin, end); });
     } else {
       sum_rows(team, rows, entries, [&](Index begin, Index end) {
         return sum_entries<cached>(a.values, a.columns, vectors.x, begin, end, 1);
       });
     }
-  }
-
-  KOKKOS_FUNCTION Scalar sum_with_prefetch(Index begin, Index end) const {
-    Scalar sum = 0;
-    for (Index e = begin; e < end; ++e) {
-      prefetch(vectors.x + a.columns[e + prefetch_distance]);
-      sum += a.values[e] * vectors.x[a.columns[e]];
-    }
-    return sum;
   }
 
   /// Sums products[i, end), using the workers' partial sums wherever the range covers all of a worker's items.

@@ -1,6 +1,8 @@
 // Chooses a plan's form and team size.
 
 #include "worklets/spmv/forms.hpp"
+#include "worklets/spmv/several_columns.hpp"
+#include "worklets/spmv/sparse_blocks.hpp"
 
 #include <bitkin/core/timer.hpp>
 
@@ -28,14 +30,17 @@ class Planner {
     if (Form form = diagonals(min(max_for_diagonals, matrix_.bytes()))) return form;
     // If gathering x dominates the cost, SELL's row permutation would only add scattered stores to y.
     bool const has_short_rows = is_gpu<Space> && matrix_.mean_row_length() < 4;
-    if (has_short_rows || is_scattered(space_, matrix_, sample_step())) return merge_path();
-    if (Form form = sell(runs, matrix_.bytes())) return form;
-    return merge_path();
+    if (has_short_rows) return merge_path();
+    Form form = !is_scattered(space_, matrix_, sample_step()) ? sell(runs, matrix_.bytes())
+                : gains_from_blocks()                         ? blocks(matrix_.bytes())
+                                                              : nullptr;
+    return form ? std::move(form) : merge_path();
   }
 
   /// Returns null if the form would take more than `max_bytes`.
   Form build(SpmvForm form, Index max_bytes) const {
     if (form == SpmvForm::diagonals) return diagonals(max_bytes);
+    if (form == SpmvForm::blocks) return blocks(max_bytes);
     return form == SpmvForm::slices ? sell(best_runs().first, max_bytes) : merge_path();
   }
 
@@ -47,8 +52,8 @@ class Planner {
     Index const max_bytes = only == SpmvForm::automatic ? matrix_.bytes() : no_limit;
     SpmvPlanSummary best;
     double min_seconds = std::numeric_limits<double>::infinity();
-    for (SpmvForm const kind : {SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles}) {
-      if (only != SpmvForm::automatic && only != kind) continue;
+    for (SpmvForm const kind : {SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles, SpmvForm::blocks}) {
+      if (only == SpmvForm::automatic ? is_gpu<Space> && kind == SpmvForm::blocks : only != kind) continue;
       Form const form = build(kind, max_bytes);
       if (!form) continue;
       for (int const threads : team_sizes(form->summary)) {
@@ -63,7 +68,17 @@ class Planner {
     return form;
   }
 
+  Form with_several_columns(Form form) const {
+    return std::make_unique<WithSeveralColumns<Space, Scalar>>(space_, matrix_, longest_row_, std::move(form));
+  }
+
  private:
+  /// That needs an x that outgrows a core's cache, and no row that is more than a thread's share of the work.
+  bool gains_from_blocks() const {
+    return !is_gpu<Space> && matrix_.num_columns * Index{sizeof(Scalar)} > 1 << 20 &&
+           longest_row_ * space_.concurrency() <= matrix_.num_entries;
+  }
+
   /// With a few long rows, one thread per row leaves most of a GPU idle, and a CPU's vector loops are too short.
   bool has_few_rows() const { return matrix_.num_rows < (is_gpu<Space> ? 32768 : 64) && longest_row_ > 16; }
 
@@ -121,9 +136,12 @@ class Planner {
                                                      team_threads);
   }
 
-  Form merge_path() const {
-    return std::make_unique<MergePathForm<Space, Scalar>>(space_, matrix_,
-                                                          is_scattered(space_, matrix_, sample_step()));
+  Form merge_path() const { return std::make_unique<MergePathForm<Space, Scalar>>(space_, matrix_); }
+
+  Form blocks(Index max_bytes) const {
+    using Blocks = BlockForm<Space, Scalar>;
+    if (Blocks::bytes_for(Blocks::layout_of(space_, matrix_)) > max_bytes) return nullptr;
+    return std::make_unique<Blocks>(space_, matrix_);
   }
 
   std::vector<int> team_sizes(SpmvPlanSummary const& summary) const {
@@ -156,6 +174,7 @@ std::unique_ptr<PlannedMatrix<Scalar>> make_plan(Space const& space, Csr<Scalar>
   auto form = options.timed                         ? planner.by_timing(options.form)
               : options.form == SpmvForm::automatic ? planner.by_structure()
                                                     : planner.build(options.form, no_limit);
+  if (options.several_columns) form = planner.with_several_columns(std::move(form));
   // The caller may drop or change the values.
   fence(space, "bitkin::spmv::plan");
   return form;
@@ -171,6 +190,7 @@ BITKIN_FOR_EACH_SPACE(BITKIN_INSTANTIATE)
 std::string describe(SpmvPlanSummary const& summary) {
   if (summary.form == SpmvForm::diagonals) return fmt::format("{} diagonals", summary.diagonals);
   if (summary.form == SpmvForm::tiles) return "merge-path CSR";
+  if (summary.form == SpmvForm::blocks) return "compressed sparse blocks";
   std::string const form =
       fmt::format("SELL-C-sigma with a {}-bit offset for {}", summary.offset_bits,
                   summary.run == 1 ? "each column" : fmt::format("{} adjacent columns", summary.run));

@@ -13,6 +13,16 @@ using detail::Buffer;
 /// The warp size of an NVIDIA GPU, which is also the largest vector length that every GPU back end supports.
 inline constexpr int warp_lanes = 32;
 
+/// A binary search: the first index from which on `holds` is true, or the range's end.
+template <class Holds>
+KOKKOS_FORCEINLINE_FUNCTION Index first_where(Range range, Holds const& holds) {
+  while (range.size() > 0) {
+    Index const middle = (range.begin + range.end) / 2;
+    range = holds(middle) ? Range{range.begin, middle} : Range{middle + 1, range.end};
+  }
+  return range.begin;
+}
+
 template <class Body>
 struct GridStrideLoop {
   Body body;

@@ -104,19 +104,32 @@ struct SellProduct {
     }
   }
 
+  /// Several steps at once save loads and stores of the sums.
+  template <int count>
+  KOKKOS_FORCEINLINE_FUNCTION void add_steps(Scalar const* x, Index step, Scalar (&sums)[slice_rows][run]) const {
+    constexpr Index step_values = run * slice_rows;
+    Scalar const* const values = data.values + step * step_values;
+    prefetch_ahead(data.low + step * slice_rows, count * slice_rows);
+    for (Index lane = 0; lane < slice_rows; ++lane) {
+      prefetch_ahead(values + lane * count * run, count * run);
+      Scalar own[run];
+      for (int r = 0; r < run; ++r) own[r] = sums[lane][r];
+      BITKIN_UNROLL
+      for (int k = 0; k < count; ++k) {
+        Scalar const* const xs = x + offset_at((step + k) * slice_rows + lane);
+        for (int r = 0; r < run; ++r) own[r] += values[k * step_values + lane * run + r] * xs[r];
+      }
+      for (int r = 0; r < run; ++r) sums[lane][r] = own[r];
+    }
+  }
+
   /// Reads the slice in memory order. Like DiaBlock, it multiplies the padding too, and recomputes NaN rows.
   KOKKOS_FUNCTION void multiply_on_host(Index slice) const {
     // One accumulator per position in a run, so that the vectorized loop needs no shuffles.
     Scalar sums[slice_rows][run] = {};
-    for (Index step = slices.steps[slice]; step < slices.steps[slice + 1]; ++step) {
-      Scalar const* const x = x_of(slice);
-      Scalar const* const values = data.values + step * run * slice_rows;
-      BITKIN_UNROLL
-      for (int lane = 0; lane < slice_rows; ++lane) {
-        Scalar const* const xs = x + offset_at(step * slice_rows + lane);
-        for (int r = 0; r < run; ++r) sums[lane][r] += values[slot_of(false, run, lane, r)] * xs[r];
-      }
-    }
+    Index step = slices.steps[slice];
+    for (; step + 4 <= slices.steps[slice + 1]; step += 4) add_steps<4>(x_of(slice), step, sums);
+    for (; step < slices.steps[slice + 1]; ++step) add_steps<1>(x_of(slice), step, sums);
     for (int lane = 0; lane < slice_rows; ++lane) {
       Index const row = slices.row(slice, lane);
       Scalar total = 0;

@@ -5,6 +5,7 @@
 #include <bitkin/io/detail/chromosome_codes.hpp>
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -32,13 +33,12 @@ struct Sample {
   std::string mother;
 };
 
-/// Whether each sample is a male. Empty unless all have a known sex.
-inline std::vector<bool> known_males(std::vector<Sample> const& samples) {
+/// Whether each sample breeds as a male. Those of unknown sex alternate, beginning with a male.
+inline std::vector<bool> males_among(std::vector<Sample> const& samples) {
   std::vector<bool> is_male;
-  for (Sample const& sample : samples) {
-    if (sample.sex == Sex::unknown) return {};
-    is_male.push_back(sample.sex == Sex::male);
-  }
+  Index unknown = 0;
+  for (Sample const& sample : samples)
+    is_male.push_back(sample.sex == Sex::unknown ? unknown++ % 2 == 0 : sample.sex == Sex::male);
   return is_male;
 }
 
@@ -159,6 +159,9 @@ struct Dataset {
   /// An optional check for faults that matter only in the samples and variants that pass the filters. It throws an
   /// InputError, or returns a warning (empty if there is none).
   std::function<std::string(Indices const& samples, Indices const& variants)> check_kept;
+  /// For a .pgen, and for a VCF on request: at a phased heterozygous call, twice the allele of the first haplotype. All
+  /// other calls are missing.
+  std::optional<GenotypeSource> phases;
 
   ChromosomeKind kind_of(Index variant) const { return chromosomes.kinds[variants.chromosome_of(variant)]; }
 };

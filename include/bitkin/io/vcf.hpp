@@ -20,6 +20,8 @@ struct VcfOptions {
   double min_gq = 0;
   /// With `none`, dosages are read only where there is no GT.
   DosageField dosage = DosageField::none;
+  /// Whether to fill Dataset::phases, which doubles the memory.
+  bool keeps_phases = false;
 };
 
 /// Reads the GT calls of a VCF, gzipped VCF or BCF file into memory or `scratch`, as ALT counts at two bits each. The

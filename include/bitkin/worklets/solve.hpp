@@ -77,8 +77,7 @@ void apply(GenotypeOperator const& z, In const& in, Out const& out) {
 
 template <class Scalar, class Space, class In, class Out>
 void apply(SpmvPlan<Scalar, Space> const& plan, In const& in, Out const& out) {
-  for (std::size_t c = 0; c < in.extent(1); ++c)
-    plan.apply(1, Kokkos::subview(in, Kokkos::ALL, c), 0, Kokkos::subview(out, Kokkos::ALL, c));
+  plan.apply(1, in, 0, out);
 }
 
 template <class Space, class Scalar, class View>

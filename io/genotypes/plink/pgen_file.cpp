@@ -44,19 +44,33 @@ class PgenFile {
   }
 
   void visit_dosages(Range records, VisitDosages const& visit) const {
-    std::vector<std::uint8_t> base = base_before(records.begin);
-    std::vector<std::uint8_t> row;
     std::vector<Dosage> dosages(num_samples_);
-    file_.for_each_record(offsets_, records, [&](Index r, ByteReader record) {
-      row.resize(row_pitch(num_samples_));
-      decode_pgen_calls(types_[r], record, num_samples_, base.data(), row.data());
-      decode_pgen_dosages(types_[r], record, num_samples_, row.data(), dosages.data());
+    after_calls(records, [&](Index r, ByteReader rest, std::uint8_t const* row) {
+      decode_pgen_dosages(types_[r], rest, num_samples_, row, dosages.data());
       visit(r, dosages.data());
-      if (!types_[r].is_ld_compressed()) base.swap(row);
+    });
+  }
+
+  void read_phases(Range records, std::uint8_t* rows) const {
+    after_calls(records, [&](Index r, ByteReader rest, std::uint8_t const* row) {
+      decode_pgen_phases(types_[r], rest, num_samples_, row, rows + (r - records.begin) * row_pitch(num_samples_));
     });
   }
 
  private:
+  /// Calls visit(record's number, its bytes after the calls, its calls).
+  template <class Visit>
+  void after_calls(Range records, Visit const& visit) const {
+    std::vector<std::uint8_t> base = base_before(records.begin);
+    std::vector<std::uint8_t> row;
+    file_.for_each_record(offsets_, records, [&](Index r, ByteReader record) {
+      row.resize(row_pitch(num_samples_));
+      decode_pgen_calls(types_[r], record, num_samples_, base.data(), row.data());
+      visit(r, record, row.data());
+      if (!types_[r].is_ld_compressed()) base.swap(row);
+    });
+  }
+
   void read_header(FileSet const& set, BinaryFile const& from, int mode) {
     BinaryStream header(from);
     header.skip(3);
@@ -141,8 +155,8 @@ int storage_mode(BinaryFile const& file) {
   return magic[0] == 0x6c && magic[1] == 0x1b ? magic[2] : -1;
 }
 
-GenotypeSource open_pgen(FileSet const& set, BinaryFile file, Index num_samples, Index num_records,
-                         Indices const& multiallelic, std::optional<double> threshold) {
+PgenSources open_pgen(FileSet const& set, BinaryFile file, Index num_samples, Index num_records,
+                      Indices const& multiallelic, std::optional<double> threshold) {
   auto const pgen = std::make_shared<PgenFile const>(set, std::move(file), num_samples, num_records);
   bool has_dosages = false;
   for (Index r = 0; r < num_records; ++r) {
@@ -163,7 +177,9 @@ GenotypeSource open_pgen(FileSet const& set, BinaryFile file, Index num_samples,
   }
   if (!has_dosages || !threshold)
     source.read = [pgen](Range records, std::uint8_t* rows) { pgen->read_calls(records, rows); };
-  return source;
+  return {source, {num_samples, num_records, nullptr, false, [pgen](Range records, std::uint8_t* rows) {
+                     pgen->read_phases(records, rows);
+                   }}};
 }
 
 }  // namespace bitkin::io

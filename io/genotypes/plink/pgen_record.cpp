@@ -75,11 +75,17 @@ void take_difflist(ByteReader& from, Index num_samples, bool has_values, Visit c
   from = record;
 }
 
-/// The track has a bit for each heterozygous call, after one that tells whether they mark the phased calls.
-void skip_phase(ByteReader& record, Index num_samples, Dosage const* calls) {
-  Index const bits = 1 + std::count(calls, calls + num_samples, one_copy);
-  std::uint8_t const* const first = record.take(ceil_div(bits, 8));
-  if ((first[0] & 1) != 0) record.take(ceil_div(count_bits(first, bits) - 1, 8));
+struct PhaseTrack {
+  /// From bit 1 on, whether each heterozygous call is phased. Null if all are.
+  std::uint8_t const* marks;
+  /// Whether ALT comes first in each phased call. Without marks these begin at bit 1.
+  std::uint8_t const* bits;
+};
+
+PhaseTrack take_phase(ByteReader& record, Index heterozygous) {
+  std::uint8_t const* const first = record.take(ceil_div(1 + heterozygous, 8));
+  if ((first[0] & 1) == 0) return {nullptr, first};
+  return {first, record.take(ceil_div(count_bits(first, 1 + heterozygous) - 1, 8))};
 }
 
 void take_dosages(PgenType type, ByteReader& record, Index num_samples, Dosage* dosages) {
@@ -153,13 +159,28 @@ void decode_pgen_calls(PgenType type, ByteReader& record, Index num_samples, std
 void decode_pgen_dosages(PgenType type, ByteReader record, Index num_samples, std::uint8_t const* row,
                          Dosage* dosages) {
   unpack_hard_calls(row, num_samples, dosages);
-  if (type.has_phase()) skip_phase(record, num_samples, dosages);
+  if (type.has_phase()) take_phase(record, std::count(dosages, dosages + num_samples, one_copy));
   if (!type.has_dosages()) return require_end(record);
   take_dosages(type, record, num_samples, dosages);
   if (!type.has_phased_dosages()) require_end(record);
   unsigned is_invalid = 0;
   for (Index s = 0; s < num_samples; ++s) is_invalid |= dosages[s] > two_copies && dosages[s] != no_dosage ? 1 : 0;
   if (is_invalid != 0) throw Damage("a dosage is above 2");
+}
+
+void decode_pgen_phases(PgenType type, ByteReader record, Index num_samples, std::uint8_t const* row,
+                        std::uint8_t* phases) {
+  std::fill_n(phases, row_pitch(num_samples), static_cast<std::uint8_t>(missing_code * low_bits));
+  if (!type.has_phase()) return;
+  auto const is_heterozygous = [row](Index s) { return code_at(row[s / 4], s) == code_of_call(1); };
+  auto const is_set = [](std::uint8_t const* bits, Index i) { return (bits[i / 8] >> i % 8 & 1) != 0; };
+  Index heterozygous = 0;
+  for (Index s = 0; s < num_samples; ++s) heterozygous += is_heterozygous(s) ? 1 : 0;
+  auto const [marks, bits] = take_phase(record, heterozygous);
+  for (Index s = 0, mark = 1, bit = marks == nullptr ? 1 : 0; s < num_samples; ++s) {
+    if (!is_heterozygous(s) || (marks != nullptr && !is_set(marks, mark++))) continue;
+    phases[s / 4] ^= (missing_code ^ code_of_call(is_set(bits, bit++) ? 2 : 0)) << 2 * (s % 4);
+  }
 }
 
 }  // namespace bitkin::io

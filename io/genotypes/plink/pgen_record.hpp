@@ -18,7 +18,7 @@ struct PgenType {
   bool has_phased_dosages() const { return (bits & 0x80) != 0; }
 };
 
-// Both functions throw Damage. Rows are in .bed encoding, count ALT, and have row_pitch(num_samples) bytes.
+// These functions throw Damage. Rows are in .bed encoding, count ALT, and have row_pitch(num_samples) bytes.
 
 /// Takes the hard calls from the front of a record. `base` is the row that an LD-compressed record refers to.
 void decode_pgen_calls(PgenType type, ByteReader& record, Index num_samples, std::uint8_t const* base,
@@ -26,5 +26,9 @@ void decode_pgen_calls(PgenType type, ByteReader& record, Index num_samples, std
 
 /// Decodes the rest of a biallelic record, whose hard calls are in `row`.
 void decode_pgen_dosages(PgenType type, ByteReader record, Index num_samples, std::uint8_t const* row, Dosage* dosages);
+
+/// Likewise, but writes a row of Dataset::phases.
+void decode_pgen_phases(PgenType type, ByteReader record, Index num_samples, std::uint8_t const* row,
+                        std::uint8_t* phases);
 
 }  // namespace bitkin::io

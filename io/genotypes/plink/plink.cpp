@@ -18,8 +18,10 @@ FileContents read_file_set(FileSet const& set, std::size_t number, Reading const
   BinaryFile file(set.genotypes, stays_open(number));
   // A .pgen may hold the bytes of a .bed.
   if (set.is_pgen && storage_mode(file) != 0 && storage_mode(file) != 1) {
-    contents.genotypes =
+    PgenSources const pgen =
         open_pgen(set, std::move(file), samples, records, multiallelic, reading.input.hard_call_threshold);
+    contents.genotypes = pgen.genotypes;
+    contents.phases = pgen.phases;
   } else {
     auto const bed = std::make_shared<BedFile const>(set, std::move(file), samples, records, reading.scratch);
     if (std::string warning = bed->check_padding(set.samples); !warning.empty())

@@ -4,6 +4,8 @@
 #include "io/files/hts_stream.hpp"
 #include "io/genotypes/vcf/calls.hpp"
 
+#include <bitkin/core/interrupt.hpp>
+
 #include <htslib/bgzf.h>
 #include <htslib/vcf.h>
 
@@ -127,6 +129,7 @@ void read_bcf(HtsStream stream, VcfOptions const& options, int threads, VcfConsu
   CallPacker packer(bcf_hdr_nsamples(header), options);
   RecordBatch batch;
   for (int status = 0; status == 0; batch.clear()) {
+    throw_if_interrupted();
     status = bcf_read(file.get(), header.get(), record.get());
     batch.lines = 1;
     if (status == 0) batch.error = add_record(header.get(), record.get(), packer, batch);

@@ -54,7 +54,11 @@ struct AltAllele {
 class CallPacker {
  public:
   CallPacker(Index samples, VcfOptions const& options)
-      : options_(options), codes_(round_up(samples, 4)), faults_(codes_.size()), samples_(samples) {}
+      : options_(options),
+        codes_(round_up(samples, 4)),
+        faults_(codes_.size()),
+        phases_(options.keeps_phases ? codes_.size() : 0),
+        samples_(samples) {}
 
   /// has(field) tells whether the record has a dosage field. If it has any, it counts as imputed.
   template <class Has>
@@ -65,6 +69,7 @@ class CallPacker {
     if (field != DosageField::none) dosages_.resize(samples_);
     drops_zero_depth_ = !options_.min_dp && offered_field == DosageField::none;
     if (std::exchange(has_faults_, false)) std::fill(faults_.begin(), faults_.end(), no_fault);
+    std::fill(phases_.begin(), phases_.end(), missing_code);
   }
 
   /// depth() and quality() give DP and GQ, or NaN. They are called only if they matter.
@@ -77,6 +82,8 @@ class CallPacker {
       call = missing_call;
     }
     codes_[sample] = static_cast<std::uint8_t>(code_of_call(call));
+    if (keeps_phases() && call == 1 && genotype.is_phased)
+      phases_[sample] = static_cast<std::uint8_t>(code_of_call(genotype.alleles[0] > 0 ? 2 : 0));
   }
 
   /// Replaces `set` in a record that has a `field`. values_of(field) gives the sample's values. A dosage overrides GT.
@@ -102,10 +109,12 @@ class CallPacker {
   /// One byte per sample.
   std::uint8_t* codes() { return codes_.data(); }
 
+  bool keeps_phases() const { return options_.keeps_phases; }
   bool has_faults() const { return has_faults_; }
   void append_calls(std::vector<std::uint8_t>& rows) const { pack(codes_, rows); }
   void append_dosages(std::vector<Dosage>& rows) const { rows.insert(rows.end(), dosages_.begin(), dosages_.end()); }
   void append_faults(std::vector<std::uint8_t>& rows) const { pack(faults_, rows); }
+  void append_phases(std::vector<std::uint8_t>& rows) const { pack(phases_, rows); }
 
   /// The number of calls set to missing because of their DP or GQ.
   Index unreliable_calls = 0;
@@ -154,6 +163,7 @@ class CallPacker {
   VcfOptions options_;
   std::vector<std::uint8_t> codes_;
   std::vector<std::uint8_t> faults_;
+  std::vector<std::uint8_t> phases_;
   Index samples_;
   std::vector<Dosage> dosages_;
   int alt_index_ = 0;
@@ -179,6 +189,8 @@ struct RecordBatch {
   std::vector<std::uint8_t> calls;
   std::vector<std::uint8_t> faults;
   std::vector<Dosage> dosages;
+  /// A row for each record, if the phases are kept.
+  std::vector<std::uint8_t> phases;
   Index lines = 0;
   Index multiallelic = 0;
   Index unreliable_calls = 0;
@@ -189,6 +201,7 @@ struct RecordBatch {
     records.push_back({variant, lines, packer.has_faults(), has_gt, packer.offered_field, packer.field});
     packer.field == DosageField::none ? packer.append_calls(calls) : packer.append_dosages(dosages);
     if (packer.has_faults()) packer.append_faults(faults);
+    if (packer.keeps_phases()) packer.append_phases(phases);
     unreliable_calls += std::exchange(packer.unreliable_calls, 0);
   }
 
@@ -198,7 +211,8 @@ struct RecordBatch {
     calls.clear();
     faults.clear();
     dosages.clear();
-    *this = {std::move(records), std::move(calls), std::move(faults), std::move(dosages)};
+    phases.clear();
+    *this = {std::move(records), std::move(calls), std::move(faults), std::move(dosages), std::move(phases)};
   }
 };
 

@@ -153,7 +153,8 @@ class RecordParser {
   bool scan_cells(std::string_view cells, Format const& format, int alt_index) {
     Index sample = 0;
     int const dosage = format.index_of(packer_.field);
-    if (dosage < 0 && format.gt == 0 && alt_index == 1 && static_cast<Index>(cells.size()) == 4 * samples_ - 1 &&
+    if (dosage < 0 && !packer_.keeps_phases() && format.gt == 0 && alt_index == 1 &&
+        static_cast<Index>(cells.size()) == 4 * samples_ - 1 &&
         scan_plain_cells(cells.data(), samples_ - 1, packer_.codes())) {
       sample = samples_ - 1;
       cells.remove_prefix(4 * sample);

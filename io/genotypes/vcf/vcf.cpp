@@ -120,6 +120,7 @@ class VcfReader {
 
     report();
     faults_->genotypes = contents_.genotypes = store_->source();
+    if (phases_) contents_.phases = phases_->source();
     contents_.check_kept = [faults = faults_](Indices const& samples, Indices const& variants) {
       return faults->check(samples, variants);
     };
@@ -136,6 +137,7 @@ class VcfReader {
     lines_ = header.lines;
     faults_->unit = header.unit;
     store_.emplace(samples_, reading_);
+    if (options_.keeps_phases) phases_.emplace(samples_, reading_);
     faults_->rows.emplace(bed_bytes(samples_), Scratch{reading_.scratch.beside, reading_.scratch.memory / 8});
   }
 
@@ -146,10 +148,12 @@ class VcfReader {
     std::uint8_t const* calls = batch.calls.data();
     std::uint8_t const* faults = batch.faults.data();
     Dosage const* dosages = batch.dosages.data();
+    std::uint8_t const* phases = batch.phases.data();
     for (RecordBatch::Record const& record : batch.records) {
       if (std::string const why = variants_.add(record.variant); !why.empty()) throw error(record.line, why);
       record.field == DosageField::none ? store_->append_calls(std::exchange(calls, calls + bed_bytes(samples_)))
                                         : store_->append_dosages(std::exchange(dosages, dosages + samples_));
+      if (phases_) phases_->append_calls(std::exchange(phases, phases + bed_bytes(samples_)));
       if (record.has_faults) {
         faults_->records.push_back({num_variants_, lines_ + record.line, record.field});
         faults_->rows->append(std::exchange(faults, faults + bed_bytes(samples_)));
@@ -205,6 +209,7 @@ class VcfReader {
   Index unreliable_calls_ = 0;
   DosageField field_ = DosageField::none;
   std::optional<GenotypeStore> store_;
+  std::optional<GenotypeStore> phases_;
   std::shared_ptr<DeferredFaults> faults_ = std::make_shared<DeferredFaults>();
 };
 

@@ -30,7 +30,7 @@ class Resuming(BatchTest):
 
     def test_simulations_resume_with_the_seed_that_was_drawn(self):
         by_counts = "drift --engine counts --organisms 1e9 --generations 2e6 --every 1e5 --replicates 2 --out out"
-        for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE):
+        for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE, SIMULATE.replace("--select 0.8", "--sires 300")):
             with self.subTest(command):
                 self.clear()
                 seed = re.search(r"Seed: (\d+)", self.stop_midway(command, how=signal.SIGTERM))[1]

@@ -12,6 +12,7 @@
 #include <bitkin/worklets/pca.hpp>
 #include <bitkin/worklets/product.hpp>
 #include <bitkin/worklets/reml.hpp>
+#include <bitkin/worklets/solve.hpp>
 #include <bitkin/worklets/sparse_grm.hpp>
 #include <bitkin/worklets/spmv.hpp>
 
@@ -112,6 +113,19 @@ static void sparse_products(Space const& space) {
 
   plan.apply(1, x, 1, y);
   require(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), y)(0) == 12 + 24, "sparse products");
+}
+
+static void linear_systems(Space const& space) {
+  auto const a = bitkin::to_csr(space, bitkin::upload(space, {2, 2, {0, 0, 1, 1}, {0, 1, 0, 1}, {1.5, 1, 1, 2.5}}));
+  bitkin::SpmvPlan const plan(space, a);
+  auto const b = view_of<double>({4, 7});
+  auto const x = view_of<double>({0, 0});
+
+  bitkin::SolveOptions options;
+  options.shift = 0.5;
+  bitkin::conjugate_gradients(space, plan, b, x, options, bitkin::Jacobi(space, a, options));
+
+  require(std::abs(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), x)(1) - 2) < 1e-7, "linear systems");
 }
 
 static void drift(Space const& space) {
@@ -215,7 +229,7 @@ int main(int argc, char** argv) {
     Space const space;
     arrays();
     for (auto* const page : {from_a_file, products_and_components, breeding_values, linkage, grouping_by_key, steps,
-                             team_counters, sparse_products, drift, genomes})
+                             team_counters, sparse_products, linear_systems, drift, genomes})
       page(space);
   } catch (std::exception const& error) {
     std::cerr << error.what() << '\n';

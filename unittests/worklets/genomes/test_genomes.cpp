@@ -153,6 +153,21 @@ TEST_P(Genomes, OffspringMatchTheReferenceOnAwkwardSizes) {
   });
 }
 
+TEST_P(Genomes, ALargePopulationIsTheSameOnEverySpace) {
+  if (GetParam() == Kokkos::DefaultHostExecutionSpace::name()) GTEST_SKIP() << "it compares a GPU with the host";
+  // A GPU sorts these gametes by parent. With 300 Morgans, a team has too many switches to list.
+  for (double const morgans : {20, 300}) {
+    auto const words_on = [&](auto const& space) {
+      Population herd(space, GeneticMap::uniform(140001, 20, morgans), 1001, std::vector(140001, 0.5), {0.2, 1e-4, 1});
+      for (Index const size : {1203, 1203, 77}) herd.advance(size);
+      std::vector<std::uint32_t> words(herd.haplotypes().size());
+      detail::download_values(space, words.data(), herd.haplotypes().data(), static_cast<Index>(words.size()));
+      return words;
+    };
+    EXPECT_TRUE(words_on(Kokkos::DefaultExecutionSpace()) == words_on(Kokkos::DefaultHostExecutionSpace()));
+  }
+}
+
 TEST_P(Genomes, RecombinantsFollowHaldane) {
   on_space([&](auto const& space) {
     GeneticMap const map({{0, 0, 0.01, 0.1, 0.5, 1.2, 3}, {0, 0.7}});

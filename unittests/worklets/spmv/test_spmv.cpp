@@ -18,7 +18,8 @@ using Products = std::map<std::string, Product>;
 
 constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-constexpr SpmvForm plan_forms[] = {SpmvForm::automatic, SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles};
+constexpr SpmvForm plan_forms[] = {SpmvForm::automatic, SpmvForm::diagonals, SpmvForm::slices, SpmvForm::tiles,
+                                   SpmvForm::blocks};
 
 template <class Scalar, class Space, class Apply>
 Product on_views(Space const& space, Apply const& apply) {
@@ -138,7 +139,7 @@ TEST_P(Spmv, PaddingIgnoresNonFiniteX) {
 TEST_P(Spmv, AlphaOfZeroOnlyScalesY) {
   SparseEntries const& a = sparse_sample("dense 33");
   for_each_precision(a, [&](Products const& products) {
-    EXPECT_EQ(products.size(), 20U);
+    EXPECT_EQ(products.size(), 21U);
     for (double const beta : {1, -2}) expect_product(products, a, 0, Numbers(33, inf), beta, random_integers(33, 4));
     expect_product(products, a, 0, Numbers(33, inf), 0, Numbers(33, not_a_number));
   });
@@ -206,6 +207,23 @@ TEST_P(Spmv, PlanFollowsTheStructure) {
   EXPECT_EQ(summary_for(sparse_sample("first row of 1760"), {SpmvForm::slices}).long_rows, 1);
 }
 
+TEST_P(Spmv, ScatteredColumnsOfALargeMatrixGoIntoBlocksOnACpu) {
+  // The entries are in the last rows, so the first bands have as many rows as their 16-bit numbers allow.
+  SparseEntries a{200001, 300007};
+  std::mt19937 random(1);
+  for (int row = 170000; row < a.num_rows; ++row) {
+    for (int k = 0; k < 9; ++k) a.add(row, static_cast<int>(random() % a.num_columns), k - 4);
+  }
+  on_space([&](auto const& space) {
+    using Space = std::decay_t<decltype(space)>;
+    EXPECT_EQ(summary_for(a).form, is_gpu<Space> ? SpmvForm::tiles : SpmvForm::blocks);
+    auto const plan =
+        std::make_shared<SpmvPlan<float, Space>>(space, users_csr<float>(space, a), SpmvPlanOptions{SpmvForm::blocks});
+    expect_product({{"blocks", by_plan(space, plan)}}, a, 2, random_integers(a.num_columns, 1), -1,
+                   random_integers(a.num_rows, 2));
+  });
+}
+
 TEST_P(Spmv, PlanTakesNoMoreThanACopyOfTheMatrix) {
   for (auto const& [name, a] : sparse_samples()) {
     for (bool const timed : {false, true})
@@ -248,6 +266,7 @@ TEST_P(Spmv, PlanKeepsItsValuesUntilNewOnesAreLoaded) {
                                    {"power law", SpmvForm::slices},
                                    {"blocks of 3", SpmvForm::slices},
                                    {"power law", SpmvForm::tiles},
+                                   {"scattered", SpmvForm::blocks},
                                    {"stencil", SpmvForm::automatic}}) {
     SparseEntries a = sparse_sample(name);
     SpmvPlanOptions const options{form, true};
@@ -270,7 +289,7 @@ TEST_P(Spmv, PlanGivesTheSameBitsEachTime) {
   SparseEntries a = sparse_sample("power law");
   for (Index e = 0; e < a.size(); ++e) a.values[e] = std::sin(e);
   Numbers const x = random_integers(a.num_columns, 1);
-  for (SpmvForm const form : {SpmvForm::slices, SpmvForm::tiles}) {
+  for (SpmvForm const form : {SpmvForm::slices, SpmvForm::tiles, SpmvForm::blocks}) {
     on_space([&](auto const& space) {
       auto const with_new_plan = [&] {
         using Plan = SpmvPlan<float, std::decay_t<decltype(space)>>;
@@ -314,13 +333,22 @@ void expect_only_in_building(Space const& space, Index (*count_during)(std::func
   auto const csr = users_csr<float>(space, sparse_sample("first row of 3520"));
   auto const x = view_on<float>(space, Numbers(4000, 1));
   auto const y = view_on<float>(space, Numbers(3));
+  using Block = Kokkos::View<float**, Kokkos::LayoutRight, typename Space::memory_space>;
+  Block const xs("test::x", 4000, 2);
+  Block const ys("test::y", 3, 2);
   for (SpmvForm const form : plan_forms) {
     std::unique_ptr<SpmvPlan<float, Space>> plan;
-    EXPECT_GT(count_during([&] { plan = std::make_unique<SpmvPlan<float, Space>>(space, csr, SpmvPlanOptions{form}); }),
-              0);
+    bool const transposed = form != SpmvForm::diagonals;
+    EXPECT_GT(
+        count_during([&] {
+          plan = std::make_unique<SpmvPlan<float, Space>>(space, csr, SpmvPlanOptions{form, false, true, transposed});
+        }),
+        0);
     auto const use = [&] {
       plan->load_values(csr.values);
       plan->apply(2, x, 1, y);
+      if (transposed) plan->apply_transposed(2, y, 1, x);
+      plan->apply(2, xs, 1, ys);
     };
     // Kokkos sizes its teams' scratch memory at their first launch.
     use();

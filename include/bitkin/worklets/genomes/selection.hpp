@@ -30,6 +30,8 @@ struct Generation : TraitValues {
   std::vector<bool> is_male;
 
   Index size() const { return static_cast<Index>(genetic.size()); }
+  /// As in a .fam: 1 for a male, 2 for a female, and 0 without sexes.
+  int sex_of(Index individual) const { return is_male.empty() ? 0 : is_male[individual] ? 1 : 2; }
 };
 
 struct GenerationSummary {
@@ -40,6 +42,25 @@ struct GenerationSummary {
   double inbreeding = 0;
   /// The correlation of the genetic values with what the selection ranks by. NaN if either is constant.
   double accuracy = 0;
+};
+
+/// The record of all generations so far.
+struct BreedingHistory {
+  struct Individual {
+    Parents parents;
+    std::uint32_t generation;
+    std::int32_t sex;
+    double phenotype;
+    double genetic;
+    /// NaN without GBLUP.
+    double estimate;
+  };
+
+  /// One generation after another.
+  std::vector<Individual> individuals;
+  std::vector<GenerationSummary> generations;
+
+  void add(Generation const& generation, std::vector<Parents> const& parents, GenerationSummary const& summary);
 };
 
 /// Throws the InputError that a BreedingProgramme would throw for generations of this many offspring.

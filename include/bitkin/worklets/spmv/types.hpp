@@ -28,12 +28,18 @@ enum class SpmvForm {
   slices,
   /// Merge-path CSR: the matrix's own pattern, split into tiles of equal work.
   tiles,
+  /// Compressed sparse blocks, whose parts of x and y fit into a CPU's cache. It is slow on a GPU.
+  blocks,
 };
 
 struct SpmvPlanOptions {
   SpmvForm form = SpmvForm::automatic;
   /// Times the forms and team sizes, and keeps the fastest. By default, the matrix's structure decides.
   bool timed = false;
+  /// Also keeps the values in CSR order, for fast products with several columns in LayoutRight.
+  bool several_columns = false;
+  /// Also plans the transpose, for apply_transposed.
+  bool transposed = false;
 };
 
 /// What a plan chose.

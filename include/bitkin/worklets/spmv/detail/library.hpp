@@ -24,6 +24,19 @@ struct Products {
   static void multiply(Space const& space, Ell<Scalar> const& matrix, Vectors const& vectors, SpmvOptions options);
 };
 
+/// The products with several columns in any layout, and the transposed ones.
+template <class Space, class Scalar>
+struct BlockProducts {
+  using Blocks = BlockOperands<Scalar>;
+
+  /// Computes Y = beta Y.
+  static void scale(Space const& space, Index num_rows, Blocks const& blocks);
+  static void multiply(Space const& space, Coo<Scalar> const& matrix, bool is_transposed, Blocks const& blocks);
+  static void multiply(Space const& space, Csr<Scalar> const& matrix, bool is_transposed, Blocks const& blocks);
+  static void multiply(Space const& space, Dia<Scalar> const& matrix, bool is_transposed, Blocks const& blocks);
+  static void multiply(Space const& space, Ell<Scalar> const& matrix, bool is_transposed, Blocks const& blocks);
+};
+
 /// The queries on a sparsity pattern that conversions and plans need.
 template <class Space>
 struct Patterns {
@@ -74,6 +87,11 @@ class PlannedMatrix {
   virtual void load(Scalar const* values) = 0;
   virtual void multiply(Operands<Scalar> const& vectors) const = 0;
 
+  /// For columns that are not contiguous.
+  virtual void multiply_by_rows(BlockOperands<Scalar> const& /*blocks*/) const {
+    throw InputError("SpmvPlan: the columns of x and y are not contiguous, which needs the option several_columns");
+  }
+
   /// multiply() uses summary.threads as its team size, so the planner can change it to time alternatives.
   SpmvPlanSummary summary;
 };
@@ -81,5 +99,10 @@ class PlannedMatrix {
 template <class Space, class Scalar>
 std::unique_ptr<PlannedMatrix<Scalar>> make_plan(Space const& space, Csr<Scalar> const& matrix,
                                                  SpmvPlanOptions options);
+
+/// The plan of the transpose, whose load() takes the values in the order of `matrix`. Its indices must be in range.
+template <class Space, class Scalar>
+std::unique_ptr<PlannedMatrix<Scalar>> make_transposed_plan(Space const& space, Csr<Scalar> const& matrix,
+                                                            SpmvPlanOptions options);
 
 }  // namespace bitkin::spmv_detail

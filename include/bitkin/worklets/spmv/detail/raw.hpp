@@ -114,4 +114,35 @@ struct Operands {
   }
 };
 
+template <class Scalar>
+struct Strided {
+  Scalar* data;
+  Index row_stride;
+  Index column_stride;
+
+  BITKIN_INLINE Scalar* at(Index row, Index column) const { return data + row * row_stride + column * column_stride; }
+};
+
+/// The scalars and dense matrices of Y = alpha A X + beta Y.
+template <class Scalar>
+struct BlockOperands {
+  Scalar alpha;
+  Strided<Scalar const> x;
+  Scalar beta;
+  Strided<Scalar> y;
+  Index columns;
+
+  /// Whether each column is a contiguous vector.
+  bool are_vectors() const { return x.row_stride == 1 && y.row_stride == 1; }
+  Operands<Scalar> vectors(Index column) const { return {alpha, x.at(0, column), beta, y.at(0, column)}; }
+
+  BlockOperands some(Range wanted) const {
+    BlockOperands part = *this;
+    part.x.data = x.at(0, wanted.begin);
+    part.y.data = y.at(0, wanted.begin);
+    part.columns = wanted.size();
+    return part;
+  }
+};
+
 }  // namespace bitkin::spmv_detail

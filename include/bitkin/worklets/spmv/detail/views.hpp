@@ -141,15 +141,35 @@ bool overlap(Scalar const* x, Index x_size, Scalar const* y, Index y_size) {
   return x_size > 0 && y_size > 0 && is_before(x, y + y_size) && is_before(y, x + x_size);
 }
 
-template <class Space, class Scalar, class X, class Y>
-Operands<Scalar> operands_of(char const* function, Shape shape, Scalar alpha, X const& x, Scalar beta, Y const& y) {
-  static_assert(!std::is_const_v<typename Y::value_type>, "bitkin: y is written, so it cannot be a View of constants");
-  Operands<Scalar> const vectors{alpha, vector_of<Space, Scalar>(function, "x", x, shape.num_columns), beta,
-                                 vector_of<Space, Scalar>(function, "y", y, shape.num_rows)};
-  if (overlap<Scalar>(vectors.x, shape.num_columns, vectors.y, shape.num_rows)) {
-    throw InputError("{}: x and y overlap; give y memory of its own", function);
+template <class Space, class Scalar, class View>
+Strided<Scalar> block_of(char const* function, char const* name, View const& view, Index rows) {
+  using Value = std::remove_const_t<Scalar>;
+  if constexpr (int{View::rank} == 1) {
+    return {vector_of<Space, Value>(function, name, view, rows), 1, 0};
+  } else {
+    static_assert(int{View::rank} == 2 && std::is_same_v<typename View::non_const_value_type, Value>,
+                  "bitkin: x and y must be Views of rank 1 or 2 and of the matrix's value type");
+    static_assert(can_access<Space, typename View::memory_space>,
+                  "bitkin: the execution space must be able to reach the matrix and the vectors");
+    if (static_cast<Index>(view.extent(0)) != rows)
+      throw InputError("{}: {} has {} rows, but the matrix needs {}", function, name, view.extent(0), rows);
+    return {view.data(), rows > 1 ? static_cast<Index>(view.stride(0)) : 1, static_cast<Index>(view.stride(1))};
   }
-  return vectors;
 }
+
+template <class Space, class Scalar, class X, class Y>
+BlockOperands<Scalar> operands_of(char const* function, Shape shape, Scalar alpha, X const& x, Scalar beta,
+                                  Y const& y) {
+  static_assert(!std::is_const_v<typename Y::value_type>, "bitkin: y is written, so it cannot be a View of constants");
+  BlockOperands<Scalar> const operands{alpha, block_of<Space, Scalar const>(function, "x", x, shape.num_columns), beta,
+                                       block_of<Space, Scalar>(function, "y", y, shape.num_rows),
+                                       static_cast<Index>(x.extent(1))};
+  require_count(function, "columns of y", y.extent(1), operands.columns);
+  if (overlap<Scalar>(x.data(), static_cast<Index>(x.span()), y.data(), static_cast<Index>(y.span())))
+    throw InputError("{}: x and y overlap; give y memory of its own", function);
+  return operands;
+}
+
+inline Shape transposed(Shape shape) { return {shape.num_columns, shape.num_rows}; }
 
 }  // namespace bitkin::spmv_detail
