@@ -54,6 +54,7 @@ void declare_genome(FlagGroup const& group, SimulateFlags& flags) {
       .add_between("--morgans", "L", flags.morgans, 0, genomes_max_morgans,
                    "The total length of a uniform map [1 per chromosome]")
       ->excludes(map);
+  group.add("--update-sex", "FILE", flags.update_sex, "A table of the founders' IDs and sexes")->check(check_file_name);
   group.add_species(flags.autosomes);
 }
 

@@ -1,4 +1,6 @@
 #include "app/simulate/simulate.hpp"
+#include "io/genotypes/filters/updates.hpp"
+#include "io/genotypes/plink/tables.hpp"
 
 #include <bitkin/core/errors.hpp>
 #include <bitkin/core/genotype_subsets.hpp>
@@ -46,9 +48,15 @@ io::MarkerMap markers_of_founders(Reporter& reporter, SimulateFlags const& flags
   bool const is_bim = flags.founders.format == io::InputFormat::bed;
   io::MarkerMap markers = is_bim ? io::read_markers_of(data, path, flags.map.empty() && flags.morgans < 0)
                                  : io::markers_of(data.variants, data.chromosomes, path);
+  if (flags.founders.format == io::InputFormat::pgen && flags.map.empty() && flags.morgans < 0) {
+    if (std::vector<double> const own = io::read_centimorgans(path); !own.empty()) io::place_at(markers, own);
+  }
   report_left_out(reporter, markers, data.chromosomes.reasons);
   if (!flags.map.empty()) {
-    if (Index const outside = io::place_on(read_map(reporter, flags), markers); outside > 0)
+    io::MarkerMap const map = read_map(reporter, flags);
+    // The .bim that goes with a VCF may have no positions to interpolate in.
+    if (!is_bim && io::place_like(map, markers)) return markers;
+    if (Index const outside = io::place_on(map, markers); outside > 0)
       reporter.warn("{} variants lie beyond the ends of {}, where nothing recombines.", outside, flags.map);
   } else if (flags.morgans >= 0) {
     io::place_evenly(markers, flags.morgans);
@@ -57,8 +65,7 @@ io::MarkerMap markers_of_founders(Reporter& reporter, SimulateFlags const& flags
     warn_of_unmapped(reporter, markers);
   } else if (markers.has_positions()) {
     io::place_by_position(markers);
-    reporter.note("{} is 1 cM a megabase; --map or --morgans gives another.",
-                  is_bim ? path + " has no centimorgans, so the map" : "The map");
+    reporter.note(path + " has no centimorgans, so the map is 1 cM a megabase; --map or --morgans gives another.");
   } else if (markers.size() > static_cast<Index>(markers.chromosomes.size())) {
     throw InputError(path + " has neither centimorgans nor positions; give the map's length with --morgans");
   }
@@ -79,21 +86,28 @@ io::MarkerMap uniform_markers(Reporter& reporter, SimulateFlags const& flags) {
   return io::markers_at(GeneticMap::uniform(flags.variants, chromosomes, morgans).chromosomes());
 }
 
-void report_phases(Reporter& reporter, SimulateFlags const& flags, Origin const& origin) {
+Index total_of(std::vector<VariantCounts> const& counts, std::int32_t CallCounts::*count) {
+  return std::accumulate(counts.begin(), counts.end(), Index{0},
+                         [&](Index sum, VariantCounts const& own) { return sum + own.all.*count; });
+}
+
+/// Tells what is drawn at random.
+void report_calls(Reporter& reporter, Origin const& origin, int threads) {
+  std::vector<bool> const none(origin.founders.num_samples);
+  std::vector<VariantCounts> const counts = count_by_variant(origin.founders, none, threads);
+  Index const all = origin.founders.num_samples * origin.founders.num_variants;
+  if (Index const missing = all - total_of(counts, &CallCounts::calls); missing > 0) {
+    std::string const text =
+        fmt::format("{} of their {} calls are missing, and are drawn from their variants' frequencies.", missing, all);
+    20 * missing > all ? reporter.warn(text) : reporter.note(text);
+  }
   if (!origin.phases) {
     return reporter.note(
         "A .bed has no phase, so it is drawn at random, which weakens their linkage disequilibrium; --vcf and --pfile "
         "keep it.");
   }
-  auto const total = [&](GenotypeSource const& source, std::int32_t CallCounts::*count) {
-    Index sum = 0;
-    for (VariantCounts const& own :
-         count_by_variant(source, std::vector<bool>(source.num_samples), flags.reproduction.threads))
-      sum += own.all.*count;
-    return sum;
-  };
-  Index const heterozygous = total(origin.founders, &CallCounts::heterozygous);
-  Index const unphased = heterozygous - total(*origin.phases, &CallCounts::calls);
+  Index const heterozygous = total_of(counts, &CallCounts::heterozygous);
+  Index const unphased = heterozygous - total_of(count_by_variant(*origin.phases, none, threads), &CallCounts::calls);
   if (unphased <= 0) return reporter.note("All their {} heterozygous calls keep their phase.", heterozygous);
   reporter.warn(
       "{} of the founders' {} heterozygous calls have no phase, so it is drawn at random, which weakens their linkage "
@@ -104,7 +118,9 @@ void report_phases(Reporter& reporter, SimulateFlags const& flags, Origin const&
 void report_sexes(Reporter& reporter, io::Dataset const& data) {
   auto const unknown = std::count_if(data.samples.begin(), data.samples.end(),
                                      [](io::Sample const& own) { return own.sex == io::Sex::unknown; });
-  if (unknown > 0) reporter.note("{} founders have no sex, and are taken as males and females in turn.", unknown);
+  if (unknown > 0)
+    reporter.note("{} founders have no sex, and are taken as males and females in turn; --update-sex gives them one.",
+                  unknown);
 }
 
 }  // namespace
@@ -120,8 +136,11 @@ Origin origin_of(Reporter& reporter, SimulateFlags const& flags) {
   io::Input input = flags.founders;
   input.autosomes = flags.autosomes;
   input.hard_calls = input.vcf.keeps_phases = true;
-  io::Dataset const data = io::open_genotypes(input, flags.reproduction.threads);
-  for (std::string const& note : data.notes) reporter.note(note);
+  // A dosage becomes the nearest call, since a missing one would be drawn without regard to its neighbours.
+  input.hard_call_threshold = 0.49999;
+  io::Dataset data = io::open_genotypes(input, flags.reproduction.threads);
+  if (!flags.update_sex.empty())
+    reporter.note("--update-sex gives the sex of {} founders.", io::update_sex(data.samples, flags.update_sex));
   for (std::string const& warning : data.warnings) reporter.warn(warning + '.');
   if (data.multiallelic > 0) reporter.note("Left out {} multiallelic records.", data.multiallelic);
   Origin origin{markers_of_founders(reporter, flags, data)};
@@ -133,9 +152,8 @@ Origin origin_of(Reporter& reporter, SimulateFlags const& flags) {
   if (data.phases) origin.phases = with_variants(*data.phases, origin.markers.kept);
   origin.founders = with_variants(data.genotypes, std::move(origin.markers.kept));
   origin.is_male = io::males_among(data.samples);
-  reporter.note("The founders are the {} samples of {}. A missing call is drawn from its variant's frequency.",
-                data.samples.size(), input.paths.front());
-  report_phases(reporter, flags, origin);
+  reporter.note("The founders are the {} samples of {}.", data.samples.size(), input.paths.front());
+  report_calls(reporter, origin, flags.reproduction.threads);
   if (flags.selection.has_sexes()) report_sexes(reporter, data);
   return origin;
 }

@@ -3,6 +3,9 @@
 #include "io/simulation/breeding_files.hpp"
 #include "io/simulation/qtl_file.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace bitkin::app {
 namespace {
 
@@ -19,6 +22,18 @@ std::vector<std::string> SimulateOutputs::paths_of(SimulateFlags const& flags) {
   for (std::string const& path : history_paths(flags)) paths.push_back(path);
   if (!flags.vcf_extension.empty()) paths.push_back(flags.out + flags.vcf_extension);
   return paths;
+}
+
+std::vector<std::string> SimulateOutputs::left_over(SimulateFlags const& flags) {
+  std::vector<std::string> const own = paths_of(flags);
+  std::vector<std::string> others;
+  for (char const* const extension : {".pedigree", ".generations.tsv", ".generations.svg", ".vcf", ".vcf.gz"}) {
+    std::string const path = flags.out + extension;
+    if (std::error_code ignored;
+        std::count(own.begin(), own.end(), path) == 0 && std::filesystem::exists(path, ignored))
+      others.push_back(path);
+  }
+  return others;
 }
 
 SimulateOutputs::SimulateOutputs(io::PartialFileOptions const& options, SimulateFlags const& flags,

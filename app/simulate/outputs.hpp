@@ -11,6 +11,8 @@ class SimulateOutputs {
  public:
   /// All but the log.
   static std::vector<std::string> paths_of(SimulateFlags const& flags);
+  /// Existing files that a run with other flags would write.
+  static std::vector<std::string> left_over(SimulateFlags const& flags);
 
   SimulateOutputs(io::PartialFileOptions const& options, SimulateFlags const& flags, io::MarkerMap const& markers,
                   Index samples);

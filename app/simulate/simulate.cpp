@@ -17,6 +17,10 @@ void check_flags(SimulateFlags const& flags) {
   if (flags.samples == 0 && !flags.has_founders())
     throw InputError("give the number of --samples, or founders with --bfile, --pfile or --vcf");
   if (flags.selection.share == 0) throw InputError("--select 0 leaves no parents; give a share above 0");
+  if (flags.selection.has_sexes() && flags.reproduction.cloning > 0)
+    throw InputError("--cloning does not go with --sires and --dams");
+  if (!flags.update_sex.empty() && !(flags.has_founders() && flags.selection.has_sexes()))
+    throw InputError("--update-sex needs founders from a file, and --sires or --dams");
   if (flags.with_parents && flags.generations == 0)
     throw InputError("--with-parents needs at least 1 of --generations");
 }
@@ -211,10 +215,11 @@ void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& 
   Results results;
   results.are_primary_data = true;
   results.paths = SimulateOutputs::paths_of(flags);
-  std::vector<std::string> inputs{flags.map, flags.qtl};
+  std::vector<std::string> inputs{flags.map, flags.qtl, flags.update_sex};
   if (flags.has_founders()) {
     for (std::string const& path : io::files_of(flags.founders)) inputs.push_back(path);
-    for (char const* const extension : {".phen", ".qtl"}) inputs.push_back(founders_stem(flags) + extension);
+    if (flags.founders.format == io::InputFormat::bed) inputs.push_back(founders_stem(flags) + ".phen");
+    inputs.push_back(founders_stem(flags) + ".qtl");
   }
   for (std::string const& path : results.paths) protect_inputs(inputs, path);
   for (std::string const& path : {log_path_of(flags.out, {}), checkpoint_path_of(flags.out, {})})
@@ -241,6 +246,11 @@ void run_simulate(BatchJob& job, SimulateFlags const& given, CommonFlags const& 
 
   if (flags.pedigree)
     reporter.note("Format of the pedigree and the table of generations: {}", io::breeding_tables_format);
+
+  if (flags.selection.on != SelectOn::phenotype && !flags.selection.selects())
+    reporter.warn("everyone breeds, whatever --select-on says; add --sires, --dams or --select.");
+  for (std::string const& path : SimulateOutputs::left_over(flags))
+    reporter.warn("this run does not write {}, which will not belong with its files.", path);
 
   std::optional<SimulateOutputs> outputs;
   job.make_files(results.paths, [&](io::PartialFileOptions const& partial_options) {

@@ -19,6 +19,7 @@ struct SimulateFlags {
 
   /// This has no paths unless --bfile, --pfile or --vcf is given.
   io::Input founders;
+  std::string update_sex;
   std::string spectrum = "neutral";
   double min_maf = 0.01;
 

@@ -16,9 +16,19 @@ std::string short_line(std::istream& file) {
   return line;
 }
 
-auto first_mismatch(Settings const& there, Settings const& here) {
-  return std::mismatch(there.begin(), there.end(), here.begin(), here.end(),
-                       [](Setting const& a, Setting const& b) { return a.name == b.name && a.value == b.value; });
+/// The first setting that differs, as it is there and here. One that only one side lists is "not given" on the other.
+std::optional<std::pair<Setting, Setting>> first_mismatch(Settings const& there, Settings const& here) {
+  auto const find = [](Settings const& all, std::string const& name) {
+    auto const found = std::find_if(all.begin(), all.end(), [&](Setting const& own) { return own.name == name; });
+    return found == all.end() ? Setting{name, "not given"} : *found;
+  };
+  for (Settings const* const listed : {&here, &there}) {
+    for (Setting const& one : *listed) {
+      std::pair both(find(there, one.name), find(here, one.name));
+      if (both.first.value != both.second.value) return both;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -52,19 +62,21 @@ Settings unpacked_settings(std::string_view bytes) {
 }
 
 std::string first_difference(Settings const& there, Settings const& here) {
-  auto const [other, own] = first_mismatch(there, here);
-  if (own == here.end() || other == there.end())
-    return there.size() == here.size() ? "" : (own == here.end() ? other : own)->name;
-  return starts_with(own->value, "#") ? own->name
-                                      : fmt::format("{} ({} there, {} here)", own->name, other->value, own->value);
+  auto const mismatch = first_mismatch(there, here);
+  if (!mismatch) return "";
+  auto const& [other, own] = *mismatch;
+  return starts_with(own.value, "#") || starts_with(other.value, "#")
+             ? own.name
+             : fmt::format("{} ({} there, {} here)", own.name, other.value, own.value);
 }
 
 std::string how_to_match(Settings const& there, Settings const& here) {
-  auto const [other, own] = first_mismatch(there, here);
-  if (own == here.end() || other == there.end()) return "";
-  if (!own->advice.empty()) return "; " + own->advice;
-  return starts_with(own->name, "--") && number_in(other->value)
-             ? fmt::format("; {} {} resumes it", own->name, other->value)
+  auto const mismatch = first_mismatch(there, here);
+  if (!mismatch) return "";
+  auto const& [other, own] = *mismatch;
+  if (!own.advice.empty()) return "; " + own.advice;
+  return starts_with(own.name, "--") && number_in(other.value)
+             ? fmt::format("; {} {} resumes it", own.name, other.value)
              : "";
 }
 

@@ -119,6 +119,28 @@ MarkerMap markers_along(MarkerMap const& map, Index count) {
   return markers;
 }
 
+bool place_like(MarkerMap const& map, MarkerMap& markers) {
+  auto const is_same = [](MappedChromosome const& a, MappedChromosome const& b) {
+    return a.ids == b.ids && a.positions == b.positions && a.code == b.code;
+  };
+  if (!std::equal(map.chromosomes.begin(), map.chromosomes.end(), markers.chromosomes.begin(),
+                  markers.chromosomes.end(), is_same))
+    return false;
+  for (std::size_t c = 0; c < map.chromosomes.size(); ++c)
+    markers.chromosomes[c].centimorgans = map.chromosomes[c].centimorgans;
+  return true;
+}
+
+void place_at(MarkerMap& markers, std::vector<double> const& centimorgans) {
+  auto kept = markers.kept.begin();
+  for (MappedChromosome& chromosome : markers.chromosomes) {
+    for (double& own : chromosome.centimorgans) own = centimorgans.at(*kept++);
+    if (std::is_sorted(chromosome.centimorgans.begin(), chromosome.centimorgans.end())) continue;
+    throw InputError("{}: the centimorgans fall on chromosome {}; give a --map or --morgans instead", markers.path,
+                     quoted_text(chromosome.code));
+  }
+}
+
 Index place_on(MarkerMap const& map, MarkerMap& markers) {
   require_positions(map, "place other markers on it");
   require_positions(markers, "place its markers on a map");

@@ -64,6 +64,12 @@ MarkerMap markers_along(MarkerMap const& map, Index count);
 /// Interpolates the markers' centimorgans in `map`. Returns how many lie beyond its ends; those are clamped to the end.
 Index place_on(MarkerMap const& map, MarkerMap& markers);
 
+/// Takes the centimorgans of a map that lists the very same markers, and returns whether it does.
+bool place_like(MarkerMap const& map, MarkerMap& markers);
+
+/// Takes a value for each of the file's markers, the left-out ones too.
+void place_at(MarkerMap& markers, std::vector<double> const& centimorgans);
+
 /// Sets the markers' centimorgans at 1 cM per Mb.
 void place_by_position(MarkerMap& markers);
 

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -120,6 +121,17 @@ class Phases(PhasesTest):
         )
         self.assert_simulate_refused("--vcf out.vcf.gz --export vcf bgz", "out.")
 
+    def test_the_map_and_sexes_of_a_vcf_come_from_other_files(self):
+        self.simulate(f"{HERD} --morgans 3 --export vcf")
+        bim = [[*row[:3], "0", *row[4:]] for row in self.table("out.bim")]
+        self.write("in.bim", "".join("\t".join(row) + "\n" for row in bim))
+        self.write("in.vcf", re.sub(r"(?m)^(\d+)\t\d+", r"\1\t0", self.read("out.vcf").decode()))
+        self.write("sexes", "IID SEX\n" + "".join(f"g3_{i} {1 if i == 8 else 2}\n" for i in range(1, 61)))
+        output = self.simulate("--vcf in.vcf --map in.bim --update-sex sexes --sires 1 --generations 1")
+        self.assertEqual(self.table("out.bim"), bim)
+        self.assertEqual({row[2] for row in self.table("out.fam")}, {"g0_8"})
+        self.assertIn("does not write out.vcf", output)
+
     def test_a_malformed_call_is_refused(self):
         self.write_founders()
         self.write("in.vcf", self.read("in.vcf").decode().replace("0|1", "0|x", 1))
@@ -127,14 +139,35 @@ class Phases(PhasesTest):
 
 
 class WithPlink2(PhasesTest):
-    def test_phases_of_pgen_and_bcf(self):
+    def setUp(self):
+        super().setUp()
         if shutil.which("plink2") is None:
             self.skipTest("plink2 is not installed")
+
+    def plink2(self, flags):
+        subprocess.run(["plink2", *flags.split(), "--out", "in"], cwd=self.folder, check=True, capture_output=True)
+
+    def test_a_pgen_gives_its_centimorgans_and_its_nearest_calls(self):
+        self.simulate(f"{HERD} --morgans 3")
+        bim = self.table("out.bim")
+        self.plink2("--bfile out --make-pgen")
+        self.simulate("--pfile in --generations 0")
+        self.assert_close([float(row[2]) for row in self.table("out.bim")], [float(row[2]) for row in bim], 1e-5)
+
+        self.write_founders()
+        text = self.read("in.vcf").decode().replace("\tGT\t", "\tDS\t").replace("0|0", "0.3").replace("1|1", "1.6")
+        text = text.replace("#CHROM", '##FORMAT=<ID=DS,Number=A,Type=Float,Description="">\n#CHROM')
+        self.write("in.vcf", re.sub(r"\d\|\d", "0.8", text))
+        self.plink2("--vcf in.vcf dosage=DS --make-pgen")
+        self.simulate("--pfile in --generations 0")
+        self.assertEqual(
+            self.calls(), [[round(float(cell)) for cell in row[9:]] for row in self.table("in.vcf")[-150:]]
+        )
+
+    def test_phases_of_pgen_and_bcf(self):
         for unphased in (0, 0.3):
             cells = self.write_founders(unphased)
             for made, flags in (("--make-pgen", "--pfile in"), ("--export bcf", "--bcf in.bcf")):
-                subprocess.run(
-                    f"plink2 --vcf in.vcf {made} --out in".split(), cwd=self.folder, check=True, capture_output=True
-                )
+                self.plink2(f"--vcf in.vcf {made}")
                 self.simulate(f"{flags} --generations 0 --export vcf")
                 self.assert_phases_kept(cells)

@@ -76,6 +76,10 @@ void as_bim(std::string const& path) {
   }
 }
 
+void as_centimorgans(std::string const& path) {
+  for (double const value : read_centimorgans(path)) require(std::isfinite(value), "not a position");
+}
+
 void require_consistent(ListMatches const& matches) {
   bool const any_listed = std::find(matches.listed.begin(), matches.listed.end(), true) != matches.listed.end();
   require(any_listed == (matches.ids > matches.unmatched), "the counts contradict the matches");
@@ -267,7 +271,8 @@ extern "C" int LLVMFuzzerTestOneInput(std::uint8_t const* data, std::size_t size
                            as_frequencies,
                            as_marker_map,
                            as_matrix_market,
-                           as_sparse_grm}) {
+                           as_sparse_grm,
+                           as_centimorgans}) {
     try {
       read(file.path());
     } catch (InputError const& error) {

@@ -50,6 +50,7 @@ TEST_F(InFolder, ACheckpointSurvivesARoundTrip) {
   EXPECT_EQ(progress, (std::vector{3, 4}));
   EXPECT_EQ(state + reader.head().tag, "statetag");
   EXPECT_EQ(io::first_difference(reader.head().settings, {{"--seed", "2"}}), "--seed (1 there, 2 here)");
+  EXPECT_EQ(io::first_difference({{"--sires", "9"}}, {{"--dams", "9"}}), "--dams (not given there, 9 here)");
   EXPECT_TRUE(refuses("ends too soon", [&] { io::Unpacker{io::packed(Index{1} << 60)}(progress); }));
 }
 

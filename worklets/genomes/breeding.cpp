@@ -35,8 +35,9 @@ double correlation(std::vector<double> const& x, std::vector<double> const& y) {
 
 void require_enough(Selection const& selection, Index males, Index females, char const* among) {
   if (!selection.has_sexes() || (males >= max(selection.sires, 1) && females >= max(selection.dams, 1))) return;
-  throw InputError("{} are {} males and {} females, too few for {} sires and {} dams", among, males, females,
-                   max(selection.sires, 1), max(selection.dams, 1));
+  bool const lacks_males = males < max(selection.sires, 1);
+  throw InputError("{} are {} males and {} females, too few for {} {}", among, males, females,
+                   max(lacks_males ? selection.sires : selection.dams, 1), lacks_males ? "sires" : "dams");
 }
 
 std::vector<int> best_of_sex(Generation const& generation, SelectOn on, bool males, Index count) {

@@ -73,10 +73,10 @@ class Planner {
   }
 
  private:
-  /// That needs an x that outgrows a core's cache, and no row that is more than a thread's share of the work.
+  /// That needs an x that outgrows a core's cache, and no row that has a large share of the work.
   bool gains_from_blocks() const {
     return !is_gpu<Space> && matrix_.num_columns * Index{sizeof(Scalar)} > 1 << 20 &&
-           longest_row_ * space_.concurrency() <= matrix_.num_entries;
+           16 * longest_row_ <= matrix_.num_entries;
   }
 
   /// With a few long rows, one thread per row leaves most of a GPU idle, and a CPU's vector loops are too short.

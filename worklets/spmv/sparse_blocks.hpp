@@ -94,10 +94,10 @@ struct MultiplyBand {
         prefetch_ahead(a.places + e, line);
         for (int k = 0; k < line && next.size() > 0; k += 2, next.begin += line) prefetch(vectors.x + next.begin);
         if (a.places[e].row == a.places[e + line - 1].row) {
-          // Additions to one place in memory would wait for each other.
-          Scalar sum = 0;
-          for (int k = 0; k < line; ++k) sum += a.values[e + k] * x[a.places[e + k].column];
-          y[a.places[e].row] += alpha * sum;
+          // Additions to one place in memory would wait longer for each other. Their order and rounding stay the same.
+          Scalar sum = y[a.places[e].row];
+          for (int k = 0; k < line; ++k) sum += alpha * (a.values[e + k] * x[a.places[e + k].column]);
+          y[a.places[e].row] = sum;
           continue;
         }
         BITKIN_UNROLL

@@ -85,6 +85,26 @@ Index position_in(std::string_view field, TextLines const& lines) {
   return *position < 0 ? -1 : static_cast<Index>(*position);
 }
 
+std::vector<double> read_centimorgans(std::string const& path) {
+  TextRecords pvar(path, 5, "chromosome, position, ID and two alleles");
+  pvar.allow_spaces();
+  std::vector<double> centimorgans;
+  BimColumns columns;
+  while (pvar.next()) {
+    std::vector<std::string_view> const& fields = pvar.fields();
+    if (pvar.is_first()) columns = bim_columns(fields);
+    if (columns.centimorgans == no_column) return {};
+    if ((pvar.is_first() && is_bim_header(fields)) ||
+        fields[columns.counted_allele].find(',') != std::string_view::npos)
+      continue;
+    std::optional<double> const value = number_in(fields[columns.centimorgans]);
+    if (!value || !(std::abs(*value) < 1e9))
+      throw pvar.error("{} is not a position in centimorgans", quoted_text(fields[columns.centimorgans]));
+    centimorgans.push_back(*value);
+  }
+  return centimorgans;
+}
+
 Index read_bim(std::string const& path, VariantTable& variants, Indices* multiallelic) {
   TextRecords bim(path, 5, "chromosome, ID, centimorgans (optional), position and two alleles");
   if (multiallelic != nullptr) bim.allow_spaces();

@@ -33,6 +33,9 @@ BimColumns bim_columns(std::vector<std::string_view> const& first);
 /// ALT alleles are listed there instead of being added.
 Index read_bim(std::string const& path, VariantTable& variants, Indices* multiallelic = nullptr);
 
+/// The centimorgans of the variants that read_bim adds from a .pvar. Empty if it has no such column.
+std::vector<double> read_centimorgans(std::string const& path);
+
 /// Parses a position, of which any negative one becomes -1.
 Index position_in(std::string_view field, TextLines const& lines);
 
