@@ -12,6 +12,7 @@ find_library(OPENBLAS_LIBRARY libopenblas.so.0)
 bitkin_require(OPENBLAS_LIBRARY OpenBLAS libopenblas0-pthread)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bitkin)
+file(MAKE_DIRECTORY ${package})
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE native/analyses.cpp native/call.cpp native/files.cpp
                     native/genotypes.cpp native/matrices.cpp native/module.cpp native/simulation.cpp)
 bitkin_target(_core)
@@ -32,10 +33,12 @@ set_target_properties(_core packaged_command PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                       INSTALL_RPATH "$ORIGIN;$ORIGIN/../nvidia/cu13/lib")
 configure_file(${OPENBLAS_LIBRARY} ${package}/libopenblas.so.0 COPYONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS bitkin/*.py bitkin/py.typed)
-add_custom_target(python_sources ${CMAKE_COMMAND} -E copy_if_different ${sources} ${package})
+file(GLOB sources bitkin/*.py bitkin/py.typed)
+foreach(source ${sources})
+  configure_file(${source} ${package} COPYONLY)
+endforeach()
 nanobind_add_stub(python_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS _core)
-add_custom_target(python_package ALL DEPENDS packaged_command python_sources python_stub)
+add_custom_target(python_package ALL DEPENDS packaged_command python_stub)
 
 install(DIRECTORY ${package} DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python EXCLUDE_FROM_ALL
         PATTERN __pycache__ EXCLUDE)

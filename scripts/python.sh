@@ -2,6 +2,7 @@
 # The Python package's part of the default build. Sourced by common.sh.
 # shellcheck disable=SC2154  # common.sh sets root and build.
 
+# shellcheck disable=SC2034  # The sourcing scripts use it.
 python_packages=(python3-dev python3-venv)
 
 # Sets `environment` to a virtual environment of $PYTHON in the build folder, which has the packages of this file.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 from matplotlib.colors import LogNorm
@@ -59,7 +60,7 @@ def heat_map(title: str, grid: Grid, column_name: str, best_of_each_row: bool = 
                 (x - 0.5, y - 0.5), 1, 1, fill=False, color="crimson", linewidth=2, zorder=3, gid=f"best-{y}"
             )
             axes.add_patch(frame).set_clip_on(False)
-    slant = {"rotation": 40, "ha": "right"} if max(map(len, columns)) > 6 else {}
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if max(map(len, columns)) > 6 else {}
     axes.set_xticks(range(len(columns)), [_plain(column) for column in columns], **slant)
     axes.set_yticks(range(len(rows)), [_plain(row) for row in rows])
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), xlabel=column_name)

@@ -109,7 +109,7 @@ std::uint32_t pack_on_host(GenotypeArray const& array, GenotypeCoding coding, in
 
 std::function<void(Range, float*)> copy_dosages(GenotypeArray const& array, Decoder const& decoder, int threads) {
   Index const n = array.num_samples;
-  std::shared_ptr<void> const memory = allocate_memory("the dosages", 4.0 * n * array.num_variants);
+  std::shared_ptr<void> const memory = allocate_memory("the dosages", static_cast<double>(4 * n * array.num_variants));
   auto* const dosages = static_cast<float*>(memory.get());
   ArrayTiles const tiles(array);
   Index const line_stride = tiles.by_sample() ? 1 : n;
@@ -147,6 +147,7 @@ OwnedGenotypes allocate_rows(Index num_samples, Index num_variants, int gpu) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): it calls itself once, with a copy on the host
 OwnedGenotypes pack_genotypes(GenotypeArray const& array, GenotypeCoding coding, int threads) {
   if (array.num_samples < 1 || array.num_samples > max_samples || array.num_variants < 1 ||
       array.num_variants > max_variants) {

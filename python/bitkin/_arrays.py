@@ -57,7 +57,7 @@ def host_numbers(name: str, values: Any) -> NDArray[Any]:
         plain = values.to_numpy()
         values = values.to_numpy(float, na_value=np.nan) if plain.dtype == object else plain
     elif isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.result_type(values, np.float32)).filled(np.nan)
+        values = np.ma.filled(values.astype(np.result_type(values, np.float32)), np.nan)
     elif is_on_gpu(values):
         values = np.from_dlpack(values, device="cpu")
     array = np.asarray(values)

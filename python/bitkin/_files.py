@@ -116,7 +116,7 @@ def read(
     filters.not_chr, filters.autosome = _codes(not_chr), bool(autosome)
     filters.exclude, filters.remove = _paths(exclude), _paths(remove)
     for name, given, read_list in (("chr", chr, _codes), ("extract", extract, _paths), ("keep", keep, _paths)):
-        listed = [] if given is None else read_list(given)  # type: ignore[operator]
+        listed = [] if given is None else read_list(given)  # type: ignore[arg-type]
         if given is not None and not listed:
             raise ValueError(f"{name} is empty, which would leave nothing")
         setattr(filters, name, listed)

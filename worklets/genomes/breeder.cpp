@@ -176,7 +176,7 @@ void Breeder<Space>::breed(Haplotypes const& parents, Haplotypes const& offsprin
   Index const gametes = 2 * offspring.individuals;
   if constexpr (is_gpu<Space>) {
     // Fewer resident teams would not saturate the memory bandwidth, and more would spill registers.
-    using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 24>>;
+    using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<MakeGameteInTeam::threads, 20>>;
     Policy teams(state.space, static_cast<int>(gametes), int{MakeGameteInTeam::threads});
     teams.set_scratch_size(0, Kokkos::PerTeam(sizeof(MakeGameteInTeam::Scratch)));
     // A short genome would leave most of a warp idle, so it gets one thread per gamete instead.

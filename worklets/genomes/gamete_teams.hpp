@@ -11,9 +11,8 @@ namespace bitkin::genome_detail {
 /// so that memory accesses coalesce.
 struct MakeGameteInTeam : Meiosis {
   static constexpr int threads = piece_units;
-  static constexpr int in_flight = 8;
+  static constexpr int in_flight = 13;
   static constexpr int max_listed = 127;
-  static_assert(threads % in_flight == 0);
 
   struct Scratch {
     std::uint32_t strands[threads];
@@ -42,9 +41,11 @@ struct MakeGameteInTeam : Meiosis {
       shared.strands[lane] = has_piece ? gamete.strands_in(first + lane, list) : 0;
       team.team_barrier();
       int const count = shared.count;
-      if (lane < count) prefetch_strands(gamete, shared.sites[lane] / unit_sites);
-      for (int group = 0; group < threads && first + group < pieces(); group += in_flight)
-        copy_pieces(gamete, shared.strands + group, (first + group) * piece_units + lane, lane, carried);
+      for (int i = lane; i < count && i < max_listed; i += threads)
+        prefetch_strands(gamete, shared.sites[i] / unit_sites);
+      auto const end = static_cast<int>(min(units(), (first + threads) * piece_units));
+      for (int unit = first * piece_units; unit < end; unit += in_flight * piece_units)
+        copy_pieces(gamete, shared.strands + unit / piece_units % threads, {unit + lane, end}, lane, carried);
       team.team_barrier();
       if (count > max_listed && has_piece) gamete.correct(first + lane);
       for (int i = lane; count <= max_listed && i < count; i += threads) correct(gamete, shared.sites[i]);
@@ -53,32 +54,48 @@ struct MakeGameteInTeam : Meiosis {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void copy_pieces(Gamete const& gamete, std::uint32_t const* strands, int unit, int lane,
-                                               std::uint32_t& carried) const {
+  struct Units {
+    int first;
+    int end;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION static void copy_pieces(Gamete const& gamete, std::uint32_t const* strands, Units units,
+                                                      int lane, std::uint32_t& carried) {
     Unit held[in_flight];
     BITKIN_UNROLL
     for (int k = 0; k < in_flight; ++k) {
-      std::uint32_t const word = strands[k];
-      if (unit + k * piece_units < units()) held[k] = gamete.strand(word >> lane ^ carried)[unit + k * piece_units];
+      int const unit = units.first + k * piece_units;
+      std::uint32_t const word = unit < units.end ? strands[k] : 0;
+      if (unit < units.end) held[k] = load(gamete.strand(word >> lane ^ carried) + unit);
       carried ^= word >> 31;
     }
     BITKIN_UNROLL
     for (int k = 0; k < in_flight; ++k) {
-      if (unit + k * piece_units < units()) gamete.output()[unit + k * piece_units] = held[k];
+      if (units.first + k * piece_units < units.end) gamete.output()[units.first + k * piece_units] = held[k];
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static Unit load(Unit const* from) {
+#ifdef __CUDA_ARCH__
+    uint4 const bits = __ldg(reinterpret_cast<uint4 const*>(from));
+    return {{ bits.x, bits.y, bits.z, bits.w }};
+#else
+    return *from;
+#endif
   }
 
   /// Two switches may share a unit.
   KOKKOS_FORCEINLINE_FUNCTION static void correct(Gamete const& gamete, int site) {
     Unit const bits = gamete.correction(site);
     BITKIN_UNROLL
-    for (int word = 0; word < unit_words; ++word) {
-      std::uint32_t* const to = gamete.output()[site / unit_sites].words + word;
+    for (int word = 0; word < unit_words; word += 2) {
+      auto* const to = reinterpret_cast<std::uint64_t*>(gamete.output()[site / unit_sites].words + word);
+      std::uint64_t const both = bits.words[word] | std::uint64_t{bits.words[word + 1]} << 32;
 #ifdef __CUDA_ARCH__
       // Unlike Kokkos's atomics, this does not wait for the old value.
-      if (bits.words[word] != 0) atomicXor(to, bits.words[word]);
+      if (both != 0) asm volatile("red.global.xor.b64 [%0], %1;" ::"l"(to), "l"(both) : "memory");
 #else
-      Kokkos::atomic_fetch_xor(to, bits.words[word]);
+      Kokkos::atomic_fetch_xor(to, both);
 #endif
     }
   }

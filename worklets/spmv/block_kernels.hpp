@@ -7,7 +7,7 @@
 
 namespace bitkin::spmv_detail {
 
-/// A negative column marks padding.
+/// Padding has a negative column and the value 0.
 template <class Scalar>
 struct Entry {
   int column = -1;
@@ -34,9 +34,14 @@ KOKKOS_FORCEINLINE_FUNCTION Slots slots_of(Dia<Scalar> const& a, Index /*row*/) 
   return {{0, a.num_diagonals}, 1};
 }
 
-template <template <class> class Matrix, class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION Entry<Scalar> entry_of(Matrix<Scalar> const& a, Index /*row*/, Index slot) {
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Entry<Scalar> entry_of(Csr<Scalar> const& a, Index /*row*/, Index slot) {
   return {gather<true>(a.columns + slot), gather<true>(a.values + slot)};
+}
+
+template <class Scalar>
+KOKKOS_FORCEINLINE_FUNCTION Entry<Scalar> entry_of(Ell<Scalar> const& a, Index /*row*/, Index slot) {
+  return a.columns[slot] < 0 ? Entry<Scalar>() : Entry<Scalar>{a.columns[slot], a.values[slot]};
 }
 
 template <class Scalar>
@@ -99,37 +104,57 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<Scalar, width> sum_slots(Matrix const& a, Index
     Values xs[batch];
     BITKIN_UNROLL
     for (int k = 0; k < batch; ++k) {
-      if (slot + k * slots.step < slots.range.end) entries[k] = entry_of(a, row, slot + k * slots.step);
+      if (k == 0 || k * slots.step < slots.range.end - slot) entries[k] = entry_of(a, row, slot + k * slots.step);
     }
     BITKIN_UNROLL
     for (int k = 0; k < batch; ++k)
       xs[k] = entries[k].column >= 0 ? Values::at(first + entries[k].column * x.row_stride) : Values{};
     BITKIN_UNROLL
     for (int k = 0; k < batch; ++k) {
-      for (int w = 0; w < width; ++w)
-        sums.values[w] += (entries[k].column >= 0 ? entries[k].value : 0) * xs[k].values[w];
+      for (int w = 0; w < width; ++w) sums.values[w] += entries[k].value * xs[k].values[w];
     }
   }
   return sums;
 }
 
+/// On a GPU, each item has 2^lane_bits adjacent threads.
+template <class Body>
+struct PacksOfThread {
+  Body body;
+  int lane_bits;
+  int columns;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    BITKIN_DO_NOT_UNROLL
+    for (auto column = static_cast<int>(thread & ((1 << lane_bits) - 1)) * Body::width; column < columns;
+         column += Body::width << lane_bits)
+      body(thread >> lane_bits, column);
+  }
+};
+
 template <class Body>
 struct PacksOfItem {
   Body body;
-  int packs;
+  Index columns;
 
   template <class Team>
-  KOKKOS_FUNCTION void operator()(Team const& team, Index item) const {
-    Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, packs),
-                         [&](int pack) { body(item, Index{pack} * Body::width); });
+  KOKKOS_FUNCTION void operator()(Team const& /*team*/, Index item) const {
+    for (Index column = 0; column < columns; column += Body::width) body(item, column);
   }
 };
 
 /// Calls body(item, column) for each item and each Body::width columns.
 template <class Space, class Body>
 void for_each_pack(Space const& space, std::string const& label, Index count, Index columns, Body const& body) {
-  auto const packs = static_cast<int>(columns / Body::width);
-  for_each_vector(space, label, count, packs == 1 ? 1 : lanes_for(packs), 128, 512, PacksOfItem<Body>{body, packs});
+  if constexpr (is_gpu<Space>) {
+    int const lane_bits = bit_width(std::clamp<Index>(columns / Body::width, 1, warp_lanes) - 1);
+    // The loads wait for each other, so many resident threads matter more than registers.
+    using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>, Kokkos::LaunchBounds<128, 10>>;
+    Kokkos::parallel_for(label, Policy(space, 0, count << lane_bits),
+                         PacksOfThread<Body>{body, lane_bits, static_cast<int>(columns)});
+  } else {
+    for_each_vector(space, label, count, 1, 1, 512, PacksOfItem<Body>{body, columns});
+  }
 }
 
 /// Calls launch(width) with the widest pack that the operands allow, as a compile-time constant.

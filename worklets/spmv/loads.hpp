@@ -34,9 +34,9 @@ template <class T>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead(T const* values, Index count) {
   constexpr std::uintptr_t distance = 6144;
   // The address may be past the array's end, where a pointer must not be formed by addition.
-  for (std::uintptr_t byte = 0; byte < count * sizeof(T); byte += 64)
-    prefetch(reinterpret_cast<void const*>(reinterpret_cast<std::uintptr_t>(values) + distance +
-                                           byte));  // NOLINT(performance-no-int-to-ptr)
+  std::uintptr_t const first = reinterpret_cast<std::uintptr_t>(values) + distance;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  for (std::uintptr_t byte = 0; byte < count * sizeof(T); byte += 64) prefetch(reinterpret_cast<void*>(first + byte));
 }
 
 }  // namespace bitkin::spmv_detail

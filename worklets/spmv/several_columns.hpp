@@ -38,9 +38,12 @@ struct JoinBlockPieces {
     SplitRow const split = split_rows[i];
     Pack<Scalar, 1> sum{};
     for (Index p = split.pieces.begin; p < split.pieces.end; p += batch) {
+      Scalar parts[batch];
       BITKIN_UNROLL
       for (int k = 0; k < batch; ++k)
-        sum.values[0] += p + k < split.pieces.end ? sums[(p + k) * pass_columns + column] : 0;
+        parts[k] = gather<true>(sums + min(p + k, split.pieces.end - 1) * pass_columns + column);
+      BITKIN_UNROLL
+      for (int k = 0; k < batch; ++k) sum.values[0] += p + k < split.pieces.end ? parts[k] : 0;
     }
     sum.store(blocks.alpha, blocks.beta, blocks.y.at(split.row, column));
   }

@@ -36,6 +36,7 @@ struct Sample {
 /// Whether each sample breeds as a male. Those of unknown sex alternate, beginning with a male.
 inline std::vector<bool> males_among(std::vector<Sample> const& samples) {
   std::vector<bool> is_male;
+  is_male.reserve(samples.size());
   Index unknown = 0;
   for (Sample const& sample : samples)
     is_male.push_back(sample.sex == Sex::unknown ? unknown++ % 2 == 0 : sample.sex == Sex::male);

@@ -36,7 +36,10 @@ BreedingHistory breed(Space const& space, Scheme const& scheme, std::uint64_t se
 /// The mean of the upper share of a standard normal distribution.
 double intensity(double share) {
   double low = -5;
-  for (double step = 8; step > 1e-9; step /= 2) low += std::erfc((low + step) / std::sqrt(2)) / 2 > share ? step : 0;
+  for (int power = 3; power > -30; --power) {
+    double const step = std::ldexp(1, power);
+    low += std::erfc((low + step) / std::sqrt(2)) / 2 > share ? step : 0;
+  }
   return std::exp(-low * low / 2) / std::sqrt(2 * M_PI) / share;
 }
 

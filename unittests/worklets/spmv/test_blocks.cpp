@@ -74,7 +74,7 @@ SparseEntries transpose_of(SparseEntries const& a) { return {a.num_columns, a.nu
 
 template <class Scalar, class Space>
 void expect_all_products(Space const& space, Job const& plain, Job const& transposed) {
-  auto const csr = users_csr<Scalar>(space, plain.a);
+  auto csr = users_csr<Scalar>(space, plain.a);
   auto const in_format = [&](char const* name, auto const& convert) {
     try {
       auto const a = convert();
