@@ -26,6 +26,10 @@ def median_seconds(work: Callable[[], object], runs: int = RUNS) -> float:
     return statistics.median(times)
 
 
+def peak_mib() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+
+
 def random_calls(samples: int, variants: int) -> NDArray[np.int8]:
     """Frequencies run from 0.01 to 0.5 with a density proportional to 1/p. Drawing by rows saves memory."""
     random = np.random.default_rng(1)
@@ -33,7 +37,6 @@ def random_calls(samples: int, variants: int) -> NDArray[np.int8]:
     calls = np.empty((samples, variants), np.int8)
     for row in calls:
         row[:] = (random.random((2, variants)) < frequencies).sum(axis=0)
-    calls[0] = 1
     return calls
 
 
@@ -59,9 +62,9 @@ def main() -> None:
     flags = parser.parse_args()
     if flags.only:
         calls = random_calls(flags.samples, flags.variants)
+        before = peak_mib()
         seconds = median_seconds(lambda: ways[flags.only](calls))
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"{flags.only}: {seconds:.3g} s, with a peak of {peak:.0f} MiB, of which the input is {calls.size >> 20}")
+        print(f"{flags.only}: {seconds:.3g} s; the peak grew by {peak_mib() - before} MiB, from {before}")
         if flags.only == "numpy":
             np.testing.assert_allclose(by_bitkin(calls), by_numpy(calls), rtol=1e-6, atol=1e-6)
         return

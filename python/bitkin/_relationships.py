@@ -39,7 +39,9 @@ def grm(
     chosen = choice("method", method, _core.Method)
     is_float = choice("dtype", np.dtype(dtype).name, {"float64": False, "float32": True})
     own = as_genotypes(genotypes, options)
-    return own._result(run(lambda call: _core.grm(call, own._packed, chosen, is_float), options))
+    # Beside an unpacked array memory is short, so the work takes no more than the result, for up to a tenth more time.
+    cpu_memory = 0 if own is genotypes else max(256 << 20, 8 * own.shape[0] ** 2)
+    return own._result(run(lambda call: _core.grm(call, own._packed, chosen, is_float, cpu_memory), options))
 
 
 def scipy_matrix(side: int, rows: Integers, columns: Integers, values: Floats) -> scipy.sparse.csr_array:

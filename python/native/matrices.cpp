@@ -11,9 +11,10 @@ namespace {
 
 using product_detail::Product;
 
-void run_grm(Call& call, Genotypes const& genotypes, GrmMethod method, GrmOutput const& output) {
+void run_grm(Call& call, Genotypes const& genotypes, GrmMethod method, GrmOutput const& output, Index cpu_memory = 0) {
   auto options = call.options<GrmOptions>();
   options.method = method;
+  if (cpu_memory > 0 && !choose_device(space(), options).on_device) options.host_memory = cpu_memory;
   // A search for pairs surveys them by itself, and would be slower with this.
   options.survey = !output.pairs;
   GenotypeSource source = genotypes.data.genotypes;
@@ -26,12 +27,13 @@ void run_grm(Call& call, Genotypes const& genotypes, GrmMethod method, GrmOutput
   io::report_grm(call, method, genotypes.data, summary);
 }
 
-nb::object dense(Call& call, Genotypes const& genotypes, GrmMethod method, bool is_float) {
+nb::object dense(Call& call, Genotypes const& genotypes, GrmMethod method, bool is_float, Index cpu_memory) {
   Index const n = genotypes.data.genotypes.num_samples;
   return without_gil([&] {
            NewArray square(fmt::format("the relationships of {} samples", n), shape_of(n, n),
                            is_float ? nb::dtype<float>() : nb::dtype<double>(), genotypes.gpu);
-           run_grm(call, genotypes, method, {GrmLayout::square, square.data(), is_float, n, genotypes.gpu >= 0});
+           run_grm(call, genotypes, method, {GrmLayout::square, square.data(), is_float, n, genotypes.gpu >= 0},
+                   cpu_memory);
            return square;
          })
       .to_python();
