@@ -1,4 +1,4 @@
-"""The blocks of docs/python.md."""
+"""The blocks of Python and R in the manual."""
 
 import re
 import shutil
@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from references import COHORT, ROOT
 
 
-def code_in(language):
-    return "".join(re.findall(f"^```{language}\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S))
+def code_in(language, page="docs/python.md"):
+    return "".join(re.findall(f"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S))
 
 
 def test_the_python_runs_and_separates_the_populations(tmp_path):
@@ -22,6 +22,13 @@ def test_the_python_runs_and_separates_the_populations(tmp_path):
     exec(code_in("python"), names)
     assert abs(np.corrcoef(names["components"]["PC1"], names["population"])[0, 1]) > 0.9
     assert (tmp_path / "pca.png").stat().st_size > 1000
+
+
+def test_the_readme(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(code_in("python", "README.md"), names)
+    assert names["square"].shape == (100, 100)
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="there is no R")

@@ -1,10 +1,26 @@
 #pragma once
 
-#include "core/exec/uneven_for.hpp"
 #include "worklets/drift/matings.hpp"
 #include "worklets/drift/segment.hpp"
 
+#include <bitkin/core/detail/kokkos_bridge.hpp>
+
+#include <atomic>
+
 namespace bitkin::drift_detail {
+
+/// Kokkos's dynamic schedule begins with a barrier in which threads sleep, for longer than a small generation takes.
+template <class Space, class Body>
+void share_tasks(Space const& space, Range tasks, Index threads, Body const& body) {
+  std::atomic<Index> next{tasks.begin};
+  auto const work = [&](Index /*thread*/) {
+    for (Index task = next++; task < tasks.end; task = next++) body(task);
+  };
+  if (min(threads, tasks.size()) == 1) return work(0);
+  Kokkos::parallel_for("bitkin::drift::shared", range_policy(space, min(threads, tasks.size())).set_chunk_size(1),
+                       work);
+  fence(space, "bitkin::drift::shared");
+}
 
 /// Runs a segment of the `individuals` engine on a host space, splitting each cohort among `threads` threads. During a
 /// long generation, `on_progress` receives the number of matings done so far in the segment.
@@ -28,15 +44,11 @@ void run_on_threads(Space const& space, Segment const& segment, Index threads, O
     };
     for (Index first = 0; first < tasks; first += tasks_at_once) {
       if (first > 0) on_progress(matings_before(generation, first));
-      detail::uneven_for("bitkin::drift::shared", space, min(tasks_at_once, tasks - first), 1,
-                         static_cast<int>(threads), [&](Index offset) {
-                           Index const task = first + offset;
-                           Matings const matings = matings_of(task / pieces);
-                           if (matings.fertile())
-                             counts[task] = count_on_host(matings, piece_of({0, pairs}, length, task % pieces));
-                         });
+      share_tasks(space, {first, min(first + tasks_at_once, tasks)}, threads, [&](Index task) {
+        Matings const matings = matings_of(task / pieces);
+        if (matings.fertile()) counts[task] = count_on_host(matings, piece_of({0, pairs}, length, task % pieces));
+      });
     }
-    fence(space, "bitkin::drift::shared");
     for (Index slot = 0; slot < segment.replicates.size(); ++slot) {
       Index aa = 0;
       Index ab = 0;
