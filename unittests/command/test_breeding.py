@@ -51,9 +51,13 @@ class Programme(SimulateTest):
         self.simulate(f"{HERD} --sires 5")
         fam = [[*row[:4], "1" if number >= 57 else "2", row[5]] for number, row in enumerate(self.table("out.fam"))]
         self.write("out.fam", "".join(" ".join(row) + "\n" for row in fam))
-        self.continue_from_output("--generations 1 --sires 3")
+        self.continue_from_output("--generations 1 --sires 4")
         self.assertEqual({row[2] for row in self.table("out.fam")}, {"g0_58", "g0_59", "g0_60"})
-        self.assert_simulate_refused("--bfile in --sires 4", "3 males")
+        self.write("in.fam", "".join(" ".join([*row[:4], "2", row[5]]) + "\n" for row in fam))
+        self.assertIn(
+            "no males",
+            self.bitkin(*["simulate", "--bfile", "in", "--generations", "1", "--sires", "4", "--out", "o"]).stderr,
+        )
 
     def test_refusals(self):
         for flags, word in (

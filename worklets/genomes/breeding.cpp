@@ -33,13 +33,6 @@ double correlation(std::vector<double> const& x, std::vector<double> const& y) {
   return sum / static_cast<double>(x.size()) / std::sqrt(of_x.variance * of_y.variance);
 }
 
-void require_enough(Selection const& selection, Index males, Index females, char const* among) {
-  if (!selection.has_sexes() || (males >= max(selection.sires, 1) && females >= max(selection.dams, 1))) return;
-  bool const lacks_males = males < max(selection.sires, 1);
-  throw InputError("{} are {} males and {} females, too few for {} {}", among, males, females,
-                   max(lacks_males ? selection.sires : selection.dams, 1), lacks_males ? "sires" : "dams");
-}
-
 std::vector<int> best_of_sex(Generation const& generation, SelectOn on, bool males, Index count) {
   std::vector<int> members;
   std::vector<double> values;
@@ -48,7 +41,7 @@ std::vector<int> best_of_sex(Generation const& generation, SelectOn on, bool mal
     members.push_back(i);
     values.push_back(criterion_of(generation, on)[i]);
   }
-  if (count == 0) return members;
+  if (count == 0 || count >= static_cast<Index>(members.size())) return members;
   std::vector<int> best = select_best(values, static_cast<double>(count) / static_cast<double>(members.size()));
   for (int& own : best) own = members[own];
   return best;
@@ -73,7 +66,12 @@ void check_selection(Selection const& selection, Reproduction const& reproductio
     throw InputError("the share that is selected is {:g}; expected more than 0, and at most 1", selection.share);
   if (selection.has_sexes() && (selection.share < 1 || reproduction.cloning > 0))
     throw InputError("sires and dams go with neither a selected share nor cloning");
-  require_enough(selection, ceil_div(offspring, 2), offspring / 2, "each generation's offspring");
+  Index const males = ceil_div(offspring, 2);
+  if (!selection.has_sexes() || (males >= selection.sires && offspring - males >= max(selection.dams, 1))) return;
+  bool const lacks_males = males < selection.sires;
+  throw InputError("each generation's offspring are {} males and {} females, too few for {} {}", males,
+                   offspring - males, max(lacks_males ? selection.sires : selection.dams, 1),
+                   lacks_males ? "sires" : "dams");
 }
 
 template <class Space>
@@ -147,7 +145,9 @@ void BreedingProgramme<Space>::advance(Index offspring, Generation const& curren
     return population_.advance(offspring,
                                selection_.selects() ? select_best(criterion, selection_.share) : std::vector<int>());
   Index const males = std::count(current.is_male.begin(), current.is_male.end(), true);
-  require_enough(selection_, males, current.size() - males, current.number == 0 ? "the founders" : "the candidates");
+  // Founders are often few, and then all of a sex breed.
+  if (males == 0 || males == current.size())
+    throw InputError("generation {} has no {}, so it cannot breed", current.number, males == 0 ? "males" : "females");
   population_.advance(offspring, best_of_sex(current, selection_.on, true, selection_.sires),
                       best_of_sex(current, selection_.on, false, selection_.dams));
 }
