@@ -5,7 +5,7 @@
 # shellcheck disable=SC2034  # The sourcing scripts use it.
 python_packages=(python3-dev python3-venv)
 
-# Sets `environment` to a virtual environment of $PYTHON in the build folder, which has the packages of this file.
+# Sets `environment` to a virtual environment of $PYTHON in the build folder, and installs python/$1 into it.
 make_environment() {
   local python=${PYTHON:-python3}
   environment=$build/python-$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')

@@ -144,9 +144,7 @@ io::Settings settings_of(SimulateFlags const& flags, Origin const& origin) {
     settings.push_back({"the trait of the .qtl", checksum_text(io::checksum_of(bytes))});
   }
   Selection const& selection = flags.selection;
-  auto const checksum_if = [](bool is_used, auto const& bytes) {
-    return is_used ? checksum_text(io::checksum_of(bytes)) : "";
-  };
+  std::string const sexes(origin.is_male.begin(), origin.is_male.end());
   // A checkpoint lists these only if they are used.
   for (io::Setting const& own :
        io::Settings{{"--sires", selection.sires > 0 ? std::to_string(selection.sires) : ""},
@@ -155,8 +153,7 @@ io::Settings settings_of(SimulateFlags const& flags, Origin const& origin) {
                                     : selection.on == SelectOn::gblup   ? "gblup"
                                                                         : "true"},
                     {"--pedigree", flags.pedigree ? "given" : ""},
-                    {"the founders' sexes",
-                     checksum_if(selection.has_sexes(), std::string(origin.is_male.begin(), origin.is_male.end()))},
+                    {"the founders' sexes", selection.has_sexes() ? checksum_text(io::checksum_of(sexes)) : ""},
                     {"the founders' phases",
                      origin.phases ? checksum_text(io::checksum_of(*origin.phases, reproduction.threads)) : ""}}) {
     if (!own.value.empty()) settings.push_back(own);

@@ -46,9 +46,10 @@ io::MarkerMap read_map(Reporter& reporter, SimulateFlags const& flags) {
 io::MarkerMap markers_of_founders(Reporter& reporter, SimulateFlags const& flags, io::Dataset const& data) {
   std::string const& path = data.name;
   bool const is_bim = flags.founders.format == io::InputFormat::bed;
-  io::MarkerMap markers = is_bim ? io::read_markers_of(data, path, flags.map.empty() && flags.morgans < 0)
-                                 : io::markers_of(data.variants, data.chromosomes, path);
-  if (flags.founders.format == io::InputFormat::pgen && flags.map.empty() && flags.morgans < 0) {
+  bool const uses_own_map = flags.map.empty() && flags.morgans < 0;
+  io::MarkerMap markers =
+      is_bim ? io::read_markers_of(data, path, uses_own_map) : io::markers_of(data.variants, data.chromosomes, path);
+  if (flags.founders.format == io::InputFormat::pgen && uses_own_map) {
     if (std::vector<double> const own = io::read_centimorgans(path); !own.empty()) io::place_at(markers, own);
   }
   report_left_out(reporter, markers, data.chromosomes.reasons);
@@ -91,7 +92,7 @@ Index total_of(std::vector<VariantCounts> const& counts, std::int32_t CallCounts
                          [&](Index sum, VariantCounts const& own) { return sum + own.all.*count; });
 }
 
-/// Tells what is drawn at random.
+/// Reports the founders' missing and unphased calls, since both are filled in at random.
 void report_calls(Reporter& reporter, Origin const& origin, int threads) {
   std::vector<bool> const none(origin.founders.num_samples);
   std::vector<VariantCounts> const counts = count_by_variant(origin.founders, none, threads);

@@ -9,9 +9,14 @@
 namespace bitkin::app {
 namespace {
 
+constexpr char const* history_extensions[] = {".pedigree", ".generations.tsv", ".generations.svg"};
+
 std::vector<std::string> history_paths(SimulateFlags const& flags) {
-  if (!flags.pedigree) return {};
-  return {flags.out + ".pedigree", flags.out + ".generations.tsv", flags.out + ".generations.svg"};
+  std::vector<std::string> paths;
+  for (char const* const extension : history_extensions) {
+    if (flags.pedigree) paths.push_back(flags.out + extension);
+  }
+  return paths;
 }
 
 }  // namespace
@@ -27,7 +32,9 @@ std::vector<std::string> SimulateOutputs::paths_of(SimulateFlags const& flags) {
 std::vector<std::string> SimulateOutputs::left_over(SimulateFlags const& flags) {
   std::vector<std::string> const own = paths_of(flags);
   std::vector<std::string> others;
-  for (char const* const extension : {".pedigree", ".generations.tsv", ".generations.svg", ".vcf", ".vcf.gz"}) {
+  std::vector<char const*> extensions(std::begin(history_extensions), std::end(history_extensions));
+  extensions.insert(extensions.end(), {".vcf", ".vcf.gz"});
+  for (char const* const extension : extensions) {
     std::string const path = flags.out + extension;
     if (std::error_code ignored;
         std::count(own.begin(), own.end(), path) == 0 && std::filesystem::exists(path, ignored))

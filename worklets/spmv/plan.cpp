@@ -73,7 +73,7 @@ class Planner {
   }
 
  private:
-  /// That needs an x that outgrows a core's cache, and no row that has a large share of the work.
+  /// Sparse blocks pay off only if x outgrows a core's cache. They cannot split a row, so none may be very long.
   bool gains_from_blocks() const {
     return !is_gpu<Space> && matrix_.num_columns * Index{sizeof(Scalar)} > 1 << 20 &&
            16 * longest_row_ <= matrix_.num_entries;

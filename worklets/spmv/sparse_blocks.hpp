@@ -26,7 +26,7 @@ struct SparseBlocks {
   Place* places = nullptr;
   Scalar* values = nullptr;
 
-  /// A row weighs as much as the mean row's entries, so a band has at most twice its share of either.
+  /// Bands are equal in their share of the rows plus their share of the entries, so neither exceeds twice its mean.
   KOKKOS_FUNCTION Index first_row(Index band) const {
     if (band == bands) return pattern.num_rows;
     auto const entries = static_cast<double>(max(pattern.num_entries, 1));
@@ -114,7 +114,7 @@ class BlockForm final : public PlannedMatrix<Scalar> {
   using Blocks = SparseBlocks<Scalar>;
 
   static Blocks layout_of(Space const& space, Pattern const& pattern) {
-    // Twice this many rows must have 16-bit numbers.
+    // A band has up to twice this many rows, which 16 bits must be able to number.
     constexpr Index mean_rows = 32000;
     return {pattern, round_up(ceil_div(pattern.num_rows, mean_rows), is_gpu<Space> ? 1 : space.concurrency())};
   }

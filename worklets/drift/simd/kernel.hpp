@@ -67,7 +67,7 @@ class BatchKernel {
     return drawn;
   }
 
-  // Nothing may stay a call: the linker could give another file this one's copy, with instructions that a CPU lacks.
+  // Every callee is inlined. Otherwise the linker could use this file's SIMD copy of one on a CPU that cannot run it.
   template <bool mutates>
   [[gnu::flatten]] static BatchCounts count(PairBatch const& batch) {
     Lanes pairs{};
