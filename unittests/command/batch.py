@@ -35,17 +35,20 @@ FORMATS = [
 ]
 TRIANGLES = FORMATS[:5]
 
-# Each takes several tenths of a second on one core, and GRM needs write_random_plink(*LONG).
+# A first checkpoint and a stop take about 0.13 s together, so a run that a test stops must last many times as long.
+# Each of these takes a second or more on one fast core, GRM with write_random_plink(*LONG) and the portable kernel.
 LONG = (1500, 8000)
 GRM = "grm --bfile in --device cpu --threads 1 --out out"
 DRIFT = (
-    "drift --organisms 30 --generations 4e5 --every 200 --replicates 5 --mutation 0.01 "
+    "drift --organisms 30 --generations 2e6 --every 1000 --replicates 5 --mutation 0.01 "
     "--device cpu --threads 1 --out out"
 )
 SIMULATE = (
     "simulate --samples 1500 --variants 3000 --generations 150 --select 0.8 --causal 50 --mutation 1e-4 "
     "--missing 0.01 --with-parents --device cpu --threads 1 --out out"
 )
+# For runs that a test never lets finish.
+ENDLESS = "drift --organisms 1e6 --generations 1e9 --every 1e9 --replicates 2 --device cpu --threads 1 --out out"
 OFTEN = "--checkpoint-every 0.02"
 
 

@@ -7,7 +7,7 @@ import signal
 import time
 import unittest
 
-from batch import DRIFT, FORMATS, GRM, LONG, OFTEN, SIMULATE, BatchTest
+from batch import DRIFT, ENDLESS, FORMATS, GRM, LONG, OFTEN, SIMULATE, BatchTest
 from support import SHARED
 
 
@@ -29,7 +29,7 @@ class Resuming(BatchTest):
                 self.assert_results(expected)
 
     def test_simulations_resume_with_the_seed_that_was_drawn(self):
-        by_counts = "drift --engine counts --organisms 1e9 --generations 2e6 --every 1e5 --replicates 2 --out out"
+        by_counts = "drift --engine counts --organisms 1e9 --generations 1e7 --every 1e5 --replicates 2 --out out"
         for command in (DRIFT, f"{by_counts} --device cpu", SIMULATE, SIMULATE.replace("--select 0.8", "--sires 300")):
             with self.subTest(command):
                 self.clear()
@@ -138,7 +138,7 @@ class Resuming(BatchTest):
 
     def test_an_interrupt_keeps_only_what_a_checkpoint_needs(self):
         for flags, awaited, count in (("", "out.partial-*", 0), (OFTEN, "out.checkpoint", 2)):
-            run = self.start(f"{DRIFT} {flags}")
+            run = self.start(f"{ENDLESS} {flags}")
             self.wait_for(run, awaited)
             run.send_signal(signal.SIGHUP)
             self.end(run, -signal.SIGHUP)

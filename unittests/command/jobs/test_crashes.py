@@ -47,15 +47,15 @@ class Kills(BatchTest):
         self.assertGreater(resumptions, 2)
 
     def test_dense_grm(self):
-        self.write_random_plink(1300, 5000)
+        self.write_random_plink(1300, 16000)
         self.kill_often(GRM)
 
     def test_table_of_pairs(self):
-        self.write_random_plink(1100, 3000)
+        self.write_random_plink(1100, 40000)
         self.kill_often(f"{GRM} --method king")
 
     def test_drift(self):
-        self.kill_often(f"{DRIFT.replace('4e5', '2e5')} --seed 1")
+        self.kill_often(f"{DRIFT.replace('2e6', '6e5')} --seed 1")
 
     def test_simulate(self):
         self.kill_often(f"{SIMULATE.replace('150 ', '60 ')} --seed 1")
@@ -109,7 +109,7 @@ class FullDisk(BatchTest):
         self.write_random_plink(1300, 5000)
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
-            (f"{DRIFT} --seed 1", 168_000),
+            (f"{DRIFT} --seed 1", 176_000),
             (f"{SIMULATE} --seed 1", 3_000_000),
         ):
             with self.subTest(command):

@@ -2,11 +2,10 @@
 
 import re
 import shutil
-import signal
 import subprocess
 import unittest
 
-from batch import DRIFT, GRM, TRIANGLES, BatchTest
+from batch import ENDLESS, GRM, TRIANGLES, BatchTest
 from support import random_calls, read_array, reference
 
 
@@ -73,15 +72,14 @@ class Parts(BatchTest):
         self.assertEqual(sorted(self.results()), ["out.1", "out.2", "out.2024"])
 
     def test_running_and_stopped_parts_count_too(self):
-        other = f"{DRIFT} --seed 2 --parallel 3 3"
-        first = self.start(f"{DRIFT} --seed 1 --parallel 2 3")
+        own = f"{ENDLESS} --seed 1 --parallel 2 3"
+        other = "drift --generations 9 --replicates 5 --seed 2 --parallel 3 3 --out out"
+        first = self.start(own)
         self.wait_for(first, "out.2.partial-*")
-        first.send_signal(signal.SIGSTOP)
-        self.addCleanup(first.kill)
         self.assert_one_error(self.finish(f"{other} --force", status=2), "part 2 is running")
         first.kill()
         first.wait()
-        self.stop_midway(f"{DRIFT} --seed 1 --parallel 2 3", checkpoint="out.checkpoint.2")
+        self.stop_midway(own, checkpoint="out.checkpoint.2")
         self.assert_refused(other.split(), "out.checkpoint.2", "--force")
         self.finish(f"{other} --force")
         self.assertEqual(self.names(), ["out.3", "out.log.3"])

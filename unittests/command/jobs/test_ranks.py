@@ -63,7 +63,7 @@ class Ranks(RanksTest):
         for command, slowly in (
             (GRM, "--kernel portable"),
             (f"{GRM} --method king --cutoff -0.2", "--kernel portable"),
-            (f"{DRIFT.replace('4e5', '1.5e6')} --seed 1", ""),
+            (f"{DRIFT.replace('2e6', '6e6')} --seed 1", ""),
         ):
             with self.subTest(command):
                 self.clear()
