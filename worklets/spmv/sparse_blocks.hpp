@@ -93,15 +93,19 @@ struct MultiplyBand {
         prefetch_ahead(a.values + e, line);
         prefetch_ahead(a.places + e, line);
         for (int k = 0; k < line && next.size() > 0; k += 2, next.begin += line) prefetch(vectors.x + next.begin);
+        // A store to y might change x for all that the compiler knows, so the loads of x come first.
+        Scalar products[line];
+        BITKIN_UNROLL
+        for (int k = 0; k < line; ++k) products[k] = a.values[e + k] * x[a.places[e + k].column];
         if (a.places[e].row == a.places[e + line - 1].row) {
           // Additions to one place in memory would wait longer for each other. Their order and rounding stay the same.
           Scalar sum = y[a.places[e].row];
-          for (int k = 0; k < line; ++k) sum += alpha * (a.values[e + k] * x[a.places[e + k].column]);
+          for (Scalar const product : products) sum += alpha * product;
           y[a.places[e].row] = sum;
           continue;
         }
         BITKIN_UNROLL
-        for (int k = 0; k < line; ++k) y[a.places[e + k].row] += alpha * (a.values[e + k] * x[a.places[e + k].column]);
+        for (int k = 0; k < line; ++k) y[a.places[e + k].row] += alpha * products[k];
       }
       for (; e < end; ++e) y[a.places[e].row] += alpha * (a.values[e] * x[a.places[e].column]);
     }
