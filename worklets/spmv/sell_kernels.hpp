@@ -123,18 +123,28 @@ struct SellProduct {
     }
   }
 
+  /// Out of line, so that the loop that rarely calls it keeps its registers.
+  [[gnu::noinline, gnu::cold]] KOKKOS_FUNCTION Scalar sum_again(Index slice, int lane) const {
+    return sum(slice, lane);
+  }
+
   /// Reads the slice in memory order. Like DiaBlock, it multiplies the padding too, and recomputes NaN rows.
   KOKKOS_FUNCTION void multiply_on_host(Index slice) const {
     // One accumulator per position in a run, so that the vectorized loop needs no shuffles.
     Scalar sums[slice_rows][run] = {};
     Index step = slices.steps[slice];
     for (; step + 4 <= slices.steps[slice + 1]; step += 4) add_steps<4>(x_of(slice), step, sums);
-    for (; step < slices.steps[slice + 1]; ++step) add_steps<1>(x_of(slice), step, sums);
+    Index const left = slices.steps[slice + 1] - step;
+    if (left == 3) add_steps<3>(x_of(slice), step, sums);
+    if (left == 2) add_steps<2>(x_of(slice), step, sums);
+    if (left == 1) add_steps<1>(x_of(slice), step, sums);
+    // A store to y cannot change a copy, so alpha and beta stay in registers.
+    Operands<Scalar> const own = vectors;
     for (int lane = 0; lane < slice_rows; ++lane) {
       Index const row = slices.row(slice, lane);
-      Scalar total = 0;
-      for (int r = 0; r < run; ++r) total += sums[lane][r];
-      if (row < num_rows) vectors.store(row, std::isnan(total) ? sum(slice, lane) : total);
+      Scalar total = sums[lane][0];
+      for (int r = 1; r < run; ++r) total += sums[lane][r];
+      if (row < num_rows) own.store(row, std::isnan(total) ? sum_again(slice, lane) : total);
     }
   }
 };
