@@ -13,7 +13,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 #include <optional>
 
@@ -142,13 +141,20 @@ void write_values(io::OutputFile& file, std::vector<Scalar> const& values) {
   file.append(text);
 }
 
+/// The PREFIX of PREFIX.grm.sp or PREFIX.grm.sp.gz, and nothing for another name.
+std::optional<std::string> sparse_grm_prefix(std::string const& path) {
+  std::size_t const stem = path.rfind(".grm.sp");
+  if (stem == std::string::npos || (path.substr(stem) != ".grm.sp" && path.substr(stem) != ".grm.sp.gz"))
+    return std::nullopt;
+  return path.substr(0, stem);
+}
+
 SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads) {
   if (!flags.file) return poisson(512);
   std::string const& path = *flags.file;
-  std::size_t const stem = path.size() - std::min(path.size(), std::strlen(".grm.sp"));
   io::MarketFile file;
-  if (path.substr(stem) == ".grm.sp") {
-    file.entries = io::read_sparse_grm(path.substr(0, stem)).entries;
+  if (std::optional<std::string> const prefix = sparse_grm_prefix(path)) {
+    file.entries = io::read_sparse_grm(*prefix, path != *prefix + ".grm.sp").entries;
   } else {
     file = io::read_matrix_market(path, threads);
   }
@@ -164,7 +170,9 @@ void check_y_path(SpmvFlags const& flags) {
   namespace fs = std::filesystem;
   if (flags.y_path->empty()) throw InputError("--write-y needs a file's name");
   std::string const matrix = flags.file.value_or(log_path);
-  for (std::string const& other : {matrix, fs::path(matrix).replace_extension(".id").string(), std::string(log_path)}) {
+  std::vector<std::string> others{matrix, log_path};
+  if (std::optional<std::string> const prefix = sparse_grm_prefix(matrix)) others.push_back(*prefix + ".grm.id");
+  for (std::string const& other : others) {
     std::error_code ignored;
     fs::path const resolved = fs::weakly_canonical(fs::absolute(*flags.y_path), ignored);
     if (!resolved.empty() && resolved == fs::weakly_canonical(fs::absolute(other, ignored), ignored))
@@ -220,7 +228,7 @@ Subcommand add_spmv(CLI::App& app, BatchJob& /*job*/) {
   parser
       ->add_option(
           "FILE", flags->file,
-          "A Matrix Market file, plain or gzipped, or a .grm.sp [the 5-point Poisson matrix of a 512 x 512 grid]")
+          "A Matrix Market file or a .grm.sp, plain or gzipped [the 5-point Poisson matrix of a 512 x 512 grid]")
       ->type_name("");
   parser->add_option("--value_type", flags->value_type, "The precision [float]")
       ->type_name("")

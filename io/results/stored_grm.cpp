@@ -77,11 +77,11 @@ void StoredGrm::read_square(float* square, bool counts, int threads) const {
   });
 }
 
-StoredSparseGrm read_sparse_grm(std::string const& prefix) {
+StoredSparseGrm read_sparse_grm(std::string const& prefix, bool gzipped) {
   StoredSparseGrm matrix{read_ids(prefix)};
   SparseEntries& entries = matrix.entries;
   auto const n = entries.num_rows = entries.num_columns = static_cast<Index>(matrix.samples.size());
-  TextRecords file(prefix + ".grm.sp", 3, "two sample numbers and a value");
+  TextRecords file(prefix + (gzipped ? ".grm.sp.gz" : ".grm.sp"), 3, "two sample numbers and a value");
   auto const sample_in = [&](std::string_view field) {
     std::optional<double> const number = number_in(field);
     if (!number || !(*number >= 0 && *number < static_cast<double>(n)) || *number != std::floor(*number)) {

@@ -53,11 +53,13 @@ class SpmvTest(CommandTest):
 class Spmv(SpmvTest):
     def test_a_sparse_grm_is_read_as_its_symmetric_matrix(self):
         self.write("g.grm.id", "f a\nf b\nf c\n")
-        self.write("g.grm.sp", "0\t0\t1\r\n2 0 0.5\r\n\r\n2\t2\t2\r\n")
-        run = self.bitkin(*["spmv", "g.grm.sp", "--repeats", "1", "--write-y", "y.txt"])
-        self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertEqual(self.read("y.txt").split(), [b"-14", b"0", b"-21"])
-        self.assert_refused(["spmv", "g.grm.sp", "--write-y", "g.grm.id"], "would replace")
+        pairs = b"0\t0\t1\r\n2 0 0.5\r\n\r\n2\t2\t2\r\n"
+        for name, data in (("g.grm.sp.gz", gzip.compress(pairs)), ("g.grm.sp", pairs)):
+            self.write(name, data)
+            run = self.bitkin("spmv", name, "--repeats", "1", "--write-y", "y.txt")
+            self.assertEqual(run.returncode, 0, run.stderr)
+            self.assertEqual(self.read("y.txt").split(), [b"-14", b"0", b"-21"])
+            self.assert_refused(["spmv", name, "--write-y", "g.grm.id"], "would replace")
         for text, word in (("3 0 1\n", "line 1"), ("1 0 1\n0 1 1\n", "twice"), ("0 0 x\n", "not a number")):
             self.write("g.grm.sp", text)
             self.assert_refused(["spmv", "g.grm.sp"], "g.grm.sp", word)
