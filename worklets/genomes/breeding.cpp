@@ -95,7 +95,7 @@ Generation BreedingProgramme<Space>::evaluate() const {
   if (selection_.on == SelectOn::gblup) current.estimates = estimate(current.phenotype);
   bool const is_given = current.number == 0 && !founder_is_male_.empty();
   for (Index i = 0; i < current.size() && selection_.has_sexes(); ++i)
-    current.is_male.push_back(is_given ? bool(founder_is_male_[i]) : is_male_by_number(i));
+    current.is_male.push_back(is_given ? bool(founder_is_male_[i]) : i % 2 == 0);
   return current;
 }
 

@@ -18,15 +18,12 @@ struct Selection {
   bool selects() const { return has_sexes() || share < 1; }
 };
 
-/// Offspring alternate in sex, beginning with a male. So do founders whose sex is not given.
-inline bool is_male_by_number(Index individual) { return individual % 2 == 0; }
-
 /// The individuals of one generation.
 struct Generation : TraitValues {
   Index number = 0;
   /// What the selection ranks by, if that is GBLUP; otherwise empty.
   std::vector<double> estimates;
-  /// Empty without sexes.
+  /// Empty without sexes. Offspring alternate, beginning with a male, and so do founders whose sexes are not given.
   std::vector<bool> is_male;
 
   Index size() const { return static_cast<Index>(genetic.size()); }
