@@ -198,9 +198,10 @@ class MadeUp(ReportTest):
 
 
 class Measured(ReportTest):
-    def test_the_quick_runs_of_all_five(self):
-        results = sorted(Path(BITKIN).parents[1].glob("benchmarks/bench_*.json"))
-        if len(results) != 5:
+    def test_the_quick_runs_of_all_programs(self):
+        programs = sorted(Path(BITKIN).parent.glob("bench_*"))
+        results = [program.parents[1] / "benchmarks" / f"{program.name}.json" for program in programs]
+        if not results or not all(result.exists() for result in results):
             self.skipTest("ctest has not run the quick benchmarks")
         page = self.page("--from", *results)
         titles = " ".join(text for picture in page.pictures for text in texts_of(picture) if text)
