@@ -36,7 +36,7 @@ FORMATS = [
 TRIANGLES = FORMATS[:5]
 
 # A first checkpoint and a stop take about 0.13 s together, so a run that a test stops must last many times as long.
-# Each of these takes a second or more on one fast core, GRM with write_random_plink(*LONG) and the portable kernel.
+# DRIFT and SIMULATE take a second or more on one fast core. So does GRM's portable kernel on write_random_plink(*LONG).
 LONG = (1500, 8000)
 GRM = "grm --bfile in --device cpu --threads 1 --out out"
 DRIFT = (
@@ -101,7 +101,9 @@ class BatchTest(CommandTest):
         return results
 
     def wait_until(self, run, condition):
+        deadline = time.monotonic() + 120
         while not condition():
+            self.assertLess(time.monotonic(), deadline, "the run never got that far")
             if run.poll() is not None:
                 self.fail(f"it ended too soon: {run.communicate()[0]}")
             time.sleep(0.002)
@@ -123,7 +125,8 @@ class BatchTest(CommandTest):
             return (self.folder / checkpoint).stat().st_mtime_ns if checkpoint in self.names() else 0
 
         earlier = saved_at()
-        run = self.start(f"{command} {OFTEN}", ranks)
+        # The run goes on while its checkpoint is synced, and could finish before a slow disk does.
+        run = self.start(f"{command} {OFTEN} --no-sync", ranks)
         self.wait_until(run, lambda: saved_at() != earlier)
         # Not every launcher passes signals on, and signalling one rank is enough.
         os.kill(max(self.processes()), how)

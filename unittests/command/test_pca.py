@@ -190,8 +190,9 @@ class Plink2(PcaTest):
     def test_generated(self):
         self.write_plink(structured_calls(100, 300, 0.05) + [[0] * 100])
         self.compare("--bfile in", 5)
+        shape = ["80", "300", "0.02", "dosage-freq=0.8"]
         subprocess.run(
-            ["plink2", "--seed", "1", "--dummy", "80", "300", "0.02", "dosage-freq=0.8", "--out", "x"],
+            ["plink2", "--seed", "1", "--threads", "1", "--dummy", *shape, "--out", "x"],
             cwd=self.folder,
             capture_output=True,
             check=True,

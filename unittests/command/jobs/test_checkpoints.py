@@ -40,7 +40,7 @@ class Resuming(BatchTest):
                 self.assert_results(resumed)
 
     def test_a_table_resumes_in_the_middle_of_a_replicate(self):
-        command = "drift --organisms 2 --generations 7e6 --mutation 0.1 --seed 1 --device cpu --out out"
+        command = "drift --organisms 2 --generations 1.2e7 --mutation 0.1 --seed 1 --device cpu --no-sync --out out"
         expected = self.run_uninterrupted(command)
         run = self.start(command)
         self.wait_until(run, lambda: any(path.stat().st_size > 1000 for path in self.folder.glob("out.partial-*")))
@@ -65,7 +65,7 @@ class Resuming(BatchTest):
                 self.assertIn("out.checkpoint", self.names())
 
     def test_a_signal_waits_for_the_panel_under_way(self):
-        self.write_random_plink(3000, 8000)
+        self.write_random_plink(4000, 8000)
         # The interval keeps the first panel well within the 6 s that a stop waits, and ends long after the signal.
         run = self.start(f"{GRM} --method king --cutoff 0.2 --kernel portable --checkpoint-every 2")
         self.wait_for(run, "out*.partial-*")

@@ -107,6 +107,7 @@ class FullDisk(BatchTest):
 
     def test_a_run_that_fills_the_disk_resumes_once_space_is_freed(self):
         self.write_random_plink(1300, 5000)
+        # The spare bytes pass the check at the start, but do not hold the results and a checkpoint.
         for command, spare in (
             (f"{GRM} --format sparse --cutoff 0.01", 1_000_000),
             (f"{DRIFT} --seed 1", 176_000),
