@@ -164,11 +164,11 @@ def read_grm(path: Path, *, counts: bool = False, **options: Unpack[Options]) ->
     With counts, it reads .grm.N.bin instead, which has the number of variants behind each entry.
     """
     prefix, marker, kind = _path(path).rpartition(".grm.")
-    if not marker or kind not in ("bin", "N.bin", "id", "sp"):
+    if not marker or kind not in ("bin", "N.bin", "id", "sp", "sp.gz"):
         prefix, kind = _path(path), ""
     has_only_pairs = not os.path.exists(f"{prefix}.grm.bin") and os.path.exists(f"{prefix}.grm.sp")
-    if not counts and (kind == "sp" or (has_only_pairs and "bin" not in kind)):
-        ids, rows, columns, values = run(lambda _: _core.read_sparse_grm(prefix), options)
+    if not counts and (kind.startswith("sp") or (has_only_pairs and "bin" not in kind)):
+        ids, rows, columns, values = run(lambda _: _core.read_sparse_grm(prefix, kind == "sp.gz"), options)
         matrix = scipy_matrix(len(ids[0]), rows, columns, values)
     else:
         ids, matrix = run(lambda call: _core.read_dense_grm(call, prefix, bool(counts) or kind == "N.bin"), options)

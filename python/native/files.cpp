@@ -24,8 +24,8 @@ nb::tuple read_dense(Call& call, std::string const& prefix, bool counts) {
   return nb::make_tuple(ids_of(stored.samples()), square.to_python());
 }
 
-nb::tuple read_sparse(std::string const& prefix) {
-  auto const [samples, entries] = without_gil([&] { return io::read_sparse_grm(prefix); });
+nb::tuple read_sparse(std::string const& prefix, bool gzipped) {
+  auto const [samples, entries] = without_gil([&] { return io::read_sparse_grm(prefix, gzipped); });
   return nb::make_tuple(ids_of(samples), array_of(entries.rows), array_of(entries.columns), array_of(entries.values));
 }
 

@@ -1,3 +1,5 @@
+import gzip
+
 import bitkin
 import numpy as np
 import pytest
@@ -29,7 +31,7 @@ def test_grm_has_the_commands_bytes(command, method):
     assert_array_equal(bitkin.grm(bitkin.read(COHORT), method), np.load("g.npy"))
 
 
-def test_sparse_and_stored_matrices(command):
+def test_sparse_and_stored_matrices(command, tmp_path):
     genotypes = bitkin.read(COHORT)
     square = bitkin.grm(genotypes)
     sparse = bitkin.sparse_grm(genotypes, 0.1)
@@ -44,6 +46,8 @@ def test_sparse_and_stored_matrices(command):
     called = (calls >= 0).astype(int)[:, references.variances(calls) > 0]
     assert_array_equal(bitkin.read_grm("dense", counts=True).matrix, called @ called.T)
     assert_allclose(bitkin.read_grm("pairs").matrix.toarray(), sparse.toarray(), atol=1e-7)
+    (tmp_path / "dense.grm.sp.gz").write_bytes(gzip.compress((tmp_path / "pairs.grm.sp").read_bytes()))
+    assert_allclose(bitkin.read_grm("dense.grm.sp.gz").matrix.toarray(), sparse.toarray(), atol=1e-7)
 
 
 def test_damaged_stored_matrices_are_refused(command, tmp_path):
