@@ -93,7 +93,7 @@ struct MultiplyBand {
         prefetch_ahead(a.values + e, line);
         prefetch_ahead(a.places + e, line);
         for (int k = 0; k < line && next.size() > 0; k += 2, next.begin += line) prefetch(vectors.x + next.begin);
-        // A store to y might change x for all that the compiler knows, so the loads of x come first.
+        // The compiler must assume that y aliases x, so x is loaded before any store.
         Scalar products[line];
         BITKIN_UNROLL
         for (int k = 0; k < line; ++k) products[k] = a.values[e + k] * x[a.places[e + k].column];

@@ -30,8 +30,8 @@ struct StoredSparseGrm {
   SparseEntries entries;
 };
 
-/// Reads GCTA's PREFIX.grm.id and PREFIX.grm.sp, or PREFIX.grm.sp.gz. Throws an InputError that names the line at
-/// fault.
+/// Reads GCTA's PREFIX.grm.id and PREFIX.grm.sp, or with `gzipped` PREFIX.grm.sp.gz. Throws an InputError that names
+/// the line at fault.
 StoredSparseGrm read_sparse_grm(std::string const& prefix, bool gzipped = false);
 
 }  // namespace bitkin::io
