@@ -12,10 +12,9 @@ namespace {
 constexpr char const* history_extensions[] = {".pedigree", ".generations.tsv", ".generations.svg"};
 
 std::vector<std::string> history_paths(SimulateFlags const& flags) {
+  if (!flags.pedigree) return {};
   std::vector<std::string> paths;
-  for (char const* const extension : history_extensions) {
-    if (flags.pedigree) paths.push_back(flags.out + extension);
-  }
+  for (char const* const extension : history_extensions) paths.push_back(flags.out + extension);
   return paths;
 }
 

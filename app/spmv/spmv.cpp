@@ -154,7 +154,8 @@ SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads
   std::string const& path = *flags.file;
   io::MarketFile file;
   if (std::optional<std::string> const prefix = sparse_grm_prefix(path)) {
-    file.entries = io::read_sparse_grm(*prefix, path != *prefix + ".grm.sp").entries;
+    bool const gzipped = std::filesystem::path(path).extension() == ".gz";
+    file.entries = io::read_sparse_grm(*prefix, gzipped).entries;
   } else {
     file = io::read_matrix_market(path, threads);
   }

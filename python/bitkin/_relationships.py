@@ -39,7 +39,8 @@ def grm(
     chosen = choice("method", method, _core.Method)
     is_float = choice("dtype", np.dtype(dtype).name, {"float64": False, "float32": True})
     own = as_genotypes(genotypes, options)
-    # Beside an unpacked array memory is short, so the work takes no more than the result, for up to a tenth more time.
+    # An unpacked array already takes much memory, so the working memory is then limited to the size of the result.
+    # That costs up to a tenth more time. With 0, the library chooses.
     cpu_memory = 0 if own is genotypes else max(256 << 20, 8 * own.shape[0] ** 2)
     return own._result(run(lambda call: _core.grm(call, own._packed, chosen, is_float, cpu_memory), options))
 

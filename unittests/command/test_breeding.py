@@ -54,10 +54,7 @@ class Programme(SimulateTest):
         self.continue_from_output("--generations 1 --sires 4")
         self.assertEqual({row[2] for row in self.table("out.fam")}, {"g0_58", "g0_59", "g0_60"})
         self.write("in.fam", "".join(" ".join([*row[:4], "2", row[5]]) + "\n" for row in fam))
-        self.assertIn(
-            "no males",
-            self.bitkin(*["simulate", "--bfile", "in", "--generations", "1", "--sires", "4", "--out", "o"]).stderr,
-        )
+        self.assert_simulate_refused("--bfile in --sires 4", "no males")
 
     def test_refusals(self):
         for flags, word in (

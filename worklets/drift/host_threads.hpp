@@ -9,7 +9,8 @@
 
 namespace bitkin::drift_detail {
 
-/// Kokkos's dynamic schedule begins with a barrier in which threads sleep, for longer than a small generation takes.
+/// Calls body(task) for each task, on threads that take the next one from a counter. Kokkos's dynamic schedule would do
+/// the same, but begins with a barrier in which threads can sleep for longer than a small generation takes.
 template <class Space, class Body>
 void share_tasks(Space const& space, Range tasks, Index threads, Body const& body) {
   std::atomic<Index> next{tasks.begin};

@@ -66,12 +66,17 @@ void check_selection(Selection const& selection, Reproduction const& reproductio
     throw InputError("the share that is selected is {:g}; expected more than 0, and at most 1", selection.share);
   if (selection.has_sexes() && (selection.share < 1 || reproduction.cloning > 0))
     throw InputError("sires and dams go with neither a selected share nor cloning");
+  if (!selection.has_sexes()) return;
   Index const males = ceil_div(offspring, 2);
-  if (!selection.has_sexes() || (males >= selection.sires && offspring - males >= max(selection.dams, 1))) return;
-  bool const lacks_males = males < selection.sires;
-  throw InputError("each generation's offspring are {} males and {} females, too few for {} {}", males,
-                   offspring - males, max(lacks_males ? selection.sires : selection.dams, 1),
-                   lacks_males ? "sires" : "dams");
+  Index const females = offspring - males;
+  auto const require = [&](Index present, Index needed, char const* parents) {
+    if (present < needed) {
+      throw InputError("each generation's offspring are {} males and {} females, too few for {} {}", males, females,
+                       needed, parents);
+    }
+  };
+  require(males, selection.sires, "sires");
+  require(females, max(selection.dams, 1), "dams");
 }
 
 template <class Space>
@@ -145,7 +150,7 @@ void BreedingProgramme<Space>::advance(Index offspring, Generation const& curren
     return population_.advance(offspring,
                                selection_.selects() ? select_best(criterion, selection_.share) : std::vector<int>());
   Index const males = std::count(current.is_male.begin(), current.is_male.end(), true);
-  // Founders are often few, and then all of a sex breed.
+  // One of each sex is enough: where there are fewer than are to be selected, best_of_sex takes them all.
   if (males == 0 || males == current.size())
     throw InputError("generation {} has no {}, so it cannot breed", current.number, males == 0 ? "males" : "females");
   population_.advance(offspring, best_of_sex(current, selection_.on, true, selection_.sires),

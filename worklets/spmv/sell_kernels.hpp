@@ -138,13 +138,13 @@ struct SellProduct {
     if (left == 3) add_steps<3>(x_of(slice), step, sums);
     if (left == 2) add_steps<2>(x_of(slice), step, sums);
     if (left == 1) add_steps<1>(x_of(slice), step, sums);
-    // A store to y cannot change a copy, so alpha and beta stay in registers.
-    Operands<Scalar> const own = vectors;
+    // A local copy cannot alias y, so alpha and beta stay in registers.
+    Operands<Scalar> const operands = vectors;
     for (int lane = 0; lane < slice_rows; ++lane) {
       Index const row = slices.row(slice, lane);
       Scalar total = sums[lane][0];
       for (int r = 1; r < run; ++r) total += sums[lane][r];
-      if (row < num_rows) own.store(row, std::isnan(total) ? sum_again(slice, lane) : total);
+      if (row < num_rows) operands.store(row, std::isnan(total) ? sum_again(slice, lane) : total);
     }
   }
 };

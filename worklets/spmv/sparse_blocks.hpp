@@ -26,7 +26,8 @@ struct SparseBlocks {
   Place* places = nullptr;
   Scalar* values = nullptr;
 
-  /// Bands are equal in their share of the rows plus their share of the entries, so neither exceeds twice its mean.
+  /// A band's share of the rows and its share of the entries add up to the same in all bands. So no band has much more
+  /// than twice the mean number of either.
   KOKKOS_FUNCTION Index first_row(Index band) const {
     if (band == bands) return pattern.num_rows;
     auto const entries = static_cast<double>(max(pattern.num_entries, 1));
