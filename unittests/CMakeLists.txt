@@ -6,8 +6,9 @@ add_executable(unit_tests
   support/sparse_samples.cpp
   core/array/test_array_handle.cpp core/array/test_array_model.cpp core/array/test_assoc.cpp
   core/array/test_assoc_teams.cpp core/exec/test_host_tiles.cpp core/exec/test_invoker.cpp
-  core/exec/test_invoker_mistakes.cpp core/exec/test_spaces.cpp core/genotype/test_genotype_matrix.cpp
-  core/genotype/test_genotype_array.cpp core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
+  core/exec/test_invoker_mistakes.cpp core/exec/test_spaces.cpp core/exec/test_uneven_for.cpp
+  core/genotype/test_genotype_matrix.cpp core/genotype/test_genotype_array.cpp
+  core/genotype/test_genotype_subsets.cpp core/system/test_limits.cpp
   worklets/drift/reference.cpp worklets/drift/test_drift.cpp worklets/genomes/test_genomes.cpp
   worklets/grm/test_kernels.cpp worklets/grm/test_pairs.cpp worklets/grm/test_rows.cpp worklets/grm/test_views.cpp
   worklets/grm/test_dosages.cpp worklets/grm/test_rounds.cpp worklets/grm/test_screening.cpp

@@ -1,36 +1,19 @@
 #pragma once
 
+#include "core/exec/uneven_for.hpp"
 #include "worklets/drift/matings.hpp"
 #include "worklets/drift/segment.hpp"
 
-#include <bitkin/core/detail/kokkos_bridge.hpp>
-
-#include <atomic>
-
 namespace bitkin::drift_detail {
-
-/// Calls body(task) for each task, on threads that take the next one from a counter. Kokkos's dynamic schedule would do
-/// the same, but begins with a barrier in which threads can sleep for longer than a small generation takes.
-template <class Space, class Body>
-void share_tasks(Space const& space, Range tasks, Index threads, Body const& body) {
-  std::atomic<Index> next{tasks.begin};
-  auto const work = [&](Index /*thread*/) {
-    for (Index task = next++; task < tasks.end; task = next++) body(task);
-  };
-  if (min(threads, tasks.size()) == 1) return work(0);
-  Kokkos::parallel_for("bitkin::drift::shared", range_policy(space, min(threads, tasks.size())).set_chunk_size(1),
-                       work);
-  fence(space, "bitkin::drift::shared");
-}
 
 /// Runs a segment of the `individuals` engine on a host space, splitting each cohort among `threads` threads. During a
 /// long generation, `on_progress` receives the number of matings done so far in the segment.
 template <class Space, class OnProgress>
-void run_on_threads(Space const& space, Segment const& segment, Index threads, OnProgress const& on_progress) {
+void run_on_threads(Space const& space, Segment const& segment, int threads, OnProgress const& on_progress) {
   constexpr Index min_pairs = 4096;
   constexpr Index max_pairs = 1 << 20;
   Index const pairs = ceil_div(segment.epoch.organisms, 2);
-  Index const length = min(max(pairs / (16 * threads), min_pairs), max_pairs);
+  Index const length = min(max(pairs / (Index{16} * threads), min_pairs), max_pairs);
   Index const pieces = ceil_div(pairs, length);
   Index const tasks = segment.replicates.size() * pieces;
   Index const tasks_at_once = threads * (64 * max_pairs / length);
@@ -45,7 +28,8 @@ void run_on_threads(Space const& space, Segment const& segment, Index threads, O
     };
     for (Index first = 0; first < tasks; first += tasks_at_once) {
       if (first > 0) on_progress(matings_before(generation, first));
-      share_tasks(space, {first, min(first + tasks_at_once, tasks)}, threads, [&](Index task) {
+      detail::uneven_for("bitkin::drift::shared", space, min(tasks_at_once, tasks - first), 1, threads, [&](Index i) {
+        Index const task = first + i;
         Matings const matings = matings_of(task / pieces);
         if (matings.fertile()) counts[task] = count_on_host(matings, piece_of({0, pairs}, length, task % pieces));
       });

@@ -176,7 +176,6 @@ class Solver {
         for (Index i = rows.begin; i < rows.end; ++i) own += step(i);
         parts[part] = own;
       });
-      fence(space_, "bitkin::solve::sum");
       return std::accumulate(parts.begin(), parts.end(), 0.0);
     }
   }

@@ -3,6 +3,7 @@
 // The execution policies of the sparse kernels.
 
 #include "core/array/buffer.hpp"
+#include "core/exec/shared_tasks.hpp"
 
 #include <bitkin/worklets/group_by_key.hpp>
 
@@ -55,11 +56,7 @@ struct ItemsOfTeam {
   template <class Team>
   KOKKOS_FUNCTION void operator()(Team const& team) const {
     Range const items = piece_of({0, count}, team_items, team.league_rank());
-    if constexpr (is_gpu<typename Team::execution_space>) {
-      if (team.team_rank() < items.size()) body(team, items.begin + team.team_rank());
-    } else {
-      for (Index item = items.begin; item < items.end; ++item) body(team, item);
-    }
+    if (team.team_rank() < items.size()) body(team, items.begin + team.team_rank());
   }
 };
 
@@ -71,13 +68,23 @@ template <class Space, class Body>
 void for_each_vector(Space const& space, std::string const& label, Index count, int lanes, int team_threads,
                      int host_items, Body const& body) {
   if (count == 0) return;
-  using Policy =
-      Kokkos::TeamPolicy<Space, Kokkos::Schedule<Kokkos::Dynamic>, Kokkos::LaunchBounds<max_team_threads, 1>>;
-  int const team_items =
-      is_gpu<Space> ? team_threads / lanes : static_cast<int>(min(host_items, ceil_div(count, space.concurrency())));
-  Policy const teams(space, static_cast<int>(ceil_div(count, team_items)), is_gpu<Space> ? team_items : 1,
-                     is_gpu<Space> ? lanes : 1);
-  Kokkos::parallel_for(label, teams, ItemsOfTeam<Body>{body, count, team_items});
+  using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<max_team_threads, 1>>;
+  if constexpr (is_gpu<Space>) {
+    int const team_items = team_threads / lanes;
+    Kokkos::parallel_for(label, Policy(space, static_cast<int>(ceil_div(count, team_items)), team_items, lanes),
+                         ItemsOfTeam<Body>{body, count, team_items});
+  } else {
+    int const threads = space.concurrency();
+    Index const length = min(host_items, ceil_div(count, threads));
+    detail::SharedTasks tasks(ceil_div(count, length), threads);
+    Kokkos::parallel_for(label, Policy(space, threads, 1).set_chunk_size(1),
+                         [&](typename Policy::member_type const& team) {
+                           tasks.work(team.league_rank(), [&](Index task) {
+                             Range const items = piece_of({0, count}, length, task);
+                             for (Index item = items.begin; item < items.end; ++item) body(team, item);
+                           });
+                         });
+  }
 }
 
 /// Runs group_by_key on raw arrays, whose keys must be in range. `offsets` has num_keys + 1 elements.

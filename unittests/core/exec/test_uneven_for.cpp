@@ -1,0 +1,52 @@
+#include "core/exec/uneven_for.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+namespace bitkin::test {
+namespace {
+
+TEST(UnevenFor, RunsEachIterationOnceOnNoMoreThreadsThanAllowed) {
+  Kokkos::DefaultHostExecutionSpace const space;
+  for (Index const count : {0, 1, 2, 63, 100003}) {
+    for (Index const grain : {0, 1, 7, 1 << 20}) {
+      for (int const threads : {0, 1, 3}) {
+        std::vector<std::atomic<int>> visits(count);
+        std::vector<std::thread::id> ids(count);
+        detail::uneven_for("test::uneven", space, count, grain, threads, [&](Index i) {
+          ++visits.at(i);
+          ids[i] = std::this_thread::get_id();
+        });
+        EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), count);
+        EXPECT_LE(std::set(ids.begin(), ids.end()).size(), threads > 0 ? threads : space.concurrency());
+      }
+    }
+  }
+}
+
+TEST(SharedTasks, OneThreadBeginsWithItsOwnTasksAndThenTakesAllOthers) {
+  detail::SharedTasks tasks(10, 3);
+  std::vector<Index> order;
+  tasks.work(1, [&](Index task) { order.push_back(task); });
+  tasks.work(0, [&](Index task) { order.push_back(task); });
+  EXPECT_EQ(order, (std::vector<Index>{3, 4, 5, 6, 7, 8, 9, 0, 1, 2}));
+}
+
+TEST(SharedTasks, GivesOutEachTaskOnceToMoreThreadsThanItHasQueues) {
+  constexpr int num_threads = 150;
+  for (Index const count : {1, 149, 100003}) {
+    detail::SharedTasks tasks(count, num_threads);
+    std::vector<std::atomic<int>> visits(count);
+    std::vector<std::thread> threads(num_threads);
+    for (int own = 0; own < num_threads; ++own)
+      threads[own] = std::thread([&, own] { tasks.work(own, [&](Index task) { ++visits.at(task); }); });
+    for (std::thread& thread : threads) thread.join();
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), count);
+  }
+}
+
+}  // namespace
+}  // namespace bitkin::test
