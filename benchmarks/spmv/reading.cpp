@@ -11,12 +11,14 @@
 namespace bitkin::bench {
 namespace {
 
-/// Times mmread alone, without Python's start-up.
+/// Times mmread alone, without Python's start-up. The result has its own file, since SciPy may print warnings.
 constexpr char const* scipy_script = R"(
 import sys, time, scipy, scipy.io
 start = time.perf_counter()
 matrix = scipy.io.mmread(sys.argv[1])
-print(1000 * (time.perf_counter() - start), matrix.nnz, scipy.__version__)
+ms = 1000 * (time.perf_counter() - start)
+with open(sys.argv[2], "w") as result:
+    print(ms, matrix.nnz, scipy.__version__, file=result)
 )";
 
 struct Reading {
@@ -28,7 +30,7 @@ struct Reading {
   std::string scipy_version;
 
   void time_scipy(std::string const& python) {
-    execute({python, "-c", scipy_script, path}, folder.path("scipy.txt"));
+    execute({python, "-c", scipy_script, path, folder.path("scipy.txt")}, folder.path("transcript"));
     Index entries = -1;
     std::ifstream(folder.path("scipy.txt")) >> scipy_ms.emplace_back() >> entries >> scipy_version;
     if (entries != written.size()) throw Error("SciPy read {} entries of {}", entries, written.size());

@@ -141,11 +141,12 @@ class Tables(FormatTest):
         self.expect_refusal(content.splitlines()[0], "no row of genotypes")
         self.expect_refusal(text_of(labelled([["AG"] * 45] * 14)), "one in each cell")
 
-    def test_a_table_beyond_the_memory_limit_is_transposed_through_a_file(self):
+    def test_a_large_table_is_transposed_through_a_file(self):
+        """Its cells take 36 MB: more than stay in memory, and more than are transposed at once."""
         rows = [",".join(row * 400) for row in cells_of(random_calls(30, 50))]
-        self.write("in.csv", "".join(f"s{s},{rows[s % 30]}\n" for s in range(600)))
-        self.write("keep.txt", "".join(f"s{s}\n" for s in range(570, 600)))
-        self.run_on("--table", "in.csv", "--keep", "keep.txt", "--memory", 100, method="vanraden")
+        self.write("in.csv", "".join(f"s{s},{rows[s % 30]}\n" for s in range(900)))
+        self.write("keep.txt", "".join(f"s{s}\n" for s in range(870, 900)))
+        self.run_on("--table", "in.csv", "--keep", "keep.txt", method="vanraden")
         self.assert_grm_of(random_calls(30, 50))
 
 
