@@ -7,25 +7,27 @@
 
 namespace bitkin::detail {
 
-/// Work stealing among host threads. Kokkos's dynamic schedule does the same, but begins with a barrier in which
-/// threads can sleep for longer than a small kernel takes. Serial, OpenMP and Threads return from a launch when it is
-/// done, so this can live on the caller's stack.
+/// Work stealing among host threads, over [0, count) in tasks of `length` items. Kokkos's dynamic schedule does the
+/// same, but for teams, and in Kokkos 3 for ranges too, it begins with a barrier in which threads can sleep for longer
+/// than a small kernel takes. This can live on the stack, since a launch on Serial, OpenMP or Threads blocks.
 class SharedTasks {
  public:
-  SharedTasks(Index tasks, Index threads) : num_queues_(min(threads, max_queues)) {
+  SharedTasks(Index count, Index length, Index threads)
+      : count_(count), length_(length), num_queues_(min(threads, max_queues)) {
+    Index const tasks = ceil_div(count, length);
     for (Index q = 0; q < num_queues_; ++q) {
       queues_[q].next.store(q * tasks / num_queues_, std::memory_order_relaxed);
       queues_[q].end = (q + 1) * tasks / num_queues_;
     }
   }
 
-  /// Calls body(task) until none is left. A thread begins with the same tasks in each launch, whose data it has cached.
+  /// Calls body(item) until none is left. A thread begins with the same items in each launch, whose data it has cached.
   template <class Body>
   void work(Index thread, Body const& body) {
     for (Index q = thread; q < thread + num_queues_; ++q) {
       Queue& queue = queues_[q % num_queues_];
       while (queue.next.load(std::memory_order_relaxed) < queue.end) {
-        if (Index const task = queue.next++; task < queue.end) body(task);
+        if (Index const task = queue.next++; task < queue.end) run(piece_of({0, count_}, length_, task), body);
       }
     }
   }
@@ -38,6 +40,14 @@ class SharedTasks {
     Index end;
   };
 
+  /// A function of its own, with a copy of the body, keeps the body's pointers in registers.
+  template <class Body>
+  [[gnu::noinline]] static void run(Range items, Body body) {
+    for (Index item = items.begin; item < items.end; ++item) body(item);
+  }
+
+  Index count_;
+  Index length_;
   Index num_queues_;
   std::array<Queue, max_queues> queues_;
 };

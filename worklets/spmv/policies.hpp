@@ -47,6 +47,7 @@ void for_each_row(Space const& space, std::string const& label, Index count, Bod
   }
 }
 
+/// On a GPU, each thread of a team has one item.
 template <class Body>
 struct ItemsOfTeam {
   Body body;
@@ -75,14 +76,10 @@ void for_each_vector(Space const& space, std::string const& label, Index count, 
                          ItemsOfTeam<Body>{body, count, team_items});
   } else {
     int const threads = space.concurrency();
-    Index const length = min(host_items, ceil_div(count, threads));
-    detail::SharedTasks tasks(ceil_div(count, length), threads);
+    detail::SharedTasks tasks(count, min(host_items, ceil_div(count, threads)), threads);
     Kokkos::parallel_for(label, Policy(space, threads, 1).set_chunk_size(1),
                          [&](typename Policy::member_type const& team) {
-                           tasks.work(team.league_rank(), [&](Index task) {
-                             Range const items = piece_of({0, count}, length, task);
-                             for (Index item = items.begin; item < items.end; ++item) body(team, item);
-                           });
+                           tasks.work(team.league_rank(), [&team, body](Index item) { body(team, item); });
                          });
   }
 }

@@ -1,4 +1,5 @@
 #include "core/exec/uneven_for.hpp"
+#include "unittests/support/labels.hpp"
 
 #include <gtest/gtest.h>
 
@@ -27,22 +28,33 @@ TEST(UnevenFor, RunsEachIterationOnceOnNoMoreThreadsThanAllowed) {
   }
 }
 
+#ifdef KOKKOS_ENABLE_SERIAL
+TEST(UnevenFor, IsAKernelToKokkosToolsOnOneThreadToo) {
+  OwnCallbacks const callbacks;
+  static std::string launched;
+  Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+      [](char const* label, std::uint32_t /*device*/, std::uint64_t* /*kernel*/) { launched = label; });
+  detail::uneven_for("test::uneven", Kokkos::Serial(), 100, 10, 1, [](Index /*i*/) {});
+  EXPECT_EQ(launched, "test::uneven");
+}
+#endif
+
 TEST(SharedTasks, OneThreadBeginsWithItsOwnTasksAndThenTakesAllOthers) {
-  detail::SharedTasks tasks(10, 3);
+  detail::SharedTasks tasks(10, 2, 3);
   std::vector<Index> order;
-  tasks.work(1, [&](Index task) { order.push_back(task); });
-  tasks.work(0, [&](Index task) { order.push_back(task); });
-  EXPECT_EQ(order, (std::vector<Index>{3, 4, 5, 6, 7, 8, 9, 0, 1, 2}));
+  tasks.work(1, [&](Index item) { order.push_back(item); });
+  tasks.work(0, [&](Index item) { order.push_back(item); });
+  EXPECT_EQ(order, (std::vector<Index>{2, 3, 4, 5, 6, 7, 8, 9, 0, 1}));
 }
 
 TEST(SharedTasks, GivesOutEachTaskOnceToMoreThreadsThanItHasQueues) {
   constexpr int num_threads = 150;
   for (Index const count : {1, 149, 100003}) {
-    detail::SharedTasks tasks(count, num_threads);
+    detail::SharedTasks tasks(count, 1, num_threads);
     std::vector<std::atomic<int>> visits(count);
     std::vector<std::thread> threads(num_threads);
     for (int own = 0; own < num_threads; ++own)
-      threads[own] = std::thread([&, own] { tasks.work(own, [&](Index task) { ++visits.at(task); }); });
+      threads[own] = std::thread([&, own] { tasks.work(own, [&](Index item) { ++visits.at(item); }); });
     for (std::thread& thread : threads) thread.join();
     EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), count);
   }
