@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from . import changes, grm, product, summary, toolkit
 from .document import Block, Heading, Paragraph, Subheading, Table
 from .runs import PROGRAMS, Part
@@ -34,10 +36,28 @@ def _overview(run: list[Part]) -> list[Block]:
     return blocks
 
 
+def _continues(first: Part, second: Part) -> bool:
+    same_kind = first.program != "grm" or grm.title(first) == grm.title(second)
+    names = {case.name for case in first.cases}
+    same_machine = (first.setup, first.host) == (second.setup, second.host)
+    return same_kind and same_machine and names.isdisjoint(case.name for case in second.cases)
+
+
+def _joined(parts: list[Part]) -> list[Part]:
+    """Consecutive executions that divided one program's cases between them share their tables."""
+    joined: list[Part] = []
+    for part in parts:
+        if joined and _continues(joined[-1], part):
+            joined[-1] = replace(joined[-1], cases=joined[-1].cases + part.cases)
+        else:
+            joined.append(part)
+    return joined
+
+
 def report(run: list[Part], earlier: list[Part] | None) -> list[Block]:
     blocks = summary.section(run) + _overview(run) + (changes.section(earlier, run) if earlier is not None else [])
     for program, (title, section) in SECTIONS.items():
-        parts = [part for part in run if part.program == program]
+        parts = _joined([part for part in run if part.program == program])
         blocks += [Heading(title)] if parts else []
         for part in parts:
             skipped = [[case.name, case.trouble] for case in part.cases if case.trouble and not case.failed]

@@ -150,15 +150,15 @@ def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block
 
 
 def sparse_products(part: Part, bandwidth: float | None) -> list[Block]:
-    reading = [
-        [number(case.ms), number(case.counters.get("rival_ms")), ratio(case.counters.get("rival_ms"), case.ms)]
-        for case in part.timed("read")
-    ]
+    reading = []
+    for case in part.timed("read"):
+        scipy_ms = case.counters.get("rival_ms")
+        reading.append([number(case.ms), number(scipy_ms), ratio(scipy_ms, case.ms), case.label])
     return [
         *_products(part, "float", bandwidth),
         *_products(part, "double", bandwidth),
         _several_columns(part, bandwidth),
-        Table(["Reading Matrix Market, ms", "SciPy", "Speed-up"], reading),
+        Table(["Reading Matrix Market, ms", "SciPy", "Speed-up", "Remark"], reading),
     ]
 
 

@@ -125,6 +125,20 @@ class MadeUp(ReportTest):
         titles = re.findall("(?m)^### (.*)", self.read("report/report.md").decode())
         self.assertEqual(titles, ["Library calls, sweep at 10,000 × 1,000,000", "Batch jobs"])
 
+    def test_executions_that_divide_the_cases_share_a_table(self):
+        self.save("a", "grm", case("batch/sparse", 1))
+        self.save("b", "grm", case("batch/samples", 2))
+        self.save("c", "grm", case("batch/samples", 3), setup="bitkin; CPU")
+        for files, tables in (("ab", 1), ("abb", 2), ("ac", 2)):
+            with self.subTest(files):
+                page = self.page("--from", *files)
+                self.assertEqual(page.text.count("Measured with"), tables)
+                self.assertEqual(sum(row[0].startswith("batch/") for row in page.rows if row), len(files))
+
+    def test_the_reader_stands_beside_a_named_scipy(self):
+        page = self.page("--from", self.save("a", "spmv", case("read", 2, rival_ms=3, label="beside SciPy 1.18")))
+        self.assertIn(["2.00", "3.00", "1.50×", "beside SciPy 1.18"], page.rows)
+
     def test_changes_beyond_noise_and_missing_cases(self):
         earlier = {"same": (10, 11), "noisy": (8, 12), "slower": (10, 11), "faster": (10,), "gone": (1,), "bad": (1,)}
         now = {"same": (11.1, 10.9), "noisy": (11, 20), "slower": (20, 22), "faster": (5, 5), "new": (1,)}
