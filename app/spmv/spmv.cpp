@@ -156,6 +156,8 @@ SparseEntries read_input(Reporter& reporter, SpmvFlags const& flags, int threads
   if (std::optional<std::string> const prefix = sparse_grm_prefix(path)) {
     bool const gzipped = std::filesystem::path(path).extension() == ".gz";
     file.entries = io::read_sparse_grm(*prefix, gzipped).entries;
+  } else if (std::filesystem::path const name(path); name.extension() == ".bin" && name.stem().extension() == ".grm") {
+    throw InputError("{} is a dense matrix; bitkin grm --format sparse writes a .grm.sp", path);
   } else {
     file = io::read_matrix_market(path, threads);
   }

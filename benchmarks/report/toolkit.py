@@ -144,7 +144,7 @@ def _products(part: Part, precision: str, bandwidth: float | None) -> list[Block
     means = [f"{number(statistics.geometric_mean(some), '×')} over {name}" for name, some in speed_ups.items() if some]
     if means:
         blocks.append(Paragraph(f"In {precision}, the geometric mean of the speed-ups is {' and '.join(means)}."))
-    if grid:
+    if len({form for _, form in grid}) > 1:
         blocks.append(heat_map(f"A product in {precision}, in ms; each matrix's best is framed", grid, "Format", True))
     return blocks
 

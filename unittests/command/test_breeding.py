@@ -132,6 +132,9 @@ class Phases(PhasesTest):
         self.assertEqual(self.table("out.bim"), bim)
         self.assertEqual({row[2] for row in self.table("out.fam")}, {"g0_8"})
         self.assertIn("does not write out.vcf", output)
+        self.write("in.fam", "".join(f"sim g3_{i} 2 1 {1 if i == 5 else 2} 1\n" for i in range(1, 61)))
+        self.simulate("--vcf in.vcf --map in.bim --update-sex in.fam --sires 1 --generations 1")
+        self.assertEqual({row[2] for row in self.table("out.fam")}, {"g0_5"})
 
     def test_a_malformed_call_is_refused(self):
         self.write_founders()

@@ -63,6 +63,8 @@ class Spmv(SpmvTest):
         for text, word in (("3 0 1\n", "line 1"), ("1 0 1\n0 1 1\n", "twice"), ("0 0 x\n", "not a number")):
             self.write("g.grm.sp", text)
             self.assert_refused(["spmv", "g.grm.sp"], "g.grm.sp", word)
+        self.write("g.grm.bin", bytes(24))
+        self.assert_refused(["spmv", "g.grm.bin"], "dense", "--format sparse")
 
     def test_default_matrix_is_poisson_in_float(self):
         run = self.spmv("--write-y", "y.txt")

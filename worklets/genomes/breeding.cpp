@@ -71,8 +71,10 @@ void check_selection(Selection const& selection, Reproduction const& reproductio
   Index const females = offspring - males;
   auto const require = [&](Index present, Index needed, char const* parents) {
     if (present < needed) {
-      throw InputError("each generation's offspring are {} males and {} females, too few for {} {}", males, females,
-                       needed, parents);
+      throw InputError(
+          "each generation's offspring are {} males and {} females, too few for {} {}; ask for more samples, or select "
+          "fewer",
+          males, females, needed, parents);
     }
   };
   require(males, selection.sires, "sires");

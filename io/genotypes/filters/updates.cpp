@@ -3,6 +3,7 @@
 #include "io/genotypes/sample_table.hpp"
 
 #include <array>
+#include <filesystem>
 
 namespace bitkin::io {
 
@@ -35,9 +36,11 @@ Index update_sex(std::vector<Sample>& samples, std::string const& path) {
   std::vector<SampleId> ids(samples.size());
   std::transform(samples.begin(), samples.end(), ids.begin(), [](Sample const& sample) { return sample.id; });
   SampleTable const table(path, ids);
-  Index column = 0;
+  // After its IDs, a .fam has the father, the mother, the sex and the phenotype.
+  bool const is_fam = std::filesystem::path(path).extension() == ".fam" && table.num_columns() == 4;
+  Index column = is_fam ? 2 : 0;
   for (Index c = 0; c < table.num_columns(); ++c) column = is_heading(table.heading(c), {"sex", "gender"}) ? c : column;
-  if (table.num_columns() > 1 && !is_heading(table.heading(column), {"sex", "gender"}))
+  if (!is_fam && table.num_columns() > 1 && !is_heading(table.heading(column), {"sex", "gender"}))
     throw InputError("{} has {} columns after the IDs; give the right one the heading SEX", path, table.num_columns());
   Index updated = 0;
   for (Index s = 0; s < static_cast<Index>(samples.size()); ++s) {

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import unittest
 
 from input.formats import FormatTest, needs_plink2, random_dosages
@@ -146,7 +147,10 @@ class Tables(FormatTest):
         rows = [",".join(row * 400) for row in cells_of(random_calls(30, 50))]
         self.write("in.csv", "".join(f"s{s},{rows[s % 30]}\n" for s in range(900)))
         self.write("keep.txt", "".join(f"s{s}\n" for s in range(870, 900)))
-        self.run_on("--table", "in.csv", "--keep", "keep.txt", method="vanraden")
+        flags = ["--table", "in.csv", "--keep", "keep.txt", "--memory"]
+        # The least limit depends on the build, since CUDA takes host memory.
+        refusal = self.bitkin(*self.grm_arguments(*flags, 1, bfile=None)).stderr
+        self.run_on(*flags, int(re.search(r"at least (\d+) MiB", refusal)[1]) + 40, method="vanraden")
         self.assert_grm_of(random_calls(30, 50))
 
 

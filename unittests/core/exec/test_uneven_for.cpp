@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 #include <thread>
 
@@ -14,7 +15,7 @@ TEST(UnevenFor, RunsEachIterationOnceOnNoMoreThreadsThanAllowed) {
   Kokkos::DefaultHostExecutionSpace const space;
   for (Index const count : {0, 1, 2, 63, 100003}) {
     for (Index const grain : {0, 1, 7, 1 << 20}) {
-      for (int const threads : {0, 1, 3}) {
+      for (int const threads : {0, 1, 2, 3}) {
         std::vector<std::atomic<int>> visits(count);
         std::vector<std::thread::id> ids(count);
         detail::uneven_for("test::uneven", space, count, grain, threads, [&](Index i) {
@@ -26,6 +27,20 @@ TEST(UnevenFor, RunsEachIterationOnceOnNoMoreThreadsThanAllowed) {
       }
     }
   }
+}
+
+TEST(UnevenFor, RunsIterationsAtTheSameTime) {
+  Kokkos::DefaultHostExecutionSpace const space;
+  if (space.concurrency() < 2) GTEST_SKIP() << "Kokkos has one host thread";
+  std::atomic<int> arrived{0};
+  std::atomic<int> met{0};
+  auto const deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  detail::uneven_for("test::uneven", space, 2, 1, 0, [&](Index /*i*/) {
+    ++arrived;
+    while (arrived < 2 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    if (arrived == 2) ++met;
+  });
+  EXPECT_EQ(met, 2);
 }
 
 #ifdef KOKKOS_ENABLE_SERIAL
