@@ -7,9 +7,12 @@
 
 namespace bitkin::detail {
 
-/// Work stealing among host threads, over [0, count) in tasks of `length` items. Kokkos's dynamic schedule does the
-/// same, but for teams, and in Kokkos 3 for ranges too, it begins with a barrier in which threads can sleep for longer
-/// than a small kernel takes. This can live on the stack, since a launch on Serial, OpenMP or Threads blocks.
+/// Work stealing among host threads, over [0, count) in tasks of `length` items.
+///
+/// It replaces Kokkos's dynamic schedule, which begins with a barrier for a TeamPolicy, and in Kokkos 3 also for a
+/// RangePolicy. Threads can sleep in that barrier for longer than a small kernel takes.
+///
+/// A kernel may refer to a local SharedTasks, since a launch on Serial, OpenMP or Threads returns only when it is done.
 class SharedTasks {
  public:
   SharedTasks(Index count, Index length, Index threads)
@@ -21,7 +24,8 @@ class SharedTasks {
     }
   }
 
-  /// Calls body(item) until none is left. A thread begins with the same items in each launch, whose data it has cached.
+  /// Calls body(item) for the tasks of the thread's own queue, and then for those left in the others. So repeated
+  /// launches give a thread mostly the same items, whose data is still in its cache.
   template <class Body>
   void work(Index thread, Body const& body) {
     for (Index q = thread; q < thread + num_queues_; ++q) {
@@ -40,7 +44,7 @@ class SharedTasks {
     Index end;
   };
 
-  /// A function of its own, with a copy of the body, keeps the body's pointers in registers.
+  /// It is not inlined and it copies the body, so that the compiler keeps the body's pointers in registers.
   template <class Body>
   [[gnu::noinline]] static void run(Range items, Body body) {
     for (Index item = items.begin; item < items.end; ++item) body(item);

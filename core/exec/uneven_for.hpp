@@ -16,7 +16,8 @@ void uneven_for(char const* label, Space const& space, Index count, Index grain,
     Index const workers = min(ceil_div(count, length), threads > 0 ? min(threads, available) : available);
     SharedTasks tasks(count, length, workers);
     auto const work = [&](Index thread) { tasks.work(thread, body); };
-    // Simulations launch many small kernels, and on shared cores each barrier can cost a whole time slice.
+    // Work for one thread does not wake the others: simulations launch many small kernels, and on shared cores each
+    // barrier can cost a whole time slice. A space with only one thread launches longer loops, for Kokkos Tools to see.
     if (count <= length || (workers == 1 && available > 1)) return work(0);
     Kokkos::parallel_for(label, range_policy(space, workers).set_chunk_size(1), work);
   }

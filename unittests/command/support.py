@@ -5,6 +5,7 @@ import ast
 import math
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -163,6 +164,13 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(run.returncode, status, run.stderr)
         self.assert_one_error(run.stderr, *words)
         self.assertEqual(self.snapshot(), before)
+
+    def min_mib(self, command):
+        """The least --memory that the command accepts. It depends on the build, since CUDA takes host memory."""
+        run = self.bitkin(*command.split(), "--memory", "1")
+        self.assertEqual(run.returncode, 2, run.stderr)
+        self.assert_one_error(run.stderr, "--memory allows 1")
+        return int(re.search(r"at least (\d+) MiB of host memory", run.stderr)[1])
 
     def assert_close(self, values, expected, tolerance):
         self.assertEqual(len(values), len(expected))

@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shutil
 import subprocess
 import unittest
@@ -85,7 +84,7 @@ class Pca(PcaTest):
         self.write_random_plink(60000, 24)
         self.write("groups.txt", "".join(f"s{s} g{s % 50}\n" for s in range(60000)))
         command = "pca --bfile in --pcs 2 --groups groups.txt --device cpu --threads 2 --out out"
-        limit = int(re.search(r"at least (\d+) MiB of host", self.finish(f"{command} --memory 1", status=2))[1])
+        limit = self.min_mib(command)
         run = self.start(f"{command} --memory {limit}")
         output = run.stdout.read()
         _, status, usage = os.wait4(run.pid, 0)

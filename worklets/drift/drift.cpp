@@ -39,12 +39,12 @@ class Driver {
  public:
   Driver(Space const& space, DriftOptions const& options, DriftCallback const& on_rows)
       : space_(space),
-        threads_(options.threads > 0 ? std::min(options.threads, space.concurrency()) : space.concurrency()),
+        threads_(options.threads > 0 ? min(options.threads, space.concurrency()) : space.concurrency()),
         options_(options),
         on_rows_(on_rows),
         epochs_(epochs_of(options)),
         every_(on_rows ? options.every : drift_max_generations),
-        segment_work_(is_gpu<Space> ? Index{1} << 35 : Index{threads_} << 27) {
+        segment_work_(is_gpu<Space> ? Index{1} << 35 : threads_ << 27) {
     Index const last_record = ceil_div(options.generations, every_);
     records_ = {on_rows ? 0 : last_record, last_record + 1};
     window_ = min(records_.size(), options.buffered_rows);
@@ -161,7 +161,7 @@ class Driver {
   bool is_shared(Epoch const& epoch, Index replicates) const {
     if (options_.engine == DriftEngine::counts) return false;
     if (is_gpu<Space>) return epoch.organisms > max(32, replicates / 32);
-    return epoch.organisms > (replicates < Index{8} * threads_ ? 8192 : max_packed_pairs);
+    return epoch.organisms > (replicates < 8 * threads_ ? 8192 : max_packed_pairs);
   }
 
   void enqueue(Segment const& segment) const {
@@ -223,7 +223,7 @@ class Driver {
 
   Space space_;
   /// Used only on a host space.
-  int threads_;
+  Index threads_;
   DriftOptions const& options_;
   DriftCallback const& on_rows_;
   std::vector<Epoch> epochs_;

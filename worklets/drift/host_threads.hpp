@@ -9,11 +9,11 @@ namespace bitkin::drift_detail {
 /// Runs a segment of the `individuals` engine on a host space, splitting each cohort among `threads` threads. During a
 /// long generation, `on_progress` receives the number of matings done so far in the segment.
 template <class Space, class OnProgress>
-void run_on_threads(Space const& space, Segment const& segment, int threads, OnProgress const& on_progress) {
+void run_on_threads(Space const& space, Segment const& segment, Index threads, OnProgress const& on_progress) {
   constexpr Index min_pairs = 4096;
   constexpr Index max_pairs = 1 << 20;
   Index const pairs = ceil_div(segment.epoch.organisms, 2);
-  Index const length = min(max(pairs / (Index{16} * threads), min_pairs), max_pairs);
+  Index const length = min(max(pairs / (16 * threads), min_pairs), max_pairs);
   Index const pieces = ceil_div(pairs, length);
   Index const tasks = segment.replicates.size() * pieces;
   Index const tasks_at_once = threads * (64 * max_pairs / length);
@@ -28,7 +28,8 @@ void run_on_threads(Space const& space, Segment const& segment, int threads, OnP
     };
     for (Index first = 0; first < tasks; first += tasks_at_once) {
       if (first > 0) on_progress(matings_before(generation, first));
-      detail::uneven_for("bitkin::drift::shared", space, min(tasks_at_once, tasks - first), 1, threads, [&](Index i) {
+      Index const count = min(tasks_at_once, tasks - first);
+      detail::uneven_for("bitkin::drift::shared", space, count, 1, static_cast<int>(threads), [&](Index i) {
         Index const task = first + i;
         Matings const matings = matings_of(task / pieces);
         if (matings.fertile()) counts[task] = count_on_host(matings, piece_of({0, pairs}, length, task % pieces));

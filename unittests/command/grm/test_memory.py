@@ -8,11 +8,6 @@ from batch import FORMATS, GRM, BatchTest
 
 
 class Memory(BatchTest):
-    def min_mib(self, command):
-        output = self.finish(f"{command} --memory 1", status=2)
-        self.assert_one_error(output, "--memory allows 1")
-        return int(re.search(r"at least (\d+) MiB of host memory", output)[1])
-
     def peak_mib(self, command):
         run = self.start(command)
         output = run.stdout.read()

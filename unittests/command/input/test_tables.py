@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import re
 import unittest
 
 from input.formats import FormatTest, needs_plink2, random_dosages
@@ -143,14 +142,13 @@ class Tables(FormatTest):
         self.expect_refusal(text_of(labelled([["AG"] * 45] * 14)), "one in each cell")
 
     def test_a_large_table_is_transposed_through_a_file(self):
-        """Its cells take 36 MB: more than stay in memory, and more than are transposed at once."""
+        """The cells take 36 MB, which is too much to keep in memory or to transpose in one pass."""
         rows = [",".join(row * 400) for row in cells_of(random_calls(30, 50))]
         self.write("in.csv", "".join(f"s{s},{rows[s % 30]}\n" for s in range(900)))
         self.write("keep.txt", "".join(f"s{s}\n" for s in range(870, 900)))
-        flags = ["--table", "in.csv", "--keep", "keep.txt", "--memory"]
-        # The least limit depends on the build, since CUDA takes host memory.
-        refusal = self.bitkin(*self.grm_arguments(*flags, 1, bfile=None)).stderr
-        self.run_on(*flags, int(re.search(r"at least (\d+) MiB", refusal)[1]) + 40, method="vanraden")
+        flags = ["--table", "in.csv", "--keep", "keep.txt"]
+        limit = self.min_mib(" ".join(self.grm_arguments(*flags, bfile=None))) + 40
+        self.run_on(*flags, "--memory", limit, method="vanraden")
         self.assert_grm_of(random_calls(30, 50))
 
 
